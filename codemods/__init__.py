@@ -1,0 +1,1 @@
+"""The codemods: one file per kind of change, in folders by area."""

@@ -1,0 +1,1 @@
+"""The engine and the command. Only the legacy runtime and the harness import torch."""

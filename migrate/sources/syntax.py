@@ -1,0 +1,37 @@
+"""Parse old Python source on today's Python without moving any position."""
+
+import ast
+import io
+import re
+import tokenize
+import warnings
+
+# As long as `async`, so that every position in the tree is a position in the original text.
+ASYNC_STAND_IN = "a5ync"
+
+
+def parse(text: str, filename: str) -> ast.Module:
+    """Parse `text`. `async` used as a name, legal before Python 3.7, appears as `ASYNC_STAND_IN`."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # old code is full of escapes such as "\d"
+        try:
+            return ast.parse(text, filename)
+        except SyntaxError:
+            if "async" not in text:
+                raise
+            return ast.parse(_hide_async(text), filename)
+
+
+def _hide_async(text: str) -> str:
+    lines = io.StringIO(text, newline="").readlines()
+    try:
+        tokens = list(tokenize.generate_tokens(io.StringIO(text, newline=None).readline))
+    except tokenize.TokenError:
+        return text  # the parser words this better
+    for token in tokens:
+        if token.type == tokenize.NAME and token.string == "async":
+            row, column = token.start
+            before, after = lines[row - 1][:column], lines[row - 1][column + len("async") :]
+            if not re.match(r"\s+(def|for|with)\b", after):
+                lines[row - 1] = before + ASYNC_STAND_IN + after
+    return "".join(lines)

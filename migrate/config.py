@@ -1,0 +1,69 @@
+"""Settings from `[tool.torch-migrate]` in `pyproject.toml`, and the choice of rules."""
+
+import difflib
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from migrate.errors import UserError
+from migrate.release import SPELLINGS, Release
+from migrate.rewrite import Rule
+
+FORMAT_VERSION = 1
+LISTS = ("select", "ignore", "exclude")
+
+
+@dataclass(frozen=True)
+class Config:
+    folder: Path
+    release: Release | None = None
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+def load(start: Path) -> Config:
+    """From the nearest `pyproject.toml` at or above `start` that has our table, within the repository."""
+    for folder in (start, *start.parents):
+        path = folder / "pyproject.toml"
+        try:
+            document = tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+        except (OSError, ValueError) as error:
+            raise UserError(f"cannot read {path}: {error}") from None
+        tools = document.get("tool")
+        if isinstance(tools, dict) and "torch-migrate" in tools:
+            return _parse(path, tools["torch-migrate"])
+        if (folder / ".git").exists():
+            break
+    return Config(start)
+
+
+def _parse(path: Path, table: object) -> Config:
+    where = f"[tool.torch-migrate] in {path}"
+    if not isinstance(table, dict):
+        raise UserError(f"{where} must be a table")
+    if table.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise UserError(f"{where} has version {table['version']!r}; this release reads version {FORMAT_VERSION}")
+    if unknown := table.keys() - {"version", "from", *LISTS}:
+        raise UserError(f"{where} has no setting {min(unknown)!r}; it takes from, select, ignore and exclude")
+    if "from" in table and str(table["from"]) not in SPELLINGS:
+        raise UserError(f"{where}: from must be one of {', '.join(SPELLINGS)}")
+    for name in LISTS:
+        if not isinstance(entries := table.get(name, []), list) or not all(isinstance(entry, str) for entry in entries):
+            raise UserError(f"{where}: {name} must be a list of strings")
+    return Config(path.parent, SPELLINGS.get(str(table.get("from"))), *(tuple(table.get(name, ())) for name in LISTS))
+
+
+def find_rule(name: str, rules: Sequence[Rule]) -> Rule:
+    by_name = {rule.name: rule for rule in rules}
+    if name not in by_name:
+        close = difflib.get_close_matches(name, by_name, n=1)
+        hint = f"did you mean {close[0]}?" if close else "`torch-migrate rules` lists them"
+        raise UserError(f"there is no rule {name!r}; {hint}")
+    return by_name[name]
+
+
+def choose_rules(rules: Sequence[Rule], select: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
+    selected, ignored = ({find_rule(name, rules) for name in names} for names in (select, ignore))
+    return [rule for rule in rules if (rule in selected if selected else not rule.opt_in) and rule not in ignored]

@@ -1,0 +1,233 @@
+"""Calls of the project's own functions, classes and modules."""
+
+import ast
+import re
+
+from migrate.facts.heap import Cell, Class, Function, Run
+from migrate.facts.library import layers, objects, tensors
+from migrate.facts.library.derive import HISTORY, VOLATILE, as_tensor, combined, zero_dim
+from migrate.facts.program import SUPER, Program, instance
+from migrate.facts.state import Call
+from migrate.facts.values import (
+    ANYTHING,
+    NONE,
+    NOTHING,
+    UNKNOWN,
+    DType,
+    Fact,
+    Kind,
+    Mark,
+    Value,
+    fact,
+    join,
+    tuple_of,
+)
+
+MOST_RUNS = 6  # of one function, before further calls share a run
+AUTOGRAD_FUNCTION = ("torch.autograd.Function", "torch.autograd.function.")
+CRITERION = re.compile(r"crit|loss", re.IGNORECASE)
+# An unknown object's method is looked for in the project's classes, unless libraries use the name too.
+COMMON_METHODS = {
+    *dir(list), *dir(dict), *dir(set), *dir(str), *tensors.METHODS, *layers.SELF_RETURNING,
+    "step", "reset", "close", "load", "save", "read", "write", "run", "start", "sample", "next", "zero_grad",
+    "state_dict", "load_state_dict", "parameters", "seed", "render", "transform", "fit", "predict", "forward",
+}  # fmt: skip
+
+
+def call_value(program: Program, callee: Value, call: Call) -> Value | Fact:
+    if callee.kind is Kind.NAME:
+        return objects.call_name(callee.const, call)
+    if callee.kind is Kind.FUNCTION:
+        return invoke(program, callee.ref, call.with_args([*(callee.items or ()), *call.args]))
+    if callee.kind is Kind.CLASS:
+        call_member(program, instance(callee.ref), "__init__", call)
+        return instance(callee.ref)
+    if callee.kind is Kind.INSTANCE:
+        return _call_instance(program, callee, call)
+    if callee.kind is Kind.OBJECT and callee.const.startswith("torch.nn."):
+        return _call_layer(program, callee, call)
+    if callee.kind is Kind.OBJECT and callee.const == "torch.dtype":
+        return objects.call_name(f"torch.{callee.dtype or 'unknown'}Tensor", call)
+    return NOTHING if callee.kind is Kind.NONE else _call_unknown(program, call)
+
+
+def _call_unknown(program: Program, call: Call) -> Value | Fact:
+    result = objects.unknown_result(call)
+    callee = getattr(call.node, "func", None)
+    if len(call.args) >= 2 and CRITERION.search(getattr(callee, "id", getattr(callee, "attr", ""))):
+        # Evidence that it is a loss, though no proof.
+        loss = zero_dim(program, as_tensor(result), DType.FLOAT, Mark.VARIABLE | Mark.GRAD)
+        return join(loss, result)
+    return result
+
+
+def call_method(program: Program, receiver: Value, name: str, call: Call) -> Value | Fact:
+    if receiver.kind is Kind.INSTANCE:
+        return _call_instance_method(program, receiver, name, call)
+    if receiver.kind is Kind.CLASS and name == "apply" and receiver.ref.library_base(*AUTOGRAD_FUNCTION):
+        return _call_autograd_function(program, instance(receiver.ref), call)
+    if receiver.kind in (Kind.NAME, Kind.MODULE, Kind.CLASS) or receiver.const == SUPER:
+        return _call_attribute(program, receiver, name, call)
+    if receiver.kind is Kind.OBJECT and receiver.const.startswith("torch.nn."):
+        if name == "forward":
+            return _call_layer(program, receiver, call)
+        if name == "register_forward_hook":
+            output = _call_layer(program, receiver, call.with_args([ANYTHING]))
+            hook_call = call.with_args([fact(receiver), ANYTHING, output])
+            call.arg(0).map(lambda hook: call_value(program, hook, hook_call))
+    if receiver.is_unknown:
+        candidates = program.methods.get(name, []) if name not in COMMON_METHODS else []
+        if 0 < len(candidates) <= 3:
+            owners = [instance(method.owner) for method in candidates if method.owner]
+            return join(*(call_member(program, owner, name, call) or ANYTHING for owner in owners))
+        if CRITERION.search(name):
+            return _call_unknown(program, call)
+    return objects.call_method(name, receiver, call)
+
+
+def _call_attribute(program: Program, owner: Value, name: str, call: Call) -> Fact:
+    return fact(program.attribute(owner, name)).map(lambda callee: call_value(program, callee, call))
+
+
+def call_member(program: Program, receiver: Value, name: str, call: Call) -> Fact | None:
+    """Call a method that the instance's class defines; None if it defines none."""
+    return _call_attribute(program, receiver, name, call) if receiver.ref.member(name) else None
+
+
+def _call_instance_method(program: Program, receiver: Value, name: str, call: Call) -> Value | Fact:
+    of: Class = receiver.ref
+    if of.member(name) is None and name not in of.assigned():
+        if name == "save_for_backward":
+            saved = tuple_of(call.args) if not call.rest else UNKNOWN
+            program.write(of.attributes.setdefault("saved_tensors", Cell()), saved)
+            return NONE
+        if of.library_base("torch.nn.") and (result := layers.module_method(receiver, name, call)):
+            return result
+    return _call_attribute(program, receiver, name, call)
+
+
+def _call_instance(program: Program, callee: Value, call: Call) -> Value | Fact:
+    of: Class = callee.ref
+    if of.member("__call__"):
+        return _call_attribute(program, callee, "__call__", call)
+    if of.library_base(*AUTOGRAD_FUNCTION):
+        return _call_autograd_function(program, callee, call)
+    if of.member("forward"):
+        return _call_attribute(program, callee, "forward", call)
+    base = of.library_base("torch.nn.")
+    return layers.apply(base.rpartition(".")[2], (ANYTHING, ANYTHING), call) if base else _call_unknown(program, call)
+
+
+def _call_autograd_function(program: Program, context: Value, call: Call) -> Fact:
+    """`forward` saw bare Tensors, and its results were wrapped again."""
+    forward = (context.ref.member("forward") or ANYTHING).one
+    if forward.kind is not Kind.FUNCTION:
+        return ANYTHING
+    bare = [arg.map(lambda value: _deeply(value, Mark.PLAIN, HISTORY)) for arg in call.args]
+    result = invoke(program, forward.ref, call.with_args([fact(context), *bare]))
+    wrapped = result.map(lambda value: _deeply(value, Mark.VARIABLE | Mark.GRAD, Mark.PLAIN))
+    return _with_volatility(wrapped, objects.unknown_result(call))
+
+
+def _deeply(value: Value, add: int, drop: int, origins: frozenset[ast.AST] = frozenset()) -> Value:
+    if value.kind is Kind.TUPLE and value.items is not None:
+        return tuple_of(item.map(lambda part: _deeply(part, add, drop, origins)) for item in value.items)
+    if not (value.is_tensor or value.is_unknown) or (add & VOLATILE and value.has(Mark.PLAIN)):
+        return value
+    return value.marked(add, drop)._replace(origins=value.origins | origins)
+
+
+def _with_volatility(result: Fact, cause: Value) -> Fact:
+    if not cause.has(VOLATILE):
+        return result
+    return result.map(lambda value: _deeply(value, cause.marks, Mark.GRAD, cause.origins))
+
+
+def _call_layer(program: Program, layer: Value, call: Call) -> Fact:
+    if layer.const != "torch.nn.Sequential":
+        return layers.apply(layer.const.rpartition(".")[2], layer.items or (ANYTHING, ANYTHING), call)
+    children, flowing = program.items(layer), call.arg(0)
+    if children is None:
+        # In an unknown order any child can come last, and get any input.
+        unshaped = flowing.map(lambda value: combined(UNKNOWN, value))
+        children, flowing = (join(program.contents(layer), UNKNOWN),), unshaped
+    for child in children:
+        step = Call(program, call.node, [flowing])
+        for origin in child.origins:
+            program.stack[-1].note((origin, "input"), flowing)
+        flowing = join(*(call_value(program, option, step) for option in child or ANYTHING))
+    return flowing.map(lambda value: value.marked(Mark.VARIABLE, Mark.PLAIN) if value.is_unknown else value)
+
+
+def invoke(program: Program, function: Function, call: Call) -> Fact:
+    arguments = _bind(program, function, call)
+    volatility = UNKNOWN
+    if not function.trains:
+        # Volatility is dealt with at the outermost call that runs no backward pass.
+        volatility = objects.unknown_result(call)
+        if volatility.has(VOLATILE):
+            arguments = tuple(arg.map(lambda value: _deeply(value, 0, VOLATILE)) for arg in arguments)
+    run = run_for(program, function, arguments)
+    caller = program.stack[-1]
+    caller.callees.setdefault(run, []).append(call.node)
+    caller.reshapes = caller.reshapes or run.reshapes
+    return _with_volatility(program.read(run.result), volatility)
+
+
+def run_for(program: Program, function: Function, arguments: tuple[Fact, ...]) -> Run:
+    if run := function.runs.get(arguments):
+        return run
+    if len(function.runs) < MOST_RUNS:
+        run = function.runs[arguments] = Run(function.parent.source, function, arguments)
+    elif run := function.overflow:
+        widened = tuple(map(join, run.arguments, arguments))
+        if widened == run.arguments:
+            return run
+        run.arguments = widened
+    else:
+        run = function.overflow = Run(function.parent.source, function, arguments)
+    program.execute(run)
+    return run
+
+
+def _bind(program: Program, function: Function, call: Call) -> tuple[Fact, ...]:
+    """The value of each of `function.parameters`."""
+    signature = function.node.args
+    named = len(signature.posonlyargs) + len(signature.args)
+    bound = []
+    for position, parameter in enumerate(function.parameters):
+        if parameter is signature.vararg:
+            extra = call.args[named:]
+            rest = program.collection((call.node, function), join(*extra, call.rest), Kind.TUPLE) if call.rest else None
+            bound.append(fact(rest or tuple_of(extra)))
+        elif parameter is signature.kwarg:
+            bound.append(ANYTHING)
+        elif position < min(named, len(call.args)):
+            bound.append(call.args[position])
+        elif parameter.arg in call.keywords:
+            bound.append(call.keywords[parameter.arg])
+        else:
+            unseen = join(call.rest if position < named else NOTHING, ANYTHING if call.more_keywords else NOTHING)
+            bound.append(join(function.defaults.get(parameter.arg, NOTHING), unseen) or ANYTHING)
+    return tuple(bound)
+
+
+def unseen_arguments(program: Program, function: Function) -> tuple[Fact, ...]:
+    """What to assume for a function that nothing in the project is seen to call."""
+    owner, name = function.owner, getattr(function.node, "name", "")
+    anything = UNKNOWN
+    autograd = owner is not None and name in ("forward", "backward") and owner.library_base(*AUTOGRAD_FUNCTION)
+    static = function.decorated("staticmethod")
+    if autograd:
+        wrapped = static and name == "backward" and not function.decorated("once_differentiable")
+        kind = Kind.UNKNOWN if static and name == "forward" else Kind.TENSOR
+        anything = Value(kind, marks=Mark.VARIABLE if wrapped else Mark.PLAIN)
+    elif owner is not None and name == "forward" and owner.library_base("torch.nn."):
+        anything = Value(Kind.UNKNOWN, marks=Mark.VARIABLE)
+    arguments = [join(function.defaults.get(parameter.arg, NOTHING), anything) for parameter in function.parameters]
+    if owner is not None and arguments and (autograd or not static):
+        family = [known for known in program.classes if owner in known.lineage()]
+        heirs = [known for known in family if known is not owner and known.member(name) is owner.members.get(name)]
+        kind = Kind.CLASS if function.decorated("classmethod") else Kind.INSTANCE
+        arguments[0] = join(*(Value(kind, ref=known) for known in heirs[:4] or [owner]))
+    return tuple(arguments)

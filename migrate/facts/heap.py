@@ -1,0 +1,115 @@
+"""The mutable things that inference tracks: containers, classes, functions and their runs."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from migrate.facts.values import NOTHING, Fact, Value, join
+from migrate.sources.source import Source
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    """A fact that only grows. Runs that read it are repeated when it does."""
+
+    value: Fact = NOTHING
+    readers: dict[Run, None] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Box:
+    """The contents of a list, set, dict, iterator or container of layers."""
+
+    elements: Cell = field(default_factory=Cell)
+    keys: Cell = field(default_factory=Cell)
+    slots: dict[object, Cell] = field(default_factory=dict)  # by position or constant key
+    length: int | None = None  # as written in a literal
+    changed: Cell = field(default_factory=Cell)  # not empty once `slots` and `length` cannot be trusted
+
+
+@dataclass(eq=False)
+class Function:
+    node: Definition
+    parent: Run
+    owner: Class | None = None
+    defaults: dict[str, Fact] = field(default_factory=dict)
+    runs: dict[tuple[Fact, ...], Run] = field(default_factory=dict)
+    overflow: Run | None = None  # serves every call once there are too many distinct ones
+
+    @cached_property
+    def parameters(self) -> list[ast.arg]:
+        signature = self.node.args
+        every = (*signature.posonlyargs, *signature.args, signature.vararg, *signature.kwonlyargs, signature.kwarg)
+        return [parameter for parameter in every if parameter]
+
+    @cached_property
+    def trains(self) -> bool:
+        """Whether its own body runs a backward pass."""
+        source = self.parent.source
+        span = source.span(self.node)
+        return source.data.find(b".backward(", span.start, span.end) >= 0
+
+    def decorated(self, name: str) -> bool:
+        decorators = [] if isinstance(self.node, ast.Lambda) else self.node.decorator_list
+        return any(getattr(node, "id", getattr(node, "attr", None)) == name for node in decorators)
+
+
+@dataclass(eq=False)
+class Class:
+    """A class of the project. All its instances share one set of attributes."""
+
+    node: ast.ClassDef
+    source: Source
+    bases: list[Class] = field(default_factory=list)
+    library_bases: list[str] = field(default_factory=list)
+    members: dict[str, Fact] = field(default_factory=dict)
+    attributes: dict[str, Cell] = field(default_factory=dict)
+
+    def lineage(self) -> list[Class]:
+        found = [self]
+        for known in found:
+            found.extend(base for base in known.bases if base not in found)
+        return found
+
+    def library_base(self, *prefixes: str) -> str | None:
+        """The first library ancestor whose dotted name starts with one of `prefixes`."""
+        return next((b for known in self.lineage() for b in known.library_bases if b.startswith(prefixes)), None)
+
+    @cached_property
+    def _own_assigned(self) -> set[str]:
+        first, last = self.node.lineno, self.node.end_lineno or 0
+        stores = (node for node in self.source.all(ast.Attribute) if type(node.ctx) is ast.Store)
+        return {node.attr for node in stores if first <= node.lineno <= last and getattr(node.value, "id", "") == "self"}
+
+    def assigned(self) -> set[str]:
+        """The attributes that some method sets on `self`."""
+        return set().union(*(known._own_assigned for known in self.lineage()))
+
+    def member(self, name: str) -> Fact | None:
+        return next((known.members[name] for known in self.lineage() if name in known.members), None)
+
+
+@dataclass(eq=False, slots=True)
+class Run:
+    """One abstract execution: of a module, or of a function with particular arguments."""
+
+    source: Source
+    function: Function | None = None
+    arguments: tuple[Fact, ...] = ()
+    variables: dict[str, Fact] = field(default_factory=dict)
+    shared: dict[str, Cell] = field(default_factory=dict)  # variables as inner functions and importers see them
+    star_imports: list[Value] = field(default_factory=list)
+    result: Cell = field(default_factory=Cell)
+    seen: dict[object, Fact] = field(default_factory=dict)  # by node, or by node and role
+    callees: dict[Run, list[ast.AST]] = field(default_factory=dict)  # with the calls that reach each
+    made: dict[object, Box | Function | Class] = field(default_factory=dict)
+    reshapes: bool = False  # changes some tensor's shape in place
+    active: bool = False
+
+    def note(self, key: object, known: Fact) -> None:
+        before = self.seen.get(key)
+        self.seen[key] = known if before is None or before == known else join(before, known)

@@ -1,0 +1,81 @@
+"""Resolve an import to a file of the project or to a library's dotted name."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from migrate.sources.source import Source, Unreadable
+
+LIBRARIES = sys.stdlib_module_names | {"torch", "torchvision", "numpy", "scipy", "six", "tqdm"}
+
+# The same object under its longer names.
+ALIASES = [
+    (re.compile(pattern), short)
+    for pattern, short in [
+        (r"torch\.autograd\.(?:variable|function)\.(Variable|Function)\b", r"torch.autograd.\1"),
+        (r"torch\.nn\.(?:modules(?:\.[a-z_]+)?|parameter|parallel(?:\.data_parallel)?)\.([A-Z]\w*)", r"torch.nn.\1"),
+        (r"torch\.nn\.utils\.clip_grad\.(\w+)", r"torch.nn.utils.\1"),
+        (r"torch\.optim\.(?!lr_scheduler)[a-z_]+\.([A-Z]\w*)", r"torch.optim.\1"),
+        (r"torch\.distributions\.[a-z_]+\.([A-Z]\w*)", r"torch.distributions.\1"),
+        (r"torch\.utils\.data\.(?:dataset|dataloader)\.(DataLoader|\w*Dataset)$", r"torch.utils.data.\1"),
+        (r"torch\.serialization\.(load|save)$", r"torch.\1"),
+        (r"six\.moves\.(x?range|zip|map)$", r"builtins.\1"),
+    ]
+]
+
+
+def canonical(name: str) -> str:
+    for pattern, short in ALIASES:
+        if match := pattern.fullmatch(name):
+            return match.expand(short)
+    return name
+
+
+class Modules:
+    """Finds modules as Python would for a script in the project: by folder, then on `PYTHONPATH`.
+
+    A module outside the files being migrated is read for its facts alone.
+    """
+
+    def __init__(self, sources: Sequence[Source], root: Path) -> None:
+        self._root = root
+        self._sources: dict[Path, Source | None] = {source.path: source for source in sources}
+        self._selected = list(self._sources)
+        self._search_path = [Path(entry).absolute() for entry in os.getenv("PYTHONPATH", "").split(os.pathsep) if entry]
+        self._found: dict[tuple[Path, str], Path | None] = {}
+
+    def find(self, importer: Source, name: str) -> Path | None:
+        """The file, or the package's folder, that the top-level `name` refers to."""
+        if name in LIBRARIES:
+            return None
+        key = importer.path.parent, name
+        if key not in self._found:
+            folders = [folder for folder in importer.path.parents if folder.is_relative_to(self._root)]
+            # Inside a package, a sibling is importable by its bare name only when run as a script.
+            folders.sort(key=lambda folder: (folder / "__init__.py").exists())
+            candidates = (self.inside(folder, name) for folder in [*folders, *self._search_path])
+            self._found[key] = next(filter(None, candidates), None) or self._only_one_named(name)
+        return self._found[key]
+
+    def _only_one_named(self, name: str) -> Path | None:
+        """Old projects reach their `lib/` folder by editing `sys.path`."""
+        found = {path for path in self._selected if path.stem == name}
+        found |= {path.parent for path in self._selected if path.parent.name == name and path.stem == "__init__"}
+        return found.pop() if len(found) == 1 else None
+
+    def inside(self, folder: Path, name: str) -> Path | None:
+        for file, module in ((folder / name / "__init__.py", folder / name), (folder / f"{name}.py",) * 2):
+            if file in self._sources or os.path.isfile(file):
+                return module
+        return folder / name if os.path.isdir(folder / name) and any((folder / name).glob("*.py")) else None
+
+    def source(self, module: Path) -> Source | None:
+        path = module if module.suffix == ".py" else module / "__init__.py"
+        if path not in self._sources:
+            try:
+                self._sources[path] = Source.read(path)
+            except Unreadable:
+                self._sources[path] = None
+        return self._sources[path]

@@ -1,0 +1,85 @@
+"""Infer facts for a whole project, by running it on facts in place of values."""
+
+import ast
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from migrate.facts import calls
+from migrate.facts.heap import Function, Run
+from migrate.facts.imports import Modules
+from migrate.facts.program import Program
+from migrate.facts.query import Facts
+from migrate.facts.statements import interpret
+from migrate.facts.values import Fact, join
+from migrate.release import Release
+from migrate.sources.source import Source
+
+MOST_REPEATS = 8  # of one run; facts settle long before, so this only bounds the time
+
+
+def infer(sources: Sequence[Source], root: Path, release: Release) -> Facts:
+    program = Program(release, Modules(sources, root), interpret)
+    repeats: Counter[Run] = Counter()
+
+    def settle() -> None:
+        while program.stale:
+            run = next(iter(program.stale))
+            del program.stale[run]
+            repeats[run] += 1
+            if repeats[run] <= MOST_REPEATS:
+                program.execute(run)
+
+    for source in sources:
+        program.module_run(source.path)
+    selected, entries = set(sources), list(program.module_runs.values())
+    mentioned = {node.id for source in sources for node in source.all(ast.Name)}
+    mentioned |= {node.attr for source in sources for node in source.all(ast.Attribute)}
+    while True:
+        settle()
+        live = _reachable(entries)
+        done = {run.function.node for run in live if run.function}
+        waiting = [f for f in program.functions if f.node not in done and f.parent.source in selected]
+        if not waiting:
+            return _collect(live, program)
+        known_before = {function: len(function.runs) for function in waiting}
+        for function in sorted(waiting, key=lambda function: _turn(function, mentioned)):
+            if function.node not in done and len(function.runs) == known_before[function]:
+                done.add(function.node)
+                entries.append(calls.run_for(program, function, calls.unseen_arguments(program, function)))
+
+
+def _turn(function: Function, mentioned: set[str]) -> int:
+    """Likely callers go first, so that those they call are read with real arguments."""
+    name = getattr(function.node, "name", "")
+    if name == "__init__":
+        return 1
+    if name == "forward":
+        return 3
+    return 4 if name in mentioned or not name else 0 if function.owner is None else 2
+
+
+def _reachable(entries: list[Run]) -> list[Run]:
+    """Without the runs whose arguments were only a step on the way to the final facts."""
+    found = dict.fromkeys(entries)
+    queue = list(found)
+    for run in queue:
+        for callee in run.callees:
+            if callee not in found:
+                found[callee] = None
+                queue.append(callee)
+    return queue
+
+
+def _collect(runs: list[Run], program: Program) -> Facts:
+    known: dict[object, Fact] = {}
+    callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)
+    for run in runs:
+        for key, value in run.seen.items():
+            before = known.get(key)
+            known[key] = value if before is None or before == value else join(before, value)
+        for callee, sites in run.callees.items():
+            for site in sites if callee.function else ():
+                callees[site][callee.function] = None  # type: ignore[index]
+    program.stack.clear()
+    return Facts(known, {site: list(functions) for site, functions in callees.items()}, program)

@@ -1,0 +1,148 @@
+"""Calls into libraries, sorted out to the module that knows each."""
+
+from migrate.facts import shapes
+from migrate.facts.library import arrays, dtypes, factories, layers, python, tensors
+from migrate.facts.library.derive import VOLATILE, as_tensor, combined, derived, nested
+from migrate.facts.state import Call, State
+from migrate.facts.values import ANYTHING, FLOAT, NOTHING, UNKNOWN, DType, Fact, Kind, Mark, Value, join, tuple_of
+
+PASS_THROUGH = ("torch.nn.DataParallel", "torch.nn.DistributedDataParallel", "torch.nn.utils.weight_norm")
+BATCH = Value(Kind.UNKNOWN, marks=Mark.PLAIN)
+
+
+def call_name(name: str, call: Call) -> Value | Fact:
+    """Call the library's function or class that has the dotted `name`."""
+    package, _, last = name.rpartition(".")
+    if name.startswith("numpy."):
+        return arrays.call_function(name.removeprefix("numpy."), call)
+    if not name.startswith("torch."):
+        return python.call_function(name, call)
+    if name == "torch.autograd.Variable":
+        return factories.wrap(call)
+    if name == "torch.nn.Parameter":
+        return call.arg(0, "data").map(lambda data: layers.PARAMETER._replace(shape=data.shape, dtype=data.dtype))
+    if name in PASS_THROUGH or package == "torch.nn.init":
+        return call.arg(0, "module")
+    if package == "torch.nn.functional":
+        return layers.call_functional(last, call)
+    if package == "torch.nn":
+        return layers.build(name, call)
+    if package == "torch.nn.utils.rnn":
+        return layers.call_rnn_utility(last, call)
+    if name.startswith("torch.nn.utils.clip_grad_norm"):
+        return FLOAT.marked(Mark.SCALAR)
+    if name == "torch.autograd.grad":
+        return call.state.collection(call.node, Value(Kind.TENSOR, DType.FLOAT, marks=Mark.VARIABLE), Kind.TUPLE)
+    if name == "torch.utils.data.TensorDataset":
+        return Value(Kind.OBJECT, const=name, items=tuple(call.args) or None)
+    if name == "torch.utils.data.DataLoader":
+        rows = call.arg(0, "dataset").one.items if "collate_fn" not in call.keywords else None
+        batch = BATCH if rows is None else tuple_of(column.map(_batch_of) for column in rows)
+        return Value(Kind.OBJECT, const=name, ref=call.state.collection(call.node, batch).ref)
+    if package.startswith(("torch.optim", "torch.distributions")) and last[0].isupper():
+        first = call.args[0] if call.args else next(iter(call.keywords.values()), ANYTHING)
+        items = (first,) if package == "torch.distributions" else None
+        return Value(Kind.OBJECT, const=name, items=items, origins=frozenset([call.node]))
+    if package == "torch" or (package == "torch.cuda" and last.endswith("Tensor")):
+        return factories.call_function(last, call)
+    return UNKNOWN
+
+
+def _batch_of(column: Value) -> Value:
+    return as_tensor(column)._replace(shape=shapes.resized(column.shape, 0, None), marks=Mark.PLAIN)
+
+
+def call_method(name: str, receiver: Value, call: Call) -> Value | Fact:
+    """Call a method of anything that is not the project's own."""
+    if receiver.is_tensor:
+        return tensors.call_method(name, receiver, call)
+    if receiver.kind is Kind.ARRAY:
+        return arrays.call_method(name, receiver, call)
+    if receiver.is_sequence or receiver.kind in (Kind.DICT, Kind.STR):
+        return python.call_method(name, receiver, call)
+    if receiver.kind is Kind.NONE:
+        return NOTHING
+    if receiver.is_number:
+        if receiver.was_number and name in ("item", "view", "reshape"):  # written for today's torch
+            return tensors.call_method(name, Value(Kind.TENSOR, receiver.dtype, (1,), receiver.marks), call)
+        return receiver if name in ("item", "astype") else NOTHING
+    if receiver.kind is Kind.OBJECT:
+        return _object_method(name, receiver, call)
+    return _unknown_method(name, receiver, call)
+
+
+def _object_method(name: str, receiver: Value, call: Call) -> Value | Fact:
+    if receiver.const == arrays.RANDOM_STATE:
+        return arrays.draw(name, call)
+    if receiver.const.startswith("torch.nn."):
+        return layers.module_method(receiver, name, call) or UNKNOWN
+    if receiver.const.startswith("torch.distributions.") and receiver.items and name in ("sample", "log_prob"):
+        return receiver.items[0].map(lambda parameter: _drawn(receiver.const, name, as_tensor(parameter), call))
+    return UNKNOWN
+
+
+def _drawn(distribution: str, name: str, parameter: Value, call: Call) -> Value:
+    if not parameter.is_tensor or (name == "sample" and call.args):
+        return Value(Kind.TENSOR)
+    if not distribution.endswith(".Categorical"):
+        return derived(parameter, None)
+    dtype = DType.LONG if name == "sample" else DType.FLOAT
+    if parameter.rank == 1 and call.state.has_variables:
+        return derived(parameter, (1,), dtype, add=Mark.SCALAR)
+    return derived(parameter, shapes.without(parameter.shape, -1), dtype)
+
+
+def _unknown_method(name: str, receiver: Value, call: Call) -> Value | Fact:
+    if name in tensors.TORCH_ONLY:
+        return tensors.call_method(name, as_tensor(receiver), call)
+    if name in tensors.METHODS and receiver.has(Mark.PLAIN | VOLATILE) and name not in ("split", "index", "sort"):
+        return tensors.call_method(name, as_tensor(receiver), call)
+    if name in ("cuda", "cpu", "to", "clone"):
+        return receiver
+    if name in ("type", "sum", "mean", "nonzero") and receiver.dtype is DType.MASK:
+        return join(tensors.call_method(name, as_tensor(receiver), call), UNKNOWN)
+    if name == "type" and call.args and dtypes.named_by(call.args[0]):
+        return tensors.call_method(name, as_tensor(receiver), call)
+    if name in ("transpose", "max", "min", "sort", "sum", "mean") and _has_torch_arguments(name, call):
+        return tensors.call_method(name, as_tensor(receiver), call)
+    if name == "add_argument":
+        python.declare_option(call)
+    if name == "parse_args":
+        return Value(Kind.OBJECT, const=python.OPTIONS)
+    if name == "astype":
+        return arrays.call_method(name, nested(call.state, UNKNOWN), call)
+    if name in ("parameters", "named_parameters", "state_dict"):
+        return layers.module_method(receiver, name, call) or UNKNOWN
+    return unknown_result(call)
+
+
+def _has_torch_arguments(name: str, call: Call) -> bool:
+    return bool({"dim", "keepdim", "descending"} & call.keywords.keys()) or (name == "transpose" and len(call.args) == 2)
+
+
+def unknown_result(call: Call) -> Value:
+    """Whatever a volatile Variable went into came out volatile."""
+    volatile = [value for arg in call.args for value in arg if value.has(VOLATILE)]
+    if not volatile:
+        return UNKNOWN
+    result = combined(UNKNOWN, *volatile)
+    return result._replace(marks=result.marks & VOLATILE)
+
+
+def attribute(state: State, owner: Value, name: str) -> Value | Fact:
+    """Read an attribute of anything that is not the project's own."""
+    if owner.is_tensor:
+        return tensors.attribute(state, owner, name)
+    if owner.kind is Kind.ARRAY:
+        return arrays.attribute(state, owner, name)
+    if owner.kind in (Kind.NONE, Kind.NUMBER):
+        return NOTHING
+    if owner.kind is Kind.OBJECT and owner.const == python.OPTIONS:
+        return (state.read(state.options[name]) if name in state.options else NOTHING) or ANYTHING
+    if owner.kind is Kind.OBJECT and owner.const.startswith("torch.nn."):
+        return layers.attribute(owner, name)
+    if name == "data":
+        return Value(Kind.UNKNOWN, owner.dtype, marks=Mark.PLAIN)
+    if name in ("grad", "shape"):
+        return tensors.attribute(state, as_tensor(UNKNOWN), name)
+    return UNKNOWN

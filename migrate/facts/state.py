@@ -1,0 +1,134 @@
+"""The state that one inference shares: the heap, and which runs must be repeated."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from migrate.facts.heap import Box, Cell, Run
+from migrate.facts.values import ANYTHING, NOTHING, STR, UNKNOWN, Fact, Kind, Value, fact, join, tuple_of
+from migrate.release import Release
+
+LONGEST_TRACKED_LITERAL = 32
+
+
+class State:
+    def __init__(self, release: Release) -> None:
+        self.release = release
+        self.has_variables = release is Release.V0_3_1
+        self.stack: list[Run] = []
+        self.stale: dict[Run, None] = {}
+        self.options: dict[str, Cell] = {}  # command-line options, by their attribute name
+
+    def read(self, cell: Cell) -> Fact:
+        if self.stack:
+            cell.readers[self.stack[-1]] = None
+        return cell.value
+
+    def write(self, cell: Cell, value: Value | Fact) -> None:
+        grown = join(cell.value, value)
+        if grown != cell.value:
+            cell.value = grown
+            self.stale.update(cell.readers)
+
+    def box(self, key: object) -> Box:
+        """The container that the current run makes at `key`; the same one each time the run repeats."""
+        if not self.stack:
+            return Box()
+        box = self.stack[-1].made.get(key)
+        if not isinstance(box, Box):
+            box = self.stack[-1].made[key] = Box()
+        return box
+
+    def collection(self, key: object, element: Value | Fact, kind: Kind = Kind.LIST, length: int | None = None) -> Value:
+        box = self.box(key)
+        box.length = length if box.length == length or not box.elements.value else None
+        self.write(box.elements, element)
+        return Value(kind, ref=box)
+
+    def literal(self, key: object, items: Sequence[Fact]) -> Value:
+        box = self.box(key)
+        box.length = len(items)
+        self.write(box.elements, join(*items))
+        if len(items) <= LONGEST_TRACKED_LITERAL:
+            for position, item in enumerate(items):
+                self.write(box.slots.setdefault(position, Cell()), item)
+        return Value(Kind.LIST, ref=box)
+
+    def add(self, container: Value, element: Value | Fact) -> None:
+        if isinstance(container.ref, Box):
+            self.write(container.ref.elements, element)
+            self.write(container.ref.changed, UNKNOWN)
+
+    def contents(self, container: Value) -> Fact:
+        """Any element of a sequence, or any value of a dict."""
+        if container.kind is Kind.TUPLE and container.items is not None:
+            return join(*container.items)
+        return self.read(container.ref.elements) if isinstance(container.ref, Box) else ANYTHING
+
+    def length(self, container: Value) -> int | None:
+        if container.kind is Kind.TUPLE and container.items is not None:
+            return len(container.items)
+        if isinstance(container.ref, Box) and not self.read(container.ref.changed):
+            return container.ref.length
+        return None
+
+    def items(self, container: Value) -> tuple[Fact, ...] | None:
+        """The elements in order, where their number is known."""
+        if container.kind is Kind.TUPLE and container.items is not None:
+            return container.items
+        length = self.length(container)
+        if length is None or length > LONGEST_TRACKED_LITERAL or container.kind is Kind.DICT:
+            return None
+        return tuple(self.slot(container, position) for position in range(length))
+
+    def slot(self, container: Value, key: object) -> Fact:
+        box = container.ref
+        if isinstance(box, Box) and key in box.slots and not self.read(box.changed):
+            return self.read(box.slots[key])
+        return self.contents(container)
+
+    def keys(self, mapping: Value) -> Fact:
+        return (self.read(mapping.ref.keys) if isinstance(mapping.ref, Box) else NOTHING) or fact(STR)
+
+    def pairs(self, key: object, columns: Iterable[Value | Fact]) -> Value:
+        return self.collection(key, tuple_of(columns))
+
+
+@dataclass(slots=True)
+class Call:
+    """The arguments of one call."""
+
+    state: State
+    node: ast.AST
+    args: list[Fact]
+    keywords: dict[str, Fact] = field(default_factory=dict)
+    rest: Fact = NOTHING  # each argument of a `*args` of unknown length, and those after it
+    more_keywords: bool = False
+
+    @property
+    def more_args(self) -> bool:
+        return bool(self.rest)
+
+    def get(self, position: int | None, *names: str) -> Fact | None:
+        """An argument; None if it was provably not given."""
+        if position is not None and position < len(self.args):
+            return self.args[position]
+        for name in names:
+            if name in self.keywords:
+                return self.keywords[name]
+        if self.rest and position is not None:
+            return ANYTHING
+        return ANYTHING if self.more_keywords and names else None
+
+    def arg(self, position: int | None, *names: str) -> Fact:
+        return self.get(position, *names) or ANYTHING
+
+    def const(self, position: int | None, name: str, default: object = None) -> object:
+        """A constant argument, `default` if it was not given, None if it is not known."""
+        given = self.get(position, name)
+        return default if given is None else given.const
+
+    def with_args(self, args: list[Fact]) -> Call:
+        return Call(self.state, self.node, args, self.keywords, self.rest, self.more_keywords)

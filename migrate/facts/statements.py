@@ -1,0 +1,318 @@
+"""Execute statements on facts: every branch is taken, and loops repeat until nothing new is learnt."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from migrate.facts.expressions import Evaluator
+from migrate.facts.heap import Cell, Class, Run
+from migrate.facts.library import factories, indexing, operators
+from migrate.facts.narrowing import Variables, narrow
+from migrate.facts.program import Program
+from migrate.facts.state import Call
+from migrate.facts.values import ANYTHING, NONE, NOTHING, DType, Fact, Kind, Mark, Value, fact, join
+
+MOST_LOOP_PASSES = 3
+
+
+def interpret(program: Program, run: Run) -> None:
+    executor = Executor(program, run)
+    if run.function is None:
+        executor.block(run.source.tree.body)
+        return
+    node = run.function.node
+    run.variables = {parameter.arg: value for parameter, value in zip(run.function.parameters, run.arguments, strict=True)}
+    if isinstance(node, ast.Lambda):
+        program.write(run.result, executor.evaluate(node.body))
+        return
+    executor.block(node.body)
+    result = join(executor.returned, NONE if executor.reachable else NOTHING)
+    if executor.yielded is not None:
+        result = fact(program.collection(node, executor.yielded))
+    # A function that only raises stands for whatever overrides it.
+    program.write(run.result, ANYTHING if isinstance(node.body[-1], ast.Raise) and not result else result)
+
+
+def _merged(paths: list[Variables]) -> Variables:
+    merged = paths[0]
+    for path in paths[1:]:
+        for name, known in path.items():
+            seen = merged.get(name)
+            if seen is not known:
+                merged[name] = known if seen is None else join(seen, known)
+    return merged
+
+
+def _overwritten(tensor: Value, written: Fact) -> Value:
+    """`tensor` after `written` went into it in place."""
+    if not written.all(lambda value: value.has(Mark.NON_NEGATIVE)):
+        tensor = tensor.marked(drop=Mark.NON_NEGATIVE)
+    if tensor.is_tensor and written.any(lambda value: value.has(Mark.GRAD)):
+        return tensor.marked(Mark.VARIABLE | Mark.GRAD, drop=Mark.PLAIN | Mark.FRESH)
+    return tensor
+
+
+class Executor(Evaluator):
+    def __init__(self, program: Program, run: Run) -> None:
+        super().__init__(program, run)
+        self.returned = NOTHING
+        self.reachable = True
+        self._owner: Class | None = None
+        self._loops: list[tuple[list[Variables], list[Variables]]] = []  # what reaches `break` and `continue`
+
+    def block(self, statements: list[ast.stmt]) -> None:
+        for statement in statements:
+            HANDLERS.get(type(statement), Executor._plain)(self, statement)
+
+    def _plain(self, node: ast.stmt) -> None:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.expr):
+                self.evaluate(child)
+        self.reachable &= not isinstance(node, ast.Raise)
+
+    def _expression(self, node: ast.Expr) -> None:
+        self.evaluate(node.value)
+
+    def _bind(self, name: str, value: Fact) -> None:
+        self.run.variables[name] = value
+        if self.run.function and not self._owner and (home := self.program.home(self.run, name)) is not self.run:
+            self.program.write(home.shared.setdefault(name, Cell()), value)
+
+    def assign(self, target: ast.expr, value: Fact) -> None:
+        if isinstance(target, ast.Name):
+            self._bind(target.id, value)
+            self.run.note(target, value)
+        elif isinstance(target, ast.Tuple | ast.List):
+            self._unpack(target, value)
+        elif isinstance(target, ast.Attribute):
+            self._store_attribute(target, value)
+        elif isinstance(target, ast.Subscript):
+            self.evaluate(target)  # its fact is what stands there before
+            index = self.run.seen[target.slice]
+            for container in self.run.seen[target.value]:
+                if container.kind is Kind.DICT:
+                    self.store_entry(container, index, value)
+                elif container.kind is Kind.LIST:
+                    whole = indexing.is_slice(index.one)
+                    self.program.add(container, value.map(self.program.contents) if whole else value)
+            if self.run.seen[target.value].any(lambda container: container.is_tensor):
+                self._update(target.value, lambda tensor: _overwritten(tensor, value))
+
+    def _store_attribute(self, target: ast.Attribute, value: Fact) -> None:
+        for owner in self.evaluate(target.value):
+            self.program.set_attribute(owner, target.attr, value)
+        self.run.note(target, value)
+        if target.attr == "volatile":
+            call = Call(self.program, target, [])
+            self._update(target.value, lambda variable: factories.with_volatility(call, variable, value.one))
+        elif target.attr == "requires_grad" and value.const is not False:
+            self._update(target.value, lambda variable: variable.marked(Mark.GRAD) if variable.is_tensor else variable)
+        elif target.attr == "data":
+            new = value.one
+            self._update(target.value, lambda old: old._replace(shape=new.shape, dtype=new.dtype) if old.is_tensor else old)
+
+    def _unpack(self, target: ast.Tuple | ast.List, value: Fact) -> None:
+        count = len(target.elts)
+        star = next((at for at, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
+        columns = [NOTHING] * count
+        for whole in value:
+            items = self.program.items(whole) if whole.is_sequence else None
+            if items is None:
+                items = (fact(indexing.element(self.program, whole)),) * count
+            elif star is not None and len(items) >= count - 1:
+                end = len(items) - (count - star - 1)
+                items = (*items[:star], join(*items[star:end]), *items[end:])
+            if len(items) == count:
+                columns = list(map(join, columns, items))
+        self.run.note(target, value)
+        for part, column in zip(target.elts, columns, strict=True):
+            if isinstance(part, ast.Starred):
+                self.assign(part.value, fact(self.program.collection(part, column)))
+            else:
+                self.assign(part, column)
+
+    def _assign(self, node: ast.Assign) -> None:
+        value = self.evaluate(node.value)
+        match node:
+            case ast.Assign(
+                [ast.Tuple(parts)], ast.Call(ast.Attribute(ast.Name() as sized, "size"), []) | ast.Attribute(ast.Name() as sized, "shape")
+            ) if not any(isinstance(part, ast.Starred) for part in parts):
+                shape = (None,) * len(parts)
+                self._update(sized, lambda known: known._replace(shape=shape) if known.is_tensor and not known.shape else known)
+        for target in node.targets:
+            self.assign(target, value)
+
+    def _annotated(self, node: ast.AnnAssign) -> None:
+        if node.value:
+            self.assign(node.target, self.evaluate(node.value))
+
+    def _augmented(self, node: ast.AugAssign) -> None:
+        before, operand = self.evaluate(node.target), self.evaluate(node.value)
+        self.run.note((node, "target"), before)
+
+        def after(old: Value) -> Value | Fact:
+            if old.kind is Kind.LIST:
+                self.program.add(old, self.elements(node.value, operand))
+                return old
+            if old.is_tensor and not old.is_zero_dim and not old.is_mask:
+                return _overwritten(old, operand).marked(drop=Mark.NON_NEGATIVE | Mark.SPLIT)
+            return operators.binary(self.program, node, operators.NAMES[type(node.op)], fact(old), operand)
+
+        self.assign(node.target, before.map(after))
+
+    def _return(self, node: ast.Return) -> None:
+        value = self.evaluate(node.value) if node.value else fact(NONE)
+        if self.reachable:
+            self.returned = join(self.returned, value)
+        self.reachable = False
+
+    def _leave(self, node: ast.Break | ast.Continue) -> None:
+        if self.reachable and self._loops:
+            self._loops[-1][isinstance(node, ast.Continue)].append(dict(self.run.variables))
+        self.reachable = False
+
+    def _path(self, start: Variables, reachable: bool, body: list[ast.stmt], ends: list[Variables]) -> None:
+        self.run.variables, self.reachable = start, reachable
+        self.block(body)
+        if self.reachable:
+            ends.append(self.run.variables)
+
+    def _continue_from(self, ends: list[Variables]) -> None:
+        self.reachable = bool(ends)
+        if ends:
+            self.run.variables = _merged(ends)
+
+    def _if(self, node: ast.If) -> None:
+        ends: list[Variables] = []
+        otherwise, reachable = self.run.variables, self.reachable
+        while True:  # not recursion, for long `elif` chains
+            self.run.variables = otherwise
+            self.evaluate(node.test)
+            taken = dict(otherwise)
+            self._path(taken, narrow(self.program, node.test, True, taken) and reachable, node.body, ends)
+            reachable &= narrow(self.program, node.test, False, otherwise)
+            if len(node.orelse) != 1 or not isinstance(node.orelse[0], ast.If):
+                break
+            node = node.orelse[0]
+        self._path(otherwise, reachable, node.orelse, ends)
+        self._continue_from(ends)
+
+    def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
+        element = NOTHING if isinstance(node, ast.While) else self.elements(node.iter, self.evaluate(node.iter))
+        head, reachable, met_unset = self.run.variables, self.reachable, self.met_unset_variable
+        breaks: list[Variables] = []
+        # Deep nests get fewer passes each, so that the total stays small.
+        for _ in range(max(1, MOST_LOOP_PASSES - len(self._loops) // 2)):
+            self.run.variables, self.met_unset_variable = dict(head), False
+            if isinstance(node, ast.While):
+                self.evaluate(node.test)
+            else:
+                self.assign(node.target, element)
+            ends: list[Variables] = []
+            self._loops.append((breaks, ends))
+            self._path(self.run.variables, reachable, node.body, ends)
+            self._loops.pop()
+            before, head = head, _merged([dict(head), *ends])
+            met_unset |= self.met_unset_variable
+            grew = self.met_unset_variable and len(head) > len(before)
+            if not grew and all(head[name] == known for name, known in before.items()):
+                break
+        self.met_unset_variable = met_unset
+        self._forget_zero_starts(head)
+        self._path(head, reachable, node.orelse, breaks)
+        self._continue_from(breaks)
+
+    def _forget_zero_starts(self, variables: Variables) -> None:
+        """After a loop, a total that began as `0` holds the tensors that were added to it."""
+        for name, known in variables.items():
+            if len(known) > 1 and known.any(lambda value: value.is_tensor):
+                variables[name] = known.where(lambda value: not (value.is_number and value.const == 0))
+
+    def _try(self, node: ast.Try | ast.TryStar) -> None:
+        before, reachable = dict(self.run.variables), self.reachable
+        ends: list[Variables] = []
+        self._path(self.run.variables, reachable, node.body + node.orelse, ends)
+        interrupted = _merged([before, self.run.variables])
+        for handler in node.handlers:
+            if handler.type:
+                self.evaluate(handler.type)
+            start = interrupted | ({handler.name: ANYTHING} if handler.name else {})
+            self._path(start, reachable, handler.body, ends)
+        self._continue_from(ends)
+        self.block(node.finalbody)
+
+    def _with(self, node: ast.With | ast.AsyncWith) -> None:
+        for item in node.items:
+            self.evaluate(item.context_expr)
+            if item.optional_vars:
+                self.assign(item.optional_vars, ANYTHING)
+        self.block(node.body)
+
+    def _match(self, node: ast.Match) -> None:
+        self.evaluate(node.subject)
+        before, reachable = self.run.variables, self.reachable
+        ends = [dict(before)] if reachable else []
+        for case in node.cases:
+            captured = {name: ANYTHING for part in ast.walk(case.pattern) if (name := getattr(part, "name", None))}
+            self.run.variables = before | captured
+            if case.guard:
+                self.evaluate(case.guard)
+            self._path(self.run.variables, reachable, case.body, ends)
+        self._continue_from(ends)
+
+    def _import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            name = alias.name if alias.asname else alias.name.partition(".")[0]
+            self._bind(alias.asname or name, self.program.imported(self.run, name))
+
+    def _import_from(self, node: ast.ImportFrom) -> None:
+        module = self.program.imported(self.run, node.module or "", node.level)
+        for alias in node.names:
+            if alias.name != "*":
+                value = module.map(lambda owner: self.program.attribute(owner, alias.name))  # noqa: B023
+                self._bind(alias.asname or alias.name, value)
+                self.run.note(alias, value)
+            elif module.one not in self.run.star_imports:
+                self.run.star_imports.append(module.one)
+
+    def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        for decorator in node.decorator_list:
+            self.evaluate(decorator)
+        self._bind(node.name, fact(self.function(node, self._owner)))
+
+    def _class(self, node: ast.ClassDef) -> None:
+        made = self.run.made.get(node)
+        if not isinstance(made, Class):
+            made = self.run.made[node] = Class(node, self.run.source)
+            self.program.classes.append(made)
+        bases = join(*map(self.evaluate, node.bases))
+        made.bases = [base.ref for base in bases if base.kind is Kind.CLASS]
+        made.library_bases = [base.const for base in bases if base.kind is Kind.NAME]
+        outer, outer_owner = self.run.variables, self._owner
+        self.run.variables, self._owner = dict(outer), made
+        self.block(node.body)
+        made.members = {name: known for name, known in self.run.variables.items() if outer.get(name) is not known}
+        self.run.variables, self._owner = outer, outer_owner
+        self._bind(node.name, fact(Value(Kind.CLASS, ref=made)))
+        self.run.note(node, self.run.variables[node.name])
+
+
+HANDLERS: dict[type[ast.stmt], Callable[[Executor, Any], None]] = {
+    ast.Expr: Executor._expression,
+    ast.Assign: Executor._assign,
+    ast.AnnAssign: Executor._annotated,
+    ast.AugAssign: Executor._augmented,
+    ast.Return: Executor._return,
+    ast.If: Executor._if,
+    ast.Match: Executor._match,
+    ast.Import: Executor._import,
+    ast.ImportFrom: Executor._import_from,
+    ast.ClassDef: Executor._class,
+    **dict.fromkeys((ast.Break, ast.Continue), Executor._leave),
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), Executor._loop),
+    **dict.fromkeys((ast.Try, ast.TryStar), Executor._try),
+    **dict.fromkeys((ast.With, ast.AsyncWith), Executor._with),
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), Executor._define),
+}

@@ -1,0 +1,127 @@
+"""One migration: from the paths and options of a command to what would change, and then to the files."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from migrate import config
+from migrate.detect import Detection, detect
+from migrate.errors import UserError
+from migrate.release import Release
+from migrate.rewrite import Rule
+from migrate.rewrite.engine import Finding, Problem, rewrite
+from migrate.rewrite.rule import Status
+from migrate.sources import discover, store
+from migrate.sources.source import Source, Unreadable
+
+VERSION_FINDING = "source-version"
+IMPORTS_TORCH = re.compile(r"^\s*(?:from\s+torch\b|import\b.*\btorch\b)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Request:
+    paths: Sequence[Path]
+    release: Release | None = None
+    select: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path
+    before: bytes
+    after: bytes
+
+
+@dataclass
+class Migration:
+    paths: list[Path]
+    root: Path
+    detection: Detection
+    files_read: int
+    changes: list[Change] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def count(self, status: Status) -> int:
+        return sum(finding.status is status for finding in self.findings)
+
+    def exit_code(self, written: bool) -> int:
+        return 2 if self.problems else int(bool(self.count(Status.REVIEW) or (self.changes and not written)))
+
+    def shown(self, path: Path) -> str:
+        """A path as reports give it: from the current folder, or else from the project's."""
+        base = Path.cwd() if all(path.is_relative_to(Path.cwd()) for path in self.paths) else self.root
+        return Path(os.path.relpath(path, base)).as_posix()
+
+
+def plan(request: Request, rules: Sequence[Rule]) -> Migration:
+    """Work out everything, and write nothing."""
+    paths = [path.resolve() for path in request.paths]
+    root, folder = discover.project_root(paths), discover.common_folder(paths)
+    settings = config.load(folder)
+    chosen = config.choose_rules(rules, request.select or settings.select, (*settings.ignore, *request.ignore))
+    excludes = [(settings.folder, discover.patterns(settings.exclude))]
+    excludes += [(base, discover.patterns(request.exclude)) for base in (Path.cwd(), root, folder)]
+    sources, problems = _read(paths, excludes)
+    release = request.release or settings.release
+    between = [above for above in (folder, *folder.parents) if above.is_relative_to(root)]
+    detection = Detection(release) if release else detect(root, sources, between)
+    migration = Migration(paths, root, detection, len(sources), problems=problems)
+    if not any(IMPORTS_TORCH.search(source.text) for source in sources) and not release:
+        return migration
+    result = rewrite(sources, root, detection.release, chosen)
+    for before, after in result.changed.items():
+        migration.changes.append(Change(before.path, *(s.text.encode(s.encoding) for s in (before, after))))
+    migration.findings = result.findings
+    migration.problems = sorted(problems + result.problems)
+    if detection.doubt:
+        first = detection.evidence[0]
+        message = f"{detection.doubt}. Only what is safe for every version was looked at; pass --from 0.3 or --from 0.4"
+        migration.findings.insert(0, Finding(first.path, first.line, 1, VERSION_FINDING, Status.REVIEW, message))
+    return migration
+
+
+def _read(paths: list[Path], excludes: discover.Ignores) -> tuple[list[Source], list[Problem]]:
+    failures: list[OSError] = []
+    files: dict[Path, None] = {}
+    problems = []
+    for path in paths:
+        if not path.is_dir() and path.suffix not in ("", ".py"):
+            raise UserError(f"{path} is not a Python file")
+        found = (file for file in discover.walk(path, failures) if file.suffix == ".py") if path.is_dir() else [path]
+        for file in (file for file in found if not discover.is_excluded(file, excludes)):
+            target = Path(os.path.realpath(file))
+            if not any(target.is_relative_to(named) for named in paths):
+                problems.append(Problem(file, 1, f"links to {target}, outside the paths given; name it or exclude the link"))
+            elif not target.is_dir():
+                files[target] = None
+    problems += [Problem(Path(failure.filename), 1, failure.strerror or "cannot be listed") for failure in failures]
+    sources = []
+    for file in files:
+        try:
+            sources.append(Source.read(file))
+        except Unreadable as error:
+            problems.append(Problem(file, error.line, str(error)))
+    return sources, problems
+
+
+def write(migration: Migration, output: Path | None = None) -> None:
+    """Make the changes in place, or in a copy at `output`. A file that cannot be written becomes a problem."""
+    base = discover.common_folder(migration.paths)
+    if output:
+        store.copy_tree(migration.paths, base, output)
+    for change in list(migration.changes):
+        try:
+            if output:
+                store.write_atomically(output / change.path.relative_to(base), change.after)
+            else:
+                store.replace_file(change.path, change.before, change.after)
+        except OSError as error:
+            migration.problems.append(Problem(change.path, 1, f"not written: {error.strerror or error}"))
+            migration.changes.remove(change)
+            unmade = [f for f in migration.findings if f.path == change.path and f.status is Status.FIXED]
+            migration.findings = [finding for finding in migration.findings if finding not in unmade]

@@ -1,0 +1,1 @@
+"""Show a migration as text, as a diff or as JSON."""

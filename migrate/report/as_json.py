@@ -1,0 +1,36 @@
+"""The report for programs. Its fields are a promise: see docs/command-line.md."""
+
+import json
+
+from migrate.migration import Migration
+from migrate.report.diff import unified_diff
+from migrate.rewrite.rule import Status
+
+FORMAT_VERSION = 1
+
+
+def as_json(migration: Migration, with_diff: bool = False) -> str:
+    release, shown = migration.detection.release, migration.shown
+    report = {
+        "version": FORMAT_VERSION,
+        "findings": [
+            {
+                "path": shown(finding.path),
+                "line": finding.line,
+                "column": finding.column,
+                "rule": finding.rule,
+                "status": finding.status,
+                "message": finding.message,
+                "likely_edit": finding.likely_edit or None,
+            }
+            for finding in migration.findings
+        ],
+        "errors": [{"path": shown(p.path), "line": p.line, "message": p.message} for p in migration.problems],
+        "from": release and release.value,
+        "evidence": [{"path": shown(e.path), "line": e.line, "text": e.text} for e in migration.detection.evidence],
+        "changed": [shown(change.path) for change in migration.changes],
+        "summary": {"files": migration.files_read, **{status.value: migration.count(status) for status in Status}},
+    }
+    if with_diff:
+        report["diff"] = unified_diff(migration).decode(errors="surrogateescape")
+    return json.dumps(report, indent=2)

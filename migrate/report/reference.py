@@ -1,0 +1,44 @@
+"""Describe the rules: on a terminal, and as the manual's rule reference."""
+
+import textwrap
+from collections.abc import Iterator
+
+import click
+
+from migrate.rewrite import Rule
+
+
+def applies_to(rule: Rule) -> str:
+    if None in rule.releases:
+        releases = "any version"
+    else:
+        names = [release.value for release in rule.releases if release]
+        releases = ", ".join(names).replace("0.3.1", "0.3").replace("0.4.0, 0.4.1", "0.4")
+    return releases + ("; only with --select" if rule.opt_in else "")
+
+
+def listing(areas: dict[str, list[Rule]]) -> Iterator[str]:
+    width = max(len(rule.name) for rules in areas.values() for rule in rules)
+    for area, rules in areas.items():
+        yield click.style(area, bold=True)
+        yield from (f"  {rule.name:{width}}  {rule.summary}" + " (opt-in)" * rule.opt_in for rule in rules)
+
+
+def explanation(rule: Rule) -> Iterator[str]:
+    yield click.style(f"{rule.name}: {rule.summary}", bold=True)
+    yield f"Applies to: {applies_to(rule)}\n"
+    yield textwrap.fill(rule.why, 100)
+    for title, example in _examples(rule):
+        yield f"\n{click.style(title, bold=True)}\n{textwrap.indent(example, '    ')}"
+
+
+def markdown(areas: dict[str, list[Rule]]) -> Iterator[str]:
+    for area, rules in areas.items():
+        yield f"## {area.capitalize()}\n"
+        for rule in rules:
+            yield f"### {rule.name}\n\n{rule.summary}. Applies to: {applies_to(rule)}.\n\n{textwrap.fill(rule.why, 110)}\n"
+            yield "```python\n" + "\n\n".join(f"# {title}\n{example}" for title, example in _examples(rule)) + "\n```\n"
+
+
+def _examples(rule: Rule) -> list[tuple[str, str]]:
+    return [("Before", rule.before), ("After", rule.after)] if rule.after else [("Reported, not rewritten", rule.before)]

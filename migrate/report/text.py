@@ -1,0 +1,74 @@
+"""The report for people."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import click
+
+from migrate.migration import Migration
+from migrate.rewrite.engine import Finding
+from migrate.rewrite.rule import Status
+
+COLOURS = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.NOTE: "cyan"}
+LONGEST_SOURCE_LINE = 200
+
+
+def plain(text: str) -> str:
+    """Users' text, without the control characters that a terminal would obey."""
+    return re.sub("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + "s" * (number != 1)
+
+
+def version_lines(migration: Migration) -> Iterator[str]:
+    """How the release was chosen, where the user did not name it."""
+    detection = migration.detection
+    if detection.release is None and not detection.doubt:
+        yield "No sign of PyTorch 0.3 or 0.4, so nothing that depends on the version changes. --from names one."
+    elif detection.evidence:
+        yield f"Written for PyTorch {detection.release.value}:" if detection.release else "The PyTorch version is unclear:"
+        for found in detection.evidence:
+            yield plain(f"  {migration.shown(found.path)}:{found.line}: {found.text} ({found.sign})")
+
+
+def finding_lines(migration: Migration, finding: Finding, written: bool) -> Iterator[str]:
+    label = "fix" if finding.status is Status.FIXED and not written else finding.status.value
+    where = click.style(plain(f"{migration.shown(finding.path)}:{finding.line}:{finding.column}:"), bold=True)
+    yield f"{where} {click.style(label, fg=COLOURS[finding.status])} [{finding.rule}] {plain(finding.message)}"
+    if finding.source_line and finding.status is not Status.NOTE:
+        yield "    " + plain(finding.source_line.strip()[:LONGEST_SOURCE_LINE])
+    if finding.likely_edit:
+        yield f"    {click.style('likely:', dim=True)} {plain(finding.likely_edit)}"
+
+
+def report(migration: Migration, written: bool, every_fix: bool) -> str:
+    """What needs a person comes last, where it stays on the screen."""
+    lines = list(version_lines(migration))
+    for status in (Status.FIXED, Status.NOTE, Status.REVIEW)[not every_fix :]:
+        for finding in migration.findings:
+            if finding.status is status:
+                lines += finding_lines(migration, finding, written)
+    for problem in migration.problems:
+        where = click.style(plain(f"{migration.shown(problem.path)}:{problem.line}:"), bold=True)
+        lines.append(f"{where} {click.style('error', fg='red')} {plain(problem.message)}")
+    return "\n".join([*lines, *[""] * bool(lines), *summary(migration, written)])
+
+
+def summary(migration: Migration, written: bool) -> Iterator[str]:
+    fixes = Counter(finding.rule for finding in migration.findings if finding.status is Status.FIXED)
+    for rule, count in fixes.most_common():
+        yield f"{count:5}  {rule}"
+    files = counted(migration.files_read, "file")
+    if migration.changes:
+        edits = counted(fixes.total(), "edit")
+        parts = [f"{'Made' if written else 'Would make'} {edits} in {len(migration.changes)} of {files}"]
+    else:
+        parts = [f"Nothing to change in {files}"]
+    if reviews := migration.count(Status.REVIEW):
+        parts.append(f"{reviews} to review")
+    if migration.problems:
+        parts.append(counted(len(migration.problems), "error"))
+    yield click.style("; ".join(parts) + ".", bold=True)

@@ -1,0 +1,89 @@
+"""What a codemod sees: one file, its facts, and the project around it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from migrate.facts import Fact, Facts
+from migrate.release import Release
+from migrate.rewrite.callsite import CallSite
+from migrate.rewrite.editor import Editor
+from migrate.sources.source import Source
+
+Result = TypeVar("Result")
+
+
+class Project:
+    def __init__(self, sources: Sequence[Source], facts: Facts, release: Release | None) -> None:
+        self.facts, self.release = facts, release
+        self.files = {source: Code(source, self) for source in sources}
+        self._surveys: dict[object, Any] = {}
+
+    def survey(self, question: Callable[[Project], Result]) -> Result:
+        """Ask something of the whole project, once."""
+        if question not in self._surveys:
+            self._surveys[question] = question(self)
+        answer: Result = self._surveys[question]
+        return answer
+
+    def calls(self, *names: str) -> Iterator[tuple[Code, CallSite]]:
+        for code in self.files.values():
+            yield from ((code, call) for call in code.calls.values() if call.name in names)
+
+    def home_of(self, node: ast.AST) -> Code | None:
+        """The file that holds `node`, unless it is outside those being migrated."""
+        return next((code for source, code in self.files.items() if node in source.parents), None)
+
+
+class Code:
+    def __init__(self, source: Source, project: Project) -> None:
+        self.source, self.project, self.facts = source, project, project.facts
+        self.release = project.release
+        self.edit = Editor(source)
+        self.calls = {node: CallSite.of(node, project.facts) for node in source.all(ast.Call)}
+
+    @property
+    def is_0_3(self) -> bool:
+        return self.release is Release.V0_3_1
+
+    def of(self, node: ast.AST | None) -> Fact:
+        return self.facts.of(node)
+
+    def parent(self, node: ast.AST) -> ast.AST:
+        return self.source.parents[node]
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.source.parents:
+            node = self.source.parents[node]
+            yield node
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        return next(found for found in (node, *self.ancestors(node)) if isinstance(found, ast.stmt))
+
+    def scope(self, node: ast.AST) -> ast.AST:
+        return self.source.scopes.of(node)
+
+    def text(self, node: ast.AST) -> str:
+        """The node on one line, for a message."""
+        text = ast.unparse(node)
+        return text if len(text) <= 48 else text[:45] + "..."
+
+    def call(self, node: ast.AST | None, *names: str) -> CallSite | None:
+        """`node` as a call, if it is one and has one of `names` (where any are given)."""
+        call = self.calls.get(node) if isinstance(node, ast.Call) else None
+        return call if call and (not names or call.name in names) else None
+
+    def call_on(self, node: ast.AST, *names: str) -> CallSite | None:
+        """The call whose receiver is `node`."""
+        parent = self.parent(node)
+        call = self.call(self.parent(parent) if isinstance(parent, ast.Attribute) else parent, *names)
+        return call if call and call.receiver is node else None
+
+    def tensor(self, call: CallSite) -> Fact | None:
+        """What the receiver is, if the call can be one of torch's own on a tensor."""
+        if call.receiver is None or call.is_ours:
+            return None
+        known = self.of(call.receiver)
+        return known if known.any(lambda value: value.is_tensor or value.is_unknown or value.was_number) else None

@@ -1,0 +1,62 @@
+"""Edits to a file's text, and their composition in one pass."""
+
+import bisect
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from migrate.sources.source import Source, Span
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replace `span` by `parts`. A part that is a span stands for that text, with its own edits made."""
+
+    source: Source
+    span: Span
+    parts: tuple[str | Span, ...]
+    needs: tuple[str, ...] = ()  # imports and helpers that the file must have
+
+    @property
+    def wraps(self) -> bool:
+        return self.span in self.parts
+
+    def clashes(self, other: "Edit") -> bool:
+        a, b = self.span, other.span
+        if a == b:
+            return a.start < a.end and not (self.wraps or other.wraps)
+        return a.start < b.start < a.end < b.end or b.start < a.start < b.end < a.end
+
+
+class Composition:
+    """One file's edits. Those on the same span nest in the order given, around any that replaces it."""
+
+    def __init__(self, source: Source, edits: Iterable[Edit]) -> None:
+        self._data = source.data
+        numbered = enumerate(dict.fromkeys(edits))
+        self._edits = [edit for _, edit in sorted(numbered, key=lambda pair: _outermost_first(*pair))]
+        self._starts = [edit.span.start for edit in self._edits]
+        self.made: set[Edit] = set()  # the others lay in text that a wider edit dropped
+
+    def text(self, span: Span | None = None) -> str:
+        return self._render(span or Span(0, len(self._data)), frozenset(), whole=True).decode()
+
+    def _render(self, span: Span, open_edits: frozenset[Edit], whole: bool = False) -> bytes:
+        pieces, at = [], span.start
+        first, last = bisect.bisect_left(self._starts, span.start), bisect.bisect_right(self._starts, span.end)
+        for edit in self._edits[first:last]:
+            start, end = edit.span.start, edit.span.end
+            on_the_edge = start == end and start in (span.start, span.end) and not whole
+            if start < at or end > span.end or on_the_edge or edit in open_edits:
+                continue
+            self.made.add(edit)
+            pieces.append(self._data[at:start])
+            for part in edit.parts:
+                pieces.append(part.encode() if isinstance(part, str) else self._render(part, open_edits | {edit}))
+            at = end
+        return b"".join([*pieces, self._data[at : span.end]])
+
+
+def _outermost_first(number: int, edit: Edit) -> tuple[int, bool, int, int]:
+    span = edit.span
+    inserts = span.start == span.end
+    return span.start, not inserts, -span.end, number if inserts else -number - 1 if edit.wraps else 0

@@ -1,0 +1,135 @@
+"""Rewrite a project in memory, until another pass would change nothing."""
+
+import difflib
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from migrate.facts.inference import infer
+from migrate.release import Release
+from migrate.rewrite.code import Project
+from migrate.rewrite.edits import Composition, Edit
+from migrate.rewrite.prelude import prelude
+from migrate.rewrite.proposals import Dispatcher, likely_edit
+from migrate.rewrite.rule import Proposal, Rule, Status
+from migrate.rewrite.safety import Unsafe, checked
+from migrate.sources.source import DEEPEST_NESTING, Source
+
+MOST_PASSES = 6
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    """Its position is in the file as it was."""
+
+    path: Path
+    line: int
+    column: int
+    rule: str
+    status: Status
+    message: str
+    source_line: str = ""
+    likely_edit: str = ""
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    """A file that was left as it is."""
+
+    path: Path
+    line: int
+    message: str
+
+
+@dataclass
+class Rewrite:
+    changed: dict[Source, Source] = field(default_factory=dict)  # from the original to its last version
+    findings: list[Finding] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    passes: int = 0
+
+
+@contextmanager
+def room_for_deep_trees() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, 12 * DEEPEST_NESTING))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def rewrite(sources: Sequence[Source], root: Path, release: Release | None, rules: Sequence[Rule]) -> Rewrite:
+    dispatcher = Dispatcher([rule for rule in rules if release in rule.releases])
+    result, current = Rewrite(), {source: source for source in sources}
+    refused: dict[Source, str] = {}
+    with room_for_deep_trees():
+        while True:
+            result.passes += 1
+            latest = list(current.values())
+            project = Project(latest, infer(latest, root, release or Release.V0_4_1), release)
+            originals = {now: original for original, now in current.items() if original not in refused}
+            proposed = [(now, *pair) for now in originals for pair in dispatcher.proposals(project.files[now])]
+            texts, made = _compose([proposal for _, _, proposal in proposed], set(originals))
+            for now, rule, proposal in proposed:
+                if not made.isdisjoint(proposal.edits) if proposal.status is Status.FIXED else result.passes == 1:
+                    result.findings.append(_finding(originals[now], now, rule, proposal))
+            for now, text in texts.items():
+                try:
+                    if result.passes == MOST_PASSES:
+                        raise Unsafe("the codemods keep changing it")
+                    current[originals[now]] = checked(now, text)
+                except Unsafe as error:
+                    refused[originals[now]], current[originals[now]] = str(error), originals[now]
+            if not texts or result.passes == MOST_PASSES:
+                break
+    result.changed = {original: now for original, now in current.items() if now is not original}
+    result.problems = [Problem(s.path, 1, f"left unchanged: {why}. This is a bug in torch-migrate") for s, why in refused.items()]
+    result.findings = _tidy(result.findings, {source.path for source in refused})
+    return result
+
+
+def _compose(proposals: list[Proposal], editable: set[Source]) -> tuple[dict[Source, str], set[Edit]]:
+    """The new text of each file that changes. A proposal that clashes with an earlier one waits for the next pass."""
+    accepted: dict[Source, list[Edit]] = defaultdict(list)
+    for proposal in proposals:
+        if proposal.status is Status.FIXED and all(edit.source in editable for edit in proposal.edits):
+            others = ((edit, other) for edit in proposal.edits for other in accepted[edit.source])
+            if not any(edit.clashes(other) and edit != other for edit, other in others):
+                for edit in proposal.edits:
+                    accepted[edit.source].append(edit)
+    texts, made = {}, set()
+    for source, edits in accepted.items():
+        composition = Composition(source, [*prelude(source, edits), *edits])
+        if (text := composition.text()) != source.text:
+            texts[source] = text
+            made |= composition.made
+    return texts, made
+
+
+def _finding(original: Source, now: Source, rule: Rule, proposal: Proposal) -> Finding:
+    line, column = now.position(now.span(proposal.node).start)
+    if now is not original:
+        line = _line_before_edits(original, now, line)
+        column = len(original.line(line)) - len(original.line(line).lstrip()) + 1
+    offered = likely_edit(proposal) if proposal.status is Status.REVIEW else None
+    where = original.path, line, column
+    return Finding(*where, rule.name, proposal.status, proposal.message, original.line(line), offered or "")
+
+
+def _line_before_edits(original: Source, now: Source, line: int) -> int:
+    matcher = difflib.SequenceMatcher(None, original.data.splitlines(), now.data.splitlines(), autojunk=False)
+    _, start, end, new_start, _ = next(block for block in matcher.get_opcodes() if line <= block[4])
+    return max(1, min(start + line - new_start, end))
+
+
+def _tidy(findings: list[Finding], refused: set[Path]) -> list[Finding]:
+    """In order, each note once, and no claim of a fix in a file that was left alone."""
+    kept: dict[object, Finding] = {}
+    for finding in sorted(findings):
+        if finding.status is not Status.FIXED or finding.path not in refused:
+            kept.setdefault((finding.rule, finding.message) if finding.status is Status.NOTE else finding, finding)
+    return list(kept.values())

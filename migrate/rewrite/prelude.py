@@ -1,0 +1,46 @@
+"""Add the imports and helpers that a file's edits need, once each."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from migrate.rewrite.edits import Edit
+from migrate.rewrite.style import Style
+from migrate.sources.source import Source, Span
+
+
+def prelude(source: Source, edits: Sequence[Edit]) -> list[Edit]:
+    needy = [edit for edit in edits if edit.needs]
+    if not needy:
+        return []
+    style, first_use = Style(source), min(edit.span.start for edit in needy)
+    needs = dict.fromkeys(need for edit in needy for need in edit.needs)
+    imports = [need for need in needs if need.startswith("import ")]
+    helpers = [need for need in needs if need not in imports and _defined_by(need) not in source.scopes.bound[source.tree]]
+    above = [statement for statement in source.tree.body if source.span(statement).end <= first_use]
+    earlier_imports = [statement for statement in above if isinstance(statement, ast.Import | ast.ImportFrom)]
+    docstring = above[:1] if ast.get_docstring(source.tree) is not None else []
+    anchor = (earlier_imports or docstring or [None])[-1]
+    end = source.line_starts[anchor.end_lineno or 0] if anchor else _top(source)
+    # `import torch` goes before the file's first `from torch... import`, where people put it.
+    torch_imports = [node for node in earlier_imports if re.match(r"\w+ torch", ast.unparse(node)) and not node.col_offset]
+    start = source.line_starts[torch_imports[0].lineno - 1] if torch_imports else end
+    added = [Edit(source, Span(start, start), (need + style.newline,)) for need in imports]
+    if imports and not earlier_imports:
+        added.append(Edit(source, Span(start, start), (style.newline * 2,)))
+    if helpers:
+        blank_lines = len(re.match(rb"(?:[ \t]*(?:\r\n|\r|\n)){0,2}", source.data[end:])[0].splitlines())  # type: ignore[index]
+        text = "".join(f"\n\n{helper.strip()}\n" for helper in helpers) + "\n" * (2 - blank_lines)
+        added.append(Edit(source, Span(end, end), (style.block(text),)))
+    return added
+
+
+def _defined_by(helper: str) -> str:
+    return re.split(r"[ (:]", helper.strip())[1]
+
+
+def _top(source: Source) -> int:
+    """The start of the first statement, below any shebang, encoding line or licence."""
+    first = source.tree.body[0]
+    line = min([first.lineno, *(node.lineno for node in getattr(first, "decorator_list", []))])
+    return source.line_starts[line - 1]

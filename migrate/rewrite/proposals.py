@@ -1,0 +1,91 @@
+"""Run the rules over one file, and decide which of their proposals stand."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from migrate.rewrite.code import Code
+from migrate.rewrite.editor import Misplaced
+from migrate.rewrite.edits import Composition, Edit
+from migrate.rewrite.rule import Answer, Proposal, Rule, Status, review
+
+IGNORE_COMMENT = re.compile(r"#\s*torch-migrate:\s*ignore\b(?:\s*\[([^\]]*)\])?")
+
+
+class Dispatcher:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._by_type: dict[type, list[tuple[Rule, Callable[[Code, Any], Answer]]]] = defaultdict(list)
+        self._by_name: dict[str, list[tuple[Rule, Callable[[Code, Any], Answer]]]] = defaultdict(list)
+        for rule in rules:
+            for node_type, on_node in rule.node_handlers:
+                self._by_type[node_type].append((rule, on_node))
+            for name, on_call in rule.call_handlers:
+                self._by_name[name].append((rule, on_call))
+
+    def proposals(self, code: Code) -> Iterator[tuple[Rule, Proposal]]:
+        # Children first, so that an edit to how a value is made ends up inside an edit to how it is used.
+        for node in reversed(code.source.nodes):
+            for rule, handler in self._by_type.get(type(node), ()):
+                yield from _ask(code, rule, handler, node, node)
+            if isinstance(node, ast.Call):
+                for rule, handler in self._by_name.get(code.calls[node].name, ()):
+                    yield from _ask(code, rule, handler, code.calls[node], node)
+
+
+def _ask(
+    code: Code, rule: Rule, handler: Callable[[Code, Any], Answer], subject: object, node: ast.AST
+) -> Iterator[tuple[Rule, Proposal]]:
+    try:
+        answer = handler(code, subject)
+    except Misplaced:
+        answer = review(code.statement(node), f"{rule.summary}; this is inside an f-string that cannot be edited")
+    for proposal in [answer] if isinstance(answer, Proposal) else answer or ():
+        if not _is_ignored(code, rule, proposal.node):
+            yield rule, _keeping_comments(proposal)
+
+
+def _is_ignored(code: Code, rule: Rule, node: ast.AST) -> bool:
+    if "torch-migrate:" not in code.source.text:
+        return False
+    statement = code.statement(node)
+    body = getattr(statement, "body", None)
+    last = max(statement.lineno, body[0].lineno - 1) if body else statement.end_lineno or 0
+    for line in range(statement.lineno, last + 1):
+        if found := IGNORE_COMMENT.search(code.source.comments.get(line, "")):
+            if found[1] is None or rule.name in re.split(r"[,\s]+", found[1]):
+                return True
+    return False
+
+
+def _keeping_comments(proposal: Proposal) -> Proposal:
+    if proposal.status is Status.FIXED and any(map(_drops_a_comment, proposal.edits)):
+        if not any("#" in part for edit in proposal.edits for part in edit.parts if isinstance(part, str)):
+            message = f"{proposal.message}; not rewritten, because a comment stands in the way"
+            return replace(proposal, status=Status.REVIEW, message=message)
+    return proposal
+
+
+def _drops_a_comment(edit: Edit) -> bool:
+    source, span = edit.source, edit.span
+    if b"#" not in source.data[span.start : span.end]:
+        return False
+    for line, comment in source.comments.items():
+        at = source.line_starts[line - 1] + len(source.line(line).encode()) - len(comment.encode())
+        kept = any(not isinstance(part, str) and part.start <= at < part.end for part in edit.parts)
+        if span.start <= at < span.end and not kept:
+            return True
+    return False
+
+
+def likely_edit(proposal: Proposal) -> str | None:
+    """What the edits of a `review` would make of its expression or statement, on one line."""
+    if not proposal.edits:
+        return None
+    source = proposal.edits[0].source
+    spans = [source.span(proposal.node), *(edit.span for edit in proposal.edits)]
+    whole = replace(spans[0], start=min(span.start for span in spans), end=max(span.end for span in spans))
+    text = " ".join(Composition(source, proposal.edits).text(whole).split())
+    return text if len(text) <= 160 else None

@@ -1,0 +1,33 @@
+"""Checks on the engine's own output, made once for all codemods."""
+
+import warnings
+from collections import Counter
+
+from migrate.sources.source import Source, Unreadable
+
+
+class Unsafe(Exception):
+    """The rewritten file is worse than the original, which is therefore kept."""
+
+
+def checked(before: Source, text: str) -> Source:
+    """The rewritten file, parsed."""
+    try:
+        after = Source(before.path, text, before.encoding)
+    except Unreadable as error:
+        raise Unsafe(f"the rewritten file would not parse ({error})") from None
+    if (problem := _compile_error(after)) and not _compile_error(before):
+        raise Unsafe(f"the rewritten file would not compile ({problem})")
+    if lost := Counter(before.comments.values()) - Counter(after.comments.values()):
+        raise Unsafe(f"a comment would be lost ({next(iter(lost))})")
+    return after
+
+
+def _compile_error(source: Source) -> str | None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            compile(source.tree, str(source.path), "exec", dont_inherit=True)
+        except SyntaxError as error:
+            return error.msg
+    return None

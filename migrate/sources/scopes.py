@@ -1,0 +1,54 @@
+"""Which function each name of a file belongs to, and where it is used."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from migrate.sources.source import Source
+
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.Module)
+
+
+class Scopes:
+    """Class bodies and comprehensions count as part of the function or module around them."""
+
+    def __init__(self, source: Source) -> None:
+        self._parents = source.parents
+        self.bound: dict[ast.AST, set[str]] = defaultdict(set)
+        self._mentions: dict[str, list[ast.Name]] = defaultdict(list)
+        for name in source.all(ast.Name):
+            self._mentions[name.id].append(name)
+            if type(name.ctx) is not ast.Load:
+                self.bound[self.of(name)].add(name.id)
+        for definition in (*source.all(ast.FunctionDef), *source.all(ast.ClassDef)):
+            if not isinstance(self._parents[definition], ast.ClassDef):
+                self.bound[self.of(definition)].add(definition.name)
+        for alias in source.all(ast.alias):
+            self.bound[self.of(alias)].add(alias.asname or alias.name.partition(".")[0])
+        for parameter in source.all(ast.arg):
+            self.bound[self.of(parameter)].add(parameter.arg)
+        for declaration in (*source.all(ast.Global), *source.all(ast.Nonlocal)):
+            self.bound[self.of(declaration)] -= set(declaration.names)
+            if isinstance(declaration, ast.Global):
+                self.bound[source.tree] |= set(declaration.names)
+
+    def of(self, node: ast.AST) -> ast.AST:
+        node = self._parents[node]
+        while not isinstance(node, SCOPES):
+            node = self._parents[node]
+        return node
+
+    def owner(self, name: str, at: ast.AST) -> ast.AST:
+        """The scope whose variable `name` means at `at`."""
+        scope = self.of(at)
+        while name not in self.bound[scope] and not isinstance(scope, ast.Module):
+            scope = self.of(scope)
+        return scope
+
+    def mentions(self, name: ast.Name) -> list[ast.Name]:
+        """Every read and write of the same variable."""
+        owner = self.owner(name.id, name)
+        return [other for other in self._mentions[name.id] if self.owner(name.id, other) is owner]

@@ -1,0 +1,135 @@
+"""One run of the user's command: a scratch copy, the probe, and an environment that points at the copy."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from migrate import legacy
+from migrate.errors import UserError
+from migrate.harness import probe
+from migrate.harness.commands import Command
+from migrate.harness.probe.guard import make_private
+from migrate.harness.process import Ending, Limits, execute
+from migrate.harness.scratch import Scratch
+
+PROBE_PACKAGE = "_torch_migrate_probe"  # a name that no project has
+_TAIL_BYTES, _TAIL_LINES = 2**16, 30
+_PROBE_FRAME = re.compile(rf'^  File "[^"\n]*/{PROBE_PACKAGE}/.*\n(?:    .*\n)*', re.MULTILINE)
+_NEVER_REDIRECTED = frozenset({"PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME"})  # they locate the interpreter
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a run ended. `status` is `None` if it was stopped. `stderr` is the tail, with the project's own paths."""
+
+    ending: Ending
+    status: int | None
+    stderr: str
+
+
+@contextlib.contextmanager
+def workspace() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="torch-migrate-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve()
+
+
+def run_isolated(
+    command: Command,
+    scratch: Scratch,
+    runtime: legacy.Settings | Path,
+    limits: Limits,
+    folder: Path,
+    *,
+    aliases: Sequence[Path] = (),
+    observe: Mapping[str, object] | None = None,
+) -> Outcome:
+    """Run on the legacy runtime or on an interpreter, and leave the run's records in `folder`.
+
+    `aliases` are other versions of the project: paths into them lead to the scratch copy as well.
+    """
+    projects = sorted({scratch.project, *aliases}, key=lambda path: -len(path.parts))
+    arguments = [_redirect_argument(word, projects, scratch.root) for word in command.arguments]
+    if command.script is not None:
+        _check_script(command, arguments[0], scratch)
+    if isinstance(runtime, legacy.Settings):
+        python, *arguments = legacy.command(runtime, arguments)
+    else:
+        python = str(runtime)
+    settings = {
+        "folder": str(folder),
+        "root": str(scratch.root),
+        "sandbox": str(scratch.sandbox),
+        "projects": [str(path) for path in projects],
+        "max_steps": limits.max_steps,
+        "observe": observe,
+    }
+    environment = _environment(command, projects, scratch.root)
+    environment["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [str(_install_probe(folder, settings)), environment.get("PYTHONPATH")])
+    )
+    if observe:
+        environment.setdefault("PYTHONHASHSEED", "0")
+        environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} --capture=no"
+        if observe["device"] == "cpu":
+            environment["CUDA_VISIBLE_DEVICES"] = ""
+        else:
+            environment["NVIDIA_TF32_OVERRIDE"] = "0"
+    ending, status = execute([python, *command.options, *arguments], scratch.root, environment, folder, limits.timeout)
+    return Outcome(ending, status, scratch.restore_paths(_tail(folder / "stderr")))
+
+
+def _check_script(command: Command, script: str, scratch: Scratch) -> None:
+    path = Path(os.path.normpath(scratch.root / script))
+    if not path.is_relative_to(scratch.root):
+        raise UserError(f"cannot run `{command.text}`: {command.script} is outside {scratch.project}")
+    if not path.is_file():
+        raise UserError(f"cannot run `{command.text}`: there is no {command.script} in {scratch.project}")
+    # A script that is still a link would import its neighbours from the real project.
+    make_private(str(path), str(scratch.sandbox))
+
+
+def _install_probe(folder: Path, settings: Mapping[str, object]) -> Path:
+    """Every Python that starts with this folder on its path loads the probe, with nothing installed."""
+    startup = folder / "startup"
+    shutil.copytree(Path(probe.__file__).parent, startup / PROBE_PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
+    (startup / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+    (startup / "sitecustomize.py").write_text(f"from {PROBE_PACKAGE} import startup\n\nstartup.start()\n")
+    return startup
+
+
+def _environment(command: Command, projects: Sequence[Path], root: Path) -> dict[str, str]:
+    environment = {**os.environ, **dict(command.variables)}
+    for name in environment.keys() - _NEVER_REDIRECTED:
+        parts = environment[name].split(os.pathsep)
+        environment[name] = os.pathsep.join(_redirect(part, projects, root) for part in parts)
+    environment.setdefault("MPLBACKEND", "Agg")  # a plot window would wait for ever
+    return environment | {"PWD": str(root), "PYTHONDONTWRITEBYTECODE": "1", "GIT_OPTIONAL_LOCKS": "0"}
+
+
+def _redirect_argument(word: str, projects: Sequence[Path], root: Path) -> str:
+    option, equals, value = word.partition("=")
+    if equals and not os.path.isabs(word):
+        return option + equals + _redirect(value, projects, root)
+    return _redirect(word, projects, root)
+
+
+def _redirect(text: str, projects: Sequence[Path], root: Path) -> str:
+    if os.path.isabs(text):
+        for path in (Path(os.path.normpath(text)), Path(os.path.realpath(text))):
+            for project in projects:
+                if path.is_relative_to(project):
+                    return str(root / path.relative_to(project)) + ("/" if text.endswith("/") else "")
+    return text
+
+
+def _tail(path: Path) -> str:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        text = _PROBE_FRAME.sub("", file.read().decode(errors="replace"))
+    return "\n".join(text.rstrip().split("\n")[-_TAIL_LINES:])

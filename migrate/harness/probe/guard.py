@@ -1,0 +1,166 @@
+# mypy: allow-untyped-defs, allow-untyped-calls
+# ruff: noqa: UP004, UP008, UP024, UP031, UP032, SIM105, SIM115
+"""Keep the program's writes inside the scratch copy, where bulk data is only linked."""
+
+import errno
+import importlib
+import io
+import os
+import shutil
+import sys
+import threading
+
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_MOST_LINKS = 40
+_state = threading.local()
+
+
+def is_within(path, folder):
+    # type: (str, str) -> bool
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def make_private(path, sandbox, keep_content=True, links_left=_MOST_LINKS):
+    # type: (str, str, bool, int) -> str
+    """Replace each link on the way to `path` that leaves the sandbox. Returns where a write will land."""
+    parts = [part for part in path.split(os.sep) if part not in ("", ".")]
+    current = os.sep
+    for number, part in enumerate(parts, 1):
+        parent, current = current, os.path.dirname(current) if part == ".." else os.path.join(current, part)
+        if not os.path.islink(current) or not links_left:
+            continue
+        keep = keep_content or number < len(parts)
+        target = os.path.normpath(os.path.join(parent, os.readlink(current)))
+        if is_within(current, sandbox) and not is_within(target, sandbox):
+            _detach(current, target, keep)
+        if os.path.islink(current):
+            current = make_private(target, sandbox, keep, links_left - 1)
+    return current
+
+
+def _detach(link, target, keep_content):
+    """A folder becomes a folder of links, and a file a copy. Devices and pipes stay as they are."""
+    private = "%s.%d.private" % (link, os.getpid())
+    if os.path.isdir(target):
+        os.mkdir(private)
+        for name in os.listdir(target):
+            os.symlink(os.path.join(target, name), os.path.join(private, name))
+    elif os.path.isfile(target):
+        shutil.copyfile(target if keep_content else os.devnull, private)
+    else:
+        if not os.path.exists(target):
+            os.unlink(link)
+        return
+    if os.path.islink(link):
+        os.unlink(link)
+        os.rename(private, link)
+    elif os.path.isdir(private):  # another worker was faster
+        shutil.rmtree(private)
+    else:
+        os.unlink(private)
+
+
+class Guard(object):
+    def __init__(self, sandbox, projects):
+        self.sandbox, self.projects = sandbox, projects
+
+    def install(self):
+        builtins = "builtins" if sys.version_info[0] > 2 else "__builtin__"
+        for module in (importlib.import_module(builtins), io):
+            self._wrap(module, "open", self._before_open)
+        self._wrap(os, "open", self._before_os_open)
+        for name in ("remove", "unlink", "rmdir", "mkdir", "mkfifo"):
+            self._wrap(os, name, self._before_entry_change)
+        for name in ("truncate", "chmod", "chown", "utime"):
+            self._wrap(os, name, self._before_content_change)
+        for name in ("rename", "replace"):
+            self._wrap(os, name, self._before_move)
+        self._wrap(os, "link", self._before_hard_link)
+        self._wrap(os, "symlink", self._before_symlink)
+        self._wrap(os, "chdir", self._before_chdir)
+        self._wrap(shutil, "rmtree", self._before_content_change)
+
+    def watch_torch(self, torch):
+        """Today's `torch.save` opens its file in C++."""
+        for module in (torch, torch.serialization):
+            self._wrap(module, "save", lambda obj=None, f=None, *args, **kwargs: self.prepare(f, keep_content=False))
+
+    def watch_sqlite(self, sqlite3):
+        self._wrap(sqlite3, "connect", lambda database=None, *args, **kwargs: self.prepare(database))
+
+    def prepare(self, path, keep_content=True, entry_only=False, refuse=True):
+        """Make `path` safe to write. With `entry_only` its folder changes, and what a link points to does not."""
+        path = path.__fspath__() if hasattr(path, "__fspath__") else path
+        if isinstance(path, bytes) and bytes is not str:
+            path = os.fsdecode(path)
+        if not isinstance(path, (str, type(b"".decode()))) or getattr(_state, "busy", False):
+            return
+        absolute = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+        folder, name = os.path.split(absolute.rstrip(os.sep)) if entry_only else (absolute, "")
+        _state.busy = True
+        try:
+            landing = os.path.join(make_private(folder, self.sandbox, keep_content), name)
+        finally:
+            _state.busy = False
+        if refuse and self._is_protected(landing):
+            message = "torch-migrate does not let a run write into the real project; use a relative path"
+            raise IOError(errno.EACCES, message, path)
+
+    def _is_protected(self, path):
+        ours = is_within(path, os.path.dirname(self.sandbox)) or "site-packages" in path.split(os.sep)
+        return not ours and any(is_within(path, project) for project in self.projects)
+
+    def _before_open(self, file=None, mode="r", *args, **kwargs):
+        if set(str(mode)) & set("wax+"):
+            self.prepare(file, keep_content="w" not in mode)
+
+    def _before_os_open(self, path=None, flags=0, *args, **kwargs):
+        if flags & _WRITE_FLAGS:
+            self.prepare(path, keep_content=not flags & os.O_TRUNC)
+
+    def _before_entry_change(self, path=None, *args, **kwargs):
+        self.prepare(path, entry_only=True)
+
+    def _before_content_change(self, path=None, *args, **kwargs):
+        self.prepare(path)
+
+    def _before_move(self, src=None, dst=None, *args, **kwargs):
+        self.prepare(src, entry_only=True)
+        self.prepare(dst, entry_only=True)
+
+    def _before_hard_link(self, src=None, dst=None, *args, **kwargs):
+        self.prepare(src)
+        self.prepare(dst, entry_only=True)
+
+    def _before_symlink(self, src=None, dst=None, *args, **kwargs):
+        self.prepare(dst, entry_only=True)
+
+    def _before_chdir(self, path=None):
+        if not isinstance(path, int) and os.path.isdir(path):
+            self.prepare(path, refuse=False)
+
+    def _wrap(self, module, name, before):
+        original = getattr(module, name, None)
+        if original is not None:
+            guarded = _Guarded(module.__name__, name, original, before)
+            setattr(module, name, guarded)
+            for feature in ("supports_dir_fd", "supports_fd", "supports_follow_symlinks"):
+                if original in getattr(os, feature, ()):
+                    getattr(os, feature).add(guarded)
+
+
+class _Guarded(object):
+    """Like the builtin it stands for, it does not bind as a class attribute, and it pickles by name."""
+
+    def __init__(self, module, name, original, before):
+        vars(self).update(getattr(original, "__dict__", {}))
+        self.__module__, self.__name__, self.__qualname__, self.__doc__ = module, name, name, original.__doc__
+        self.__wrapped__, self._before = original, before
+
+    def __call__(self, *args, **kwargs):
+        if not any(name.endswith("dir_fd") and value is not None for name, value in kwargs.items()):
+            self._before(*args, **kwargs)
+        return self.__wrapped__(*args, **kwargs)
+
+    def __reduce__(self):
+        return self.__name__

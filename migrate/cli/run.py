@@ -1,0 +1,57 @@
+"""`torch-migrate run`: run untouched old code with its old results."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from migrate.errors import UserError
+from migrate.legacy import Settings, command
+from migrate.release import SPELLINGS
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option(
+    "--from", "release", required=True, type=click.Choice(list(SPELLINGS)), help="The PyTorch the code was written for."
+)
+@click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda"]),
+    help="cpu: run hard-coded CUDA calls on the CPU. cuda: stop unless there is a GPU.",
+)
+@click.option(
+    "--trace", type=click.Path(dir_okay=False, path_type=Path), help="Record what each site saw in this file."
+)
+@click.option(
+    "--root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder whose code gets old semantics. Default: the current one, or the script's if that lies outside.",
+)
+@click.option("-m", "as_module", is_flag=True, help="PROGRAM is a module, as with `python -m`.")
+@click.argument("program")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def run(
+    release: str,
+    device: str | None,
+    trace: Path | None,
+    root: Path | None,
+    as_module: bool,
+    program: str,
+    arguments: tuple[str, ...],
+) -> None:
+    """Run untouched PyTorch 0.3 or 0.4 code with its old results on today's torch."""
+    if not as_module:
+        script = Path(program).resolve()
+        if not script.is_file():
+            raise UserError(f"{program} is not a file; give a Python script, or a module after -m")
+        if not script.is_relative_to((root or Path.cwd()).resolve()):
+            if root:
+                raise UserError(f"{program} is outside --root {root}")
+            root = script.parent
+    settings = Settings(root or Path.cwd(), SPELLINGS[release], device, trace)
+    argv = command(settings, [*(["-m"] if as_module else []), program, *arguments])
+    if os.name != "posix":
+        sys.exit(subprocess.call(argv))
+    os.execv(argv[0], argv)  # the program takes over this process: its signals, terminal and exit status

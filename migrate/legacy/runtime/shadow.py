@@ -1,0 +1,150 @@
+"""While tracing, find out whether an operation cares that an operand would be different today.
+
+Today a mask is bool, a 0.3 scalar is 0-dim, a result keeps its operand's strides and an empty one has a shape.
+Today's operation is tried on copies that differ in one such way at a time. If it disagrees with the old result,
+the site relied on that difference. If not, its result shows how the old result would differ in turn.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..tracing.recorder import here
+from .switches import Function
+from .tags import SAME, Today, note_today, peek, tensors_in
+
+_RAISED: Any = object()
+_NEVER_TRIED = frozenset(
+    "backward register_hook retain_grad requires_grad_ detach_ share_memory_ apply_ map_ set_ __iter__ __repr__ "
+    "__format__ __deepcopy__ __index__ __array__ __bool__ is_contiguous".split()
+)
+_VALUES_UNDEFINED = frozenset({"new", "new_empty", "empty_like", "resize_", "resize_as_"})
+_WIDENING = frozenset({"sum", "prod", "cumsum", "cumprod", "trace"})
+_NAMES = {
+    "mask": ("mask-arithmetic", {"numpy": "mask-to-numpy", "type_as": "mask-as-type", "type": "type-test"}),
+    "scalar": ("scalar-rank", {"cat": "scalar-cat", "stack": "scalar-cat"}),
+    "strides": ("noncontiguous-view", {}),
+    "empty_shape": ("empty-test", {"cat": "empty-cat"}),
+}
+
+
+def is_mask(tensor: Tensor) -> bool:
+    return peek(tensor).today.mask
+
+
+def compared(name: str, modern: Function, old: Function, writes: bool) -> Function:
+    if name in _NEVER_TRIED:
+        return old
+
+    def operation(*args: Any, **kwargs: Any) -> Any:
+        operands = list(tensors_in([args, list(kwargs.values())]))
+        aspects = [aspect for aspect in Today._fields if any(getattr(peek(t).today, aspect) for t in operands)]
+        has_empty = any(operand.numel() == 0 for operand in operands)
+        visit = here() if aspects or has_empty else None
+        if visit is None:
+            return old(*args, **kwargs)
+        copy_all = writes or "out" in kwargs or bool(kwargs.get("inplace")) or name.startswith(("F.", "nn."))
+        trials = {aspect: _try(modern, args, kwargs, aspect, copy_all) for aspect in aspects}
+        known = len(visit.differences)
+        try:
+            result = old(*args, **kwargs)
+        except Exception:
+            if has_empty and _try(modern, args, kwargs, "empty_shape", copy_all) is not _RAISED:
+                visit.relied("empty-raises")
+            raise
+        explained = len(visit.differences) > known
+        outcome = args[0] if name == "__setitem__" else result
+        for aspect, trial in trials.items():
+            if trial is not _RAISED and _agrees(name, aspect, outcome, trial):
+                _inherit(aspect, outcome, trial, operands)
+            elif not explained:
+                visit.relied(_difference(name, aspect, writes, args))
+        return result
+
+    return operation
+
+
+def _difference(name: str, aspect: str, writes: bool, args: tuple[Any, ...]) -> str:
+    if aspect == "scalar":
+        if name in ("__getitem__", "__setitem__"):
+            return "scalar-subscript" if peek(args[0]).today.scalar else "element-as-index"
+        if writes:
+            return "scalar-in-place"
+    default, by_operation = _NAMES[aspect]
+    return by_operation.get(name, default)
+
+
+def _try(modern: Function, args: tuple[Any, ...], kwargs: dict[str, Any], aspect: str, copy_all: bool) -> Any:
+    devices = {t.device.index for t in tensors_in(args) if t.is_cuda}
+    with torch.no_grad(), torch.random.fork_rng(sorted(devices)), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            twins = _twin(args, aspect, copy_all)
+            result = modern(*twins, **{key: _twin(value, aspect, copy_all) for key, value in kwargs.items()})
+        except Exception:
+            return _RAISED
+    return twins[0] if result is None and twins else result
+
+
+def _twin(value: Any, aspect: str, copy: bool) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(_twin(item, aspect, copy) for item in value)
+    if not isinstance(value, Tensor):
+        return value
+    today = peek(value).today
+    if not getattr(today, aspect):
+        return value.detach().clone() if copy else value.detach()
+    if aspect == "mask":
+        return value.bool()
+    if aspect == "scalar" and value.numel() == 1:
+        return value.reshape(()).clone()
+    if aspect == "strides" and today.strides and len(today.strides) == value.ndim and 0 not in today.strides:
+        return value.new_empty_strided(value.shape, today.strides).copy_(value)
+    if aspect == "empty_shape" and today.empty_shape and value.numel() == 0:
+        return value.new_empty(today.empty_shape)
+    return value.detach().clone()
+
+
+def _agrees(name: str, aspect: str, old: Any, new: Any) -> bool:
+    if aspect == "strides":
+        return True  # strides change no value
+    if isinstance(old, list | tuple):
+        same_length = isinstance(new, list | tuple) and len(old) == len(new)
+        return same_length and all(_agrees(name, aspect, *pair) for pair in zip(old, new, strict=True))
+    if isinstance(old, np.ndarray):
+        return bool(old.dtype == new.dtype and (old.shape == new.shape or aspect != "scalar"))
+    if not isinstance(new, Tensor):
+        return bool(old == new) if isinstance(old, int | float | str) else True
+    if not isinstance(old, Tensor):
+        return aspect != "mask" or (new.numel() == 1 and bool(old == new.item()))
+    if aspect != "mask":
+        both_empty = old.numel() == new.numel() == 0
+        return both_empty or old.shape == new.shape or (new.ndim == 0 and old.shape == (1,))
+    if new.dtype not in (old.dtype, torch.bool) and name not in _WIDENING:
+        return False
+    if name in _VALUES_UNDEFINED or old.is_sparse:
+        return True
+    flat = [tensor.detach().reshape(-1).double() for tensor in (old, new)]
+    return old.numel() == new.numel() and torch.allclose(flat[0], flat[1], equal_nan=True)
+
+
+def _inherit(aspect: str, old: Any, new: Any, operands: list[Tensor]) -> None:
+    if isinstance(old, list | tuple) and isinstance(new, list | tuple):
+        for pair in zip(old, new, strict=False):
+            _inherit(aspect, *pair, operands)
+    elif isinstance(old, Tensor) and isinstance(new, Tensor) and not old.is_sparse:
+        if any(old is operand for operand in operands):
+            if aspect == "strides" and new.is_contiguous():  # `contiguous()` had nothing to copy
+                note_today(old, strides=None)
+            return
+        differs = {
+            "mask": new.dtype == torch.bool and old.dtype == torch.uint8,
+            "scalar": new.ndim == 0 and old.ndim == 1,
+            "strides": None if new.is_contiguous() or new.shape != old.shape else new.stride(),
+            "empty_shape": tuple(new.shape) if new.numel() == 0 and new.ndim > 1 else None,
+        }[aspect]
+        if differs or peek(old).today != SAME:
+            note_today(old, **{aspect: differs})

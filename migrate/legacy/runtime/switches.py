@@ -1,0 +1,187 @@
+"""Attributes that are old for the project and modern for everybody else.
+
+Each is a descriptor that looks at who is reading it. So `torch.sum` keeps its identity for torch and for
+libraries, while `map(torch.sum, xs)` in the project is old wherever it ends up being called.
+"""
+
+import functools
+import inspect
+import pkgutil
+from collections.abc import Callable
+from sys import _getframe
+from types import MethodType, ModuleType
+from typing import Any, TypeVar
+
+from ..project import is_calling, owners
+from ..tracing.recorder import relied
+
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
+MISSING: Any = object()
+BUILT_BY_PROJECT = "_built_by_old_code"  # a plain attribute, so that a pickled object needs nothing of this tool
+
+
+class OldFunction(staticmethod):  # type: ignore[type-arg]
+    """Like the builtin it stands for, it does not bind as a class attribute, and it pickles by its public name."""
+
+    public_name: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (self.public_name,)
+
+    def __deepcopy__(self, memo: object) -> "OldFunction":
+        return self
+
+
+class _ModuleAttribute:
+    def __init__(self, module: ModuleType, name: str, make_old: Function, difference: str | None) -> None:
+        self.namespace, self.name, self.make_old, self.difference = vars(module), name, make_old, difference
+        self.modern = self.namespace.get(name, MISSING)
+        self.old = self.own_old = make_old(self.modern)
+
+    def __get__(self, module: ModuleType | None, owner: type | None = None) -> Any:
+        caller = owners[_getframe(1).f_code.co_filename]
+        if caller or (caller is None and is_calling(_getframe(1))):
+            if self.difference:
+                relied(self.difference)
+            return self.old
+        try:
+            return self.namespace[self.name]
+        except KeyError:
+            raise AttributeError(self.name) from None
+
+    def __set__(self, module: ModuleType, value: Any) -> None:
+        if value is self.own_old or value is self.modern:  # a patch is being undone
+            self.__delete__(module)
+        else:
+            self.namespace[self.name] = value
+            self.old = value if is_calling(_getframe(1)) else self.make_old(value)
+
+    def __delete__(self, module: ModuleType) -> None:
+        self.old, self.namespace[self.name] = self.own_old, self.modern
+        if self.modern is MISSING:
+            del self.namespace[self.name]
+
+
+def switch_in_module(module: ModuleType, name: str, make_old: Function, difference: str | None = None) -> None:
+    """The project sees `make_old(modern)`, made anew if a library patches the attribute."""
+    if "_has_switches" not in vars(type(module)):
+        module.__class__ = type("module", (type(module),), {"_has_switches": True, "__module__": "builtins"})
+    setattr(type(module), name, _ModuleAttribute(module, name, make_old, difference))
+
+
+def provide(module: ModuleType, name: str, value: Any, difference: str | None = None) -> None:
+    """The project sees `value`. Merely reading it relies on `difference`."""
+    switch_in_module(module, name, lambda modern: value, difference)
+
+
+def old_function(module: ModuleType, name: str, function: Function) -> OldFunction:
+    old = OldFunction(function)
+    vars(old).update(public_name=f"{module.__name__}:{name}", __name__=name, __module__=module.__name__)
+    return old
+
+
+def _bound(attribute: Any, instance: Any, owner: type | None, name: str) -> Any:
+    if attribute is MISSING:
+        raise AttributeError(f"{(owner or type(instance)).__name__!r} object has no attribute {name!r}")
+    return attribute.__get__(instance, owner)
+
+
+class _Method:
+    __slots__ = ("modern", "name", "old")
+
+    def __init__(self, name: str, modern: Any, old: Function) -> None:
+        self.name, self.modern, self.old = name, modern, old
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        caller = owners[_getframe(1).f_code.co_filename]
+        if caller or (caller is None and is_calling(_getframe(1))):
+            return self.old if instance is None else MethodType(self.old, instance)
+        return _bound(self.modern, instance, owner, self.name)
+
+
+class _Property:
+    def __init__(self, name: str, modern: Any, read: Function, write: Function | None) -> None:
+        self.name, self.modern, self.read, self.write = name, modern, read, write
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        caller = owners[_getframe(1).f_code.co_filename]
+        if instance is not None and (caller or (caller is None and is_calling(_getframe(1)))):
+            return self.read(instance)
+        return _bound(self.modern, instance, owner, self.name)
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        if self.write and is_calling(_getframe(1)):
+            self.write(instance, value)
+        else:
+            self.modern.__set__(instance, value)
+
+    def __delete__(self, instance: Any) -> None:
+        self.modern.__delete__(instance)
+
+
+def switch_method(owner: type, name: str, make_old: Function) -> None:
+    """The project calls `make_old(modern)`. A second switch on the same method wraps the first."""
+    current = inspect.getattr_static(owner, name, MISSING)
+    modern, inner = (current.modern, current.old) if isinstance(current, _Method) else (current, current)
+    setattr(owner, name, _Method(name, modern, make_old(inner)))
+
+
+def switch_property(owner: type, name: str, read: Function, write: Function | None = None) -> None:
+    setattr(owner, name, _Property(name, inspect.getattr_static(owner, name, MISSING), read, write))
+
+
+def _applied(rule: Function, modern: Any) -> Function:
+    def old(*args: Any, **kwargs: Any) -> Any:
+        return rule(modern, *args, **kwargs)
+
+    return old
+
+
+def replaces(owners: Any, *names: str, when: bool = True) -> Callable[[F], F]:
+    """Make `rule(modern, ...)` the project's version of functions of a module, or methods of a class."""
+
+    def register(rule: F) -> F:
+        for owner in (owners if isinstance(owners, tuple) else (owners,)) if when else ():
+            for name in names:
+                if isinstance(owner, ModuleType):
+                    switch_in_module(owner, name, functools.partial(_old_module_function, owner, name, rule))
+                else:
+                    switch_method(owner, name, functools.partial(_applied, rule))
+        return rule
+
+    return register
+
+
+def _old_module_function(module: ModuleType, name: str, rule: Function, modern: Any) -> OldFunction:
+    return old_function(module, name, _applied(rule, modern))
+
+
+def mark_instances(*classes: type) -> None:
+    """Remember which instances the project built: torch calls their methods, so the caller says nothing."""
+
+    @replaces(classes, "__init__")
+    def initialise(modern: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
+        vars(self)[BUILT_BY_PROJECT] = True
+        modern(self, *args, **kwargs)
+
+
+def replaces_when_marked(classes: Any, name: str, when: bool = True) -> Callable[[F], F]:
+    """Make `rule(modern, self, ...)` the method of those instances that the project built, whoever calls it."""
+
+    def register(rule: F) -> F:
+        for owner in (classes if isinstance(classes, tuple) else (classes,)) if when else ():
+            setattr(owner, name, _by_instance(rule, getattr(owner, name)))
+        return rule
+
+    return register
+
+
+def _by_instance(rule: Function, modern: Function) -> Function:
+    @functools.wraps(modern)
+    def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if BUILT_BY_PROJECT in self.__dict__:
+            return rule(modern, self, *args, **kwargs)
+        return modern(self, *args, **kwargs)
+
+    return method

@@ -1,0 +1,103 @@
+"""What old torch knew about a tensor and today's does not, kept as attributes on the tensor."""
+
+import weakref
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..tracing.recorder import Visit
+from .era import TRACING
+
+# What a tensor was in 0.3. The result of an operation has the largest kind among its operands.
+TENSOR, VARIABLE, VOLATILE = range(3)
+
+# Today's methods, reached without the cost of a switch.
+native: Any = torch._C.TensorBase
+requires_grad = native.requires_grad.__get__
+data_of = native.data.__get__
+grad_of = native.grad.__get__
+shape_of = native.shape.__get__
+
+
+class Today(NamedTuple):
+    """How a tensor would differ on today's torch. Kept only while tracing."""
+
+    mask: bool = False  # it would be bool
+    scalar: bool = False  # it would be 0-dim
+    strides: tuple[int, ...] | None = None  # it would not be contiguous
+    empty_shape: tuple[int, ...] | None = None  # it would be, say, 0x4
+
+
+SAME = Today()
+
+
+class Notes:
+    """Facts that few tensors have. They describe one object, so a copy starts without them."""
+
+    today = SAME
+    peers: tuple[weakref.ref[Tensor], ...] = ()  # other faces of what was one tensor: `Variable(t)`, `t`, `.data`
+    gradient_source: tuple[Tensor, bool] | None = None  # 0.3: what an integer came from, and if gradients pass back
+    claims_gradient = False  # an integer leaf that was asked to require a gradient
+    made_contiguous = False
+    made_contiguous_at: Visit | None = None
+    zeroed: tuple[Visit | None, int] | None = None  # the `zero_grad` call, and the version it left
+    graph_kept_at: Visit | None = None
+    decayed_at: Visit | None = None  # the SGD step that added weight decay to this gradient
+    is_split_part = False
+    writes: dict[int, tuple[int, Visit, str]] | None = None  # by site; shared by all that share a version today
+    swaps: dict[int, tuple[int, Visit, str]] | None = None  # assignments to `.data`, likewise
+
+    def __deepcopy__(self, memo: object) -> "Notes":
+        return Notes()
+
+
+_NO_NOTES = Notes()
+
+
+def kind_of(tensor: Any) -> int:
+    kind: int = tensor._old_kind or requires_grad(tensor)
+    return kind
+
+
+def set_kind(tensor: Any, kind: int) -> Any:
+    tensor._old_kind = kind
+    return tensor
+
+
+def peek(tensor: Any) -> Notes:
+    """For reading only."""
+    found: Notes = tensor._old_notes
+    return found
+
+
+def notes(tensor: Any) -> Notes:
+    if tensor._old_notes is _NO_NOTES:
+        tensor._old_notes = Notes()
+    return peek(tensor)
+
+
+def note_today(tensor: Tensor, **changes: Any) -> Tensor:
+    if TRACING:
+        notes(tensor).today = peek(tensor).today._replace(**changes)
+    return tensor
+
+
+def tensors_in(values: Any) -> Iterator[Tensor]:
+    for value in values:
+        if isinstance(value, Tensor):
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from tensors_in(value)
+
+
+def _pickled_state(tensor: Tensor) -> dict[str, Any] | None:
+    """Only plain values, so that a checkpoint loads without this tool."""
+    return {name: value for name, value in vars(tensor).items() if name not in ("_old_notes", "_old_saved")} or None
+
+
+for _name, _default in {"_old_kind": TENSOR, "_old_notes": _NO_NOTES, "_old_saved": None}.items():
+    setattr(Tensor, _name, _default)
+set_kind(torch.nn.Parameter, VARIABLE)
+Tensor.__getstate__ = _pickled_state  # type: ignore[method-assign, assignment]

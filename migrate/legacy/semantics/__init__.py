@@ -1,0 +1,59 @@
+"""The old rules, one module per area. Importing a module registers its rules."""
+
+import importlib
+import re
+import warnings
+
+import torch
+
+from ...errors import UserError
+from .. import project
+from ..runtime import describe, operations, saved
+from ..tracing import recorder
+
+# Rules on one operation nest in this order: a later module's rule runs first and calls the earlier one.
+AREAS = (
+    "broadcasting",
+    "gradients",
+    "arithmetic",
+    "masks",
+    "reductions",
+    "shapes",
+    "indexing",
+    "empties",
+    "factories",
+    "types",
+    "variables",
+    "backward",
+    "functions",
+    "linalg",
+    "fft",
+    "arguments",
+    "text",
+    "functional",
+    "losses",
+    "recurrent",
+    "modules",
+    "layers",
+    "optimizers",
+    "schedulers",
+    "distributions",
+    "data",
+    "checkpoints",
+    "devices",
+    "removed",
+    "numpy",
+)
+
+
+def install() -> None:
+    if project.settings.device == "cuda" and not torch.cuda.is_available():
+        raise UserError("--device cuda was asked for, but torch finds no GPU")
+    # torch's notices about old spellings would name the runtime's lines, and the spellings are the point here.
+    warnings.filterwarnings("ignore", module=re.escape(__name__.rpartition(".")[0]) + r"\.")
+    areas = {name: importlib.import_module(f".{name}", __name__) for name in AREAS}
+    operations.install()
+    saved.install()
+    recorder.describe = describe.describe
+    recorder.old_iteration = areas["indexing"].traced_iteration
+    recorder.old_truth_test = areas["empties"].traced_truth_test

@@ -1,0 +1,137 @@
+"""Starting a backward pass, and the hooks that it calls."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..runtime.era import V03
+from ..runtime.operations import as_old
+from ..runtime.switches import Function, replaces
+from ..runtime.tags import VARIABLE, VOLATILE, kind_of, notes, peek, requires_grad
+from ..tracing.recorder import blame, here, relied
+from ..unsupported import stop
+
+
+def gradient_kind() -> int:
+    """What a gradient is while a backward pass runs."""
+    return 0 if not V03 else VARIABLE if torch.is_grad_enabled() else VOLATILE
+
+
+def _listed(values: Any) -> list[Any]:
+    return [values] if isinstance(values, Tensor) else list(values)
+
+
+def _seeds(outputs: Any, gradients: Any, create_graph: bool | None) -> tuple[list[Tensor], list[Any], bool]:
+    outputs = _listed(outputs)
+    gradients = [None] * len(outputs) if gradients is None else _listed(gradients)
+    for output in outputs:
+        blame(peek(output).graph_kept_at, "variable-gradient")
+    if create_graph is None:
+        # 0.3 built a graph, and so kept the first one, whenever a gradient was given as a Variable.
+        create_graph = V03 and any(gradient is not None and kind_of(gradient) == VARIABLE for gradient in gradients)
+        for output in outputs if create_graph else ():
+            notes(output).graph_kept_at = here()
+    pairs = [scalar_backward(*pair) for pair in zip(outputs, gradients, strict=True)]
+    return [output for output, _ in pairs], [gradient for _, gradient in pairs], create_graph
+
+
+def scalar_backward(output: Tensor, gradient: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """0.3 did not check the gradient's shape."""
+    if gradient is None or not V03:
+        return output, gradient
+    if gradient.shape == output.shape:
+        if peek(output).today.scalar != peek(gradient).today.scalar:
+            relied("scalar-backward")
+        return output, gradient
+    relied("scalar-backward")
+    first = gradient.reshape(-1)[:1]
+    if (gradient == first).all():
+        return output, first.expand(output.numel()).reshape(output.shape)
+    if gradient.numel() == output.numel() and gradient.shape[-1] == output.shape[-1]:
+        return output, gradient.reshape(output.shape)
+    stop("backward with an uneven gradient that has another shape than the output")
+
+
+@replaces(torch.autograd, "backward")
+def backward(
+    modern: Function,
+    variables: Any = None,
+    grad_variables: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool | None = None,
+    retain_variables: bool | None = None,
+    **kwargs: Any,
+) -> None:
+    if retain_variables is not None:
+        relied("changed-arguments")
+        retain_graph = retain_variables
+    variables, grad_variables = kwargs.pop("tensors", variables), kwargs.pop("grad_tensors", grad_variables)
+    outputs, gradients, create_graph = _seeds(variables, grad_variables, create_graph)
+    modern(outputs, gradients, retain_graph and bool(retain_graph), bool(create_graph), **kwargs)
+
+
+@replaces(Tensor, "backward")
+def backward_method(modern: Function, x: Tensor, gradient: Any = None, *args: Any, **kwargs: Any) -> None:
+    def start(outputs: list[Tensor], gradients: list[Any], *flags: Any, **options: Any) -> None:
+        modern(outputs[0], gradients[0], *flags, **options)
+
+    backward(start, x, gradient, *args, **kwargs)
+
+
+@replaces(torch.autograd, "grad")
+def grad(
+    modern: Function,
+    outputs: Any,
+    inputs: Any,
+    grad_outputs: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool | None = None,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    **kwargs: Any,
+) -> Any:
+    outputs, gradients, create_graph = _seeds(outputs, grad_outputs, create_graph)
+    inputs = _listed(inputs)
+    if V03 and not only_inputs:
+        relied("changed-arguments")
+        others = [leaf for leaf in _leaves(outputs) if all(leaf is not given for given in inputs)]
+        if others:
+            torch.autograd.backward(outputs, gradients, True, create_graph, inputs=others)
+    results = modern(outputs, inputs, gradients, retain_graph, create_graph, allow_unused=allow_unused, **kwargs)
+    kind = 0 if not V03 else VARIABLE if create_graph else VOLATILE
+    return tuple(result if result is None else as_old(result, kind) for result in results)
+
+
+def _leaves(outputs: list[Tensor]) -> list[Tensor]:
+    pending: list[Any] = [output.grad_fn for output in outputs]
+    seen = set()
+    while pending:
+        node = pending.pop()
+        if node is not None and node not in seen:
+            seen.add(node)
+            pending.extend(following for following, _ in node.next_functions)
+    return [node.variable for node in seen if hasattr(node, "variable")]
+
+
+@replaces(Tensor, "register_hook", when=V03)
+def hook_gets_variable(modern: Function, x: Tensor, hook: Function) -> Any:
+    if not requires_grad(x) and (source := peek(x).gradient_source):
+        x = source[0]
+    return modern(x, lambda gradient: hook(gradient if gradient is None else as_old(gradient[...], gradient_kind())))
+
+
+@replaces(torch.autograd, "gradcheck")
+def gradcheck(modern: Function, func: Function, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+    if args:
+        relied("changed-arguments")
+    kwargs |= dict(zip(("eps", "atol", "rtol", "raise_exception"), args, strict=False))
+    return modern(func, inputs, **{"check_undefined_grad": False} | kwargs)
+
+
+@replaces(torch.autograd, "gradgradcheck")
+def gradgradcheck(modern: Function, func: Function, inputs: Any, grads: Any = None, *args: Any, **kwargs: Any) -> Any:
+    if args:
+        relied("changed-arguments")
+    kwargs |= dict(zip(("eps", "atol", "rtol", "gen_non_contig_grad_outputs", "raise_exception"), args, strict=False))
+    return modern(func, inputs, kwargs.pop("grad_outputs", grads), **{"check_undefined_grad": False} | kwargs)

@@ -1,0 +1,127 @@
+"""State dicts, and files saved by old torch."""
+
+import inspect
+import os
+import pickle
+import warnings
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _NormBase
+from torch.nn.modules.instancenorm import _InstanceNorm
+
+from ..runtime.era import CPU_ONLY, TRACING, V03, V041
+from ..runtime.switches import BUILT_BY_PROJECT, Function, replaces
+from ..runtime.tags import native
+from ..tracing.recorder import relied
+from .broadcasting import refused_write
+
+_COUNTER = "num_batches_tracked"
+
+
+@replaces(nn.Module, "state_dict")
+def state_dict(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) -> Any:
+    kwargs.update(zip(("destination", "prefix", "keep_vars"), args, strict=False))
+    for module in self.modules() if TRACING else ():
+        if isinstance(module, _InstanceNorm):
+            if "use_running_stats" in vars(module):
+                relied("instance-norm-stats")
+        elif isinstance(module, _NormBase) and module.track_running_stats and module.num_batches_tracked is None:
+            relied("batch-norm-counter")
+    return modern(self, **kwargs)
+
+
+@replaces(nn.Module, "load_state_dict")
+def load_state_dict(modern: Function, self: nn.Module, state_dict: Any, strict: bool = True, **kwargs: Any) -> Any:
+    """Each value was simply copied in, with all the leniency of the old `copy_`."""
+    own = self.state_dict()
+    if kwargs or (V041 and not any(0 in t.stride() for t in own.values() if isinstance(t, Tensor) and not t.is_sparse)):
+        return modern(self, state_dict, strict, **kwargs)
+    missing = [name for name in own if name not in state_dict and not name.endswith(_COUNTER)]
+    unexpected = [name for name in state_dict if name not in own and not name.endswith(_COUNTER)]
+    if strict and (missing or unexpected):
+        raise (KeyError if V03 else RuntimeError)(
+            f"missing keys {missing} and unexpected keys {unexpected} in state_dict"
+        )
+    if any("use_running_stats" in vars(module) for module in self.modules()):
+        relied("instance-norm-stats")
+    for name, value in state_dict.items():
+        if name in own:
+            _copy_value(name, own[name].data, value.detach())
+    return nn.modules.module._IncompatibleKeys(missing, unexpected)
+
+
+def _copy_value(name: str, target: Tensor, value: Tensor) -> None:
+    if value.shape != target.shape and value.numel() == target.numel() and (V03 or value.numel() == 1):
+        relied("state-dict-shape")
+        value = value.reshape(target.shape)
+    try:
+        refused_write(native.copy_, target, value)
+    except RuntimeError as error:
+        shapes = f"{tuple(target.shape)} in the model and {tuple(value.shape)} in the checkpoint"
+        raise RuntimeError(f"cannot copy the parameter {name}, whose shape is {shapes}") from error
+    if value.shape != target.shape:
+        relied("state-dict-shape")
+
+
+@replaces(torch, "load")
+def torch_load(modern: Function, f: Any, map_location: Any = None, *args: Any, **kwargs: Any) -> Any:
+    """Any pickle was loaded, so a file is trusted as far as the old program trusted it."""
+    if CPU_ONLY:
+        map_location = "cpu"
+    if "weights_only" not in kwargs and TRACING and not _loads_today(modern, f):
+        relied("torch-load")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", torch.serialization.SourceChangeWarning)  # all of torch has changed
+        loaded = modern(f, map_location, *args, **{"weights_only": False} | kwargs)
+    _adopt_models(loaded)
+    return loaded
+
+
+def _loads_today(modern: Function, file: Any) -> bool:
+    start = None if isinstance(file, str | os.PathLike) else file.tell()
+    try:
+        modern(file, "cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError):
+        return False
+    finally:
+        if start is not None:
+            file.seek(start)
+    return True
+
+
+def _adopt_models(loaded: Any) -> None:
+    """A whole model saved by old torch lacks the mark, and the attributes that layers have gained."""
+    if isinstance(loaded, nn.Module):
+        for module in loaded.modules():
+            if BUILT_BY_PROJECT not in vars(module):
+                _adopt(module)
+    elif isinstance(loaded, dict | list | tuple):
+        for item in loaded.values() if isinstance(loaded, dict) else loaded:
+            _adopt_models(item)
+
+
+def _adopt(module: Any) -> None:
+    fields = vars(module)
+    fields[BUILT_BY_PROJECT] = True
+    layer: Any = next(base for base in type(module).__mro__ if base.__module__.startswith("torch.nn."))
+    for name, parameter in inspect.signature(layer.__init__).parameters.items():
+        is_setting = parameter.default is not parameter.empty and name not in (
+            "device",
+            "dtype",
+            "size_average",
+            "reduce",
+        )
+        if is_setting and not hasattr(module, name):
+            fields[name] = parameter.default
+    if isinstance(module, _NormBase):
+        module._buffers.setdefault(_COUNTER, None)
+    if isinstance(module, nn.modules.conv._ConvNd) and not isinstance(module.padding, str):
+        fields.setdefault("_reversed_padding_repeated_twice", [size for size in module.padding[::-1] for _ in "ab"])
+
+
+@replaces(pickle, "dump", "dumps", "load", "loads")
+def pickle_with_real_names(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    """Called straight from the project, the C pickler would look names up as the project, and find stand-ins."""
+    return modern(*args, **kwargs)

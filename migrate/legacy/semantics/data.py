@@ -1,0 +1,104 @@
+"""`torch.utils.data`."""
+
+from typing import Any
+
+from torch import Tensor
+from torch.utils import data
+from torch.utils.data import dataloader
+
+from ..runtime.era import TRACING, V03
+from ..runtime.switches import Function, mark_instances, provide, replaces, replaces_when_marked
+from ..runtime.tags import kind_of
+from ..tracing.recorder import relied
+
+
+@replaces(dataloader._BaseDataLoaderIter, "next")
+def iterator_next(modern: None, self: Any) -> Any:
+    relied("iterator-next")
+    return next(self)
+
+
+@replaces(data.TensorDataset, "__init__", when=V03)
+def data_and_target(modern: Function, self: Any, *tensors: Tensor, **named: Tensor) -> None:
+    if named:
+        relied("changed-arguments")
+    modern(self, *tensors, *(named.pop(name) for name in ("data_tensor", "target_tensor") if name in named), **named)
+    if TRACING and any(t.ndim == 1 and str(t.dtype) not in ("torch.float64", "torch.int64") for t in self.tensors):
+        relied("dataset-dtype")
+
+
+@replaces_when_marked(data.TensorDataset, "__getitem__", when=V03)
+def dataset_dtype(modern: Function, self: Any, index: Any) -> Any:
+    """An element of a 1-D tensor was a Python number, which a loader collates as double or long."""
+    return tuple(item.item() if item.ndim == 0 and not kind_of(item) else item for item in modern(self, index))
+
+
+def _tensor_attribute(position: int) -> property:
+    def get(self: Any) -> Any:
+        relied("renamed-api")
+        return self.tensors[position]
+
+    def put(self: Any, tensor: Tensor) -> None:
+        relied("renamed-api")
+        tensors = list(getattr(self, "tensors", [None, None]))
+        tensors[position] = tensor
+        self.tensors = tuple(tensors)
+
+    return property(get, put)
+
+
+@replaces_when_marked(data.SubsetRandomSampler, "__iter__", when=V03)
+def indices_as_numbers(modern: Function, self: Any) -> Any:
+    return (index.item() if isinstance(index, Tensor) else index for index in modern(self))
+
+
+@replaces(data.DataLoader, "__init__")
+def loose_batch_size(modern: Function, self: Any, dataset: Any, batch_size: Any = 1, *args: Any, **kwargs: Any) -> None:
+    modern(self, dataset, _whole(batch_size), *args, **kwargs)
+
+
+@replaces(data.BatchSampler, "__init__")
+def loose_sampler_arguments(modern: Function, self: Any, sampler: Any, batch_size: Any, drop_last: Any) -> None:
+    modern(self, sampler, _whole(batch_size), bool(drop_last))
+
+
+def _whole(batch_size: Any) -> Any:
+    if batch_size is None or type(batch_size) is int or batch_size != int(batch_size):
+        return batch_size
+    relied("changed-arguments")
+    return int(batch_size)
+
+
+@replaces(data.DataLoader, "__setattr__")
+def change_after_construction(modern: Function, self: Any, name: str, value: Any) -> None:
+    try:
+        modern(self, name, value)
+    except ValueError:
+        relied("changed-arguments")
+        object.__setattr__(self, name, value)
+
+
+@replaces(data.RandomSampler, "__init__")
+def empty_random_sampler(modern: Function, self: Any, data_source: Any, *args: Any, **kwargs: Any) -> None:
+    if args or kwargs or len(data_source):
+        modern(self, data_source, *args, **kwargs)
+        return
+    relied("empty-test")
+    modern(self, [None])
+    self.data_source = data_source
+
+
+@replaces(data.RandomSampler, "__iter__")
+def nothing_to_sample(modern: Function, self: Any) -> Any:
+    return modern(self) if len(self.data_source) else iter(())
+
+
+mark_instances(data.TensorDataset, data.SubsetRandomSampler)
+provide(dataloader, "DataLoaderIter", iter, "renamed-api")
+provide(dataloader, "_DataLoaderIter", iter, "renamed-api")
+provide(dataloader, "string_classes", (str, bytes), "removed-api")
+provide(dataloader, "int_classes", int, "removed-api")
+provide(dataloader, "pin_memory_batch", data._utils.pin_memory.pin_memory, "renamed-api")
+if V03:
+    data.TensorDataset.data_tensor = _tensor_attribute(0)  # type: ignore[attr-defined]
+    data.TensorDataset.target_tensor = _tensor_attribute(1)  # type: ignore[attr-defined]

@@ -1,0 +1,117 @@
+"""Gradients that changed although the forward values did not."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..runtime.era import V03, V041
+from ..runtime.operations import rule
+from ..runtime.switches import Function
+from ..runtime.tags import notes, peek, requires_grad
+from ..tracing.recorder import blame, here
+
+_CASTS = ("float", "double", "half", "long", "int", "short", "char", "byte", "type", "type_as")
+
+
+def _in_graph(value: Any) -> bool:
+    return isinstance(value, Tensor) and requires_grad(value) and torch.is_grad_enabled()
+
+
+def with_gradient(result: Tensor, change: Function, difference: str) -> Tensor:
+    """Pass `result`'s gradient through `change`. The difference counts only if that alters it."""
+    visit = here()
+
+    def hook(gradient: Tensor | None) -> Any:
+        if gradient is None:
+            return None
+        changed = change(gradient)
+        if visit and not torch.equal(changed, gradient):
+            visit.relied(difference)
+        return changed
+
+    result.register_hook(hook)  # type: ignore[no-untyped-call]
+    return result
+
+
+@rule("clamp", "clamp_", when=not V041)
+def clamp_at_its_bound(modern: Function, x: Tensor, min: Any = None, max: Any = None, **kwargs: Any) -> Any:
+    """No gradient passed at a bound, except in 0.3 when both bounds were given."""
+    bounds = [bound for bound in (min, max) if bound is not None]
+    if not _in_graph(x) or not bounds or (V03 and len(bounds) == 2):
+        return modern(x, min, max, **kwargs)
+    tie = (x == bounds[0]) | (x == bounds[-1])
+    result = modern(x, min, max, **kwargs)
+    if not tie.any():
+        return result
+    with_gradient(result, lambda gradient: gradient.masked_fill(tie, 0), "gradient-at-tie")
+    return result if result is x else result.clone()
+
+
+@rule("max", "min")
+def tie_between_two(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """At a tie the second operand got the whole gradient."""
+    other = args[0] if args else kwargs.get("other")
+    if not isinstance(other, Tensor) or not (_in_graph(x) or _in_graph(other)):
+        return modern(x, *args, **kwargs)
+    result = modern(x, *args, **kwargs)
+    tie = x == (other if result.shape != x.shape or other.numel() != x.numel() else other.reshape(x.shape))
+    if not tie.any():
+        return result
+    visit = here()
+
+    def note(gradient: Tensor | None) -> None:
+        if gradient is not None and gradient[tie].any():
+            blame(visit, "gradient-at-tie")
+
+    result = torch.where(tie, other.reshape(tie.shape) if other.numel() == tie.numel() else other, result)
+    if visit:
+        result.register_hook(note)
+    return result
+
+
+@rule("max", "min", "median")
+def tie_among_all(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """Every element equal to the result got the whole gradient, not a share."""
+    result = modern(x, *args, **kwargs)
+    if args or kwargs or not _in_graph(x) or (ties := int((x == result).sum())) < 2:
+        return result
+    return with_gradient(result, lambda gradient: gradient * ties, "gradient-at-tie").clone()
+
+
+@rule(*_CASTS, when=V03)
+def integer_gradient(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """A cast to an integer type and back stayed in the graph, and passed gradients unchanged."""
+    result = modern(x, *args, **kwargs)
+    if result is x or not isinstance(result, Tensor) or not torch.is_grad_enabled():
+        return result
+    source = (x, True) if requires_grad(x) else peek(x).gradient_source
+    if source is None or requires_grad(result):
+        return result
+    if not result.is_floating_point():
+        notes(result).gradient_source = source
+        return result
+    origin, passes = source
+    if origin.shape != result.shape:
+        return result
+    carried: Tensor = _Carry.apply(origin, result, passes, here())  # type: ignore[no-untyped-call]
+    return carried
+
+
+class _Carry(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, origin: Tensor, value: Tensor, passes: bool, visit: Any) -> Tensor:
+        ctx.passes, ctx.visit, ctx.device = passes, visit, origin.device
+        return value.clone()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        if ctx.passes:
+            blame(ctx.visit, "integer-gradient")
+        return (gradient if ctx.passes else torch.zeros_like(gradient)).to(ctx.device), None, None, None
+
+
+def keep_in_graph(mask: Tensor, compared: Any) -> None:
+    """0.3: a comparison stayed in the graph, with a zero gradient."""
+    if _in_graph(compared):
+        notes(mask).gradient_source = (compared, False)

@@ -1,0 +1,137 @@
+"""Layers whose initial weights, state or results changed."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.modules.batchnorm import _BatchNorm, _NormBase
+from torch.nn.modules.conv import _ConvNd
+from torch.nn.modules.instancenorm import _InstanceNorm
+
+from ..runtime.era import V03, V041
+from ..runtime.operations import old_functions
+from ..runtime.switches import Function, replaces_when_marked
+from ..tracing.recorder import relied
+from .modules import mark_torch_layers
+
+
+@replaces_when_marked(_NormBase, "reset_parameters")
+def uniform_norm_scale(modern: Function, self: _NormBase) -> None:
+    modern(self)
+    if self.affine:
+        relied("initial-weights")
+        nn.init.uniform_(self.weight)
+
+
+@replaces_when_marked(_ConvNd, "reset_parameters")
+def convolution_bound(modern: Function, self: _ConvNd) -> None:
+    """The bound came from all input channels, whatever the groups and the direction."""
+    if self.in_channels == self.weight.shape[1]:
+        modern(self)
+        return
+    relied("initial-weights")
+    bound = 1 / math.sqrt(self.in_channels * math.prod(self.kernel_size))
+    for parameter in self.parameters(recurse=False):
+        nn.init.uniform_(parameter, -bound, bound)
+
+
+@replaces_when_marked(_BatchNorm, "__init__", when=not V041)
+def batch_norm_counter(modern: Function, self: _BatchNorm, *args: Any, **kwargs: Any) -> None:
+    modern(self, *args, **kwargs)
+    drop_counter(self)
+
+
+def drop_counter(norm: Any) -> None:
+    norm.num_batches_tracked = None
+    norm._version = 1  # tells today's torch that a state dict has no counter
+
+
+@replaces_when_marked(_NormBase, "reset_running_stats", when=not V041)
+def reset_without_counter(modern: Function, self: Any) -> None:
+    if self.track_running_stats:
+        self.running_mean.zero_()
+        self.running_var.fill_(1)
+
+
+@replaces_when_marked((nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d), "_check_input_dim", when=V03)
+def batch_norm_rank(modern: Function, self: _BatchNorm, input: Tensor) -> None:
+    """The check existed, but nothing called it."""
+    try:
+        modern(self, input)
+    except ValueError:
+        relied("batch-norm-rank")
+
+
+@replaces_when_marked(_InstanceNorm, "__init__", when=V03)
+def instance_norm_stats(modern: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+    """Running statistics were kept and saved, but used only on request."""
+    modern(self, *args, **kwargs)
+    if not self.track_running_stats:
+        self.running_mean, self.running_var = torch.zeros(self.num_features), torch.ones(self.num_features)
+        self.use_running_stats = False
+
+
+@replaces_when_marked(_InstanceNorm, "forward", when=V03)
+def instance_norm(modern: Function, self: Any, input: Tensor) -> Any:
+    if self.track_running_stats:
+        return modern(self, input)
+    if self.use_running_stats:
+        relied("instance-norm-stats")
+    statistics = (self.running_mean, self.running_var)
+    return functional.instance_norm(
+        input, *statistics, self.weight, self.bias, not self.use_running_stats, self.momentum, self.eps
+    )
+
+
+@replaces_when_marked(nn.Embedding, "__init__", when=V03)
+def negative_padding_index(modern: Function, self: nn.Embedding, *args: Any, **kwargs: Any) -> None:
+    """The row began as zeros, but no input ever equalled a negative index, so it was trained."""
+    modern(self, *args, **kwargs)
+    if ((args[2] if len(args) > 2 else kwargs.get("padding_idx")) or 0) < 0:
+        relied("embedding-arguments")
+        self.padding_idx = None
+
+
+_from_pretrained: Any = vars(nn.Embedding)["from_pretrained"].__func__
+
+
+def _sparse_came_third(cls: type, embeddings: Tensor, freeze: bool = True, *args: Any, **kwargs: Any) -> Any:
+    if len(args) == 1 and isinstance(args[0], bool):  # today's third argument is an index
+        relied("embedding-arguments")
+        args, kwargs = (), {**kwargs, "sparse": args[0]}
+    return _from_pretrained(cls, embeddings, freeze, *args, **kwargs)
+
+
+nn.Embedding.from_pretrained = classmethod(_sparse_came_third)  # type: ignore[assignment]
+
+
+@replaces_when_marked(nn.Upsample, "forward")
+def upsample(modern: Function, self: nn.Upsample, input: Tensor) -> Any:
+    options = {"recompute_scale_factor": True} if self.recompute_scale_factor else {}
+    return old_functions["F.interpolate"](input, self.size, self.scale_factor, self.mode, self.align_corners, **options)
+
+
+@replaces_when_marked(nn.PairwiseDistance, "forward")
+def pairwise_distance(modern: Function, self: nn.PairwiseDistance, x1: Tensor, x2: Tensor) -> Any:
+    return old_functions["F.pairwise_distance"](x1, x2, self.norm, self.eps, self.keepdim or None)
+
+
+@replaces_when_marked(nn.CosineSimilarity, "forward")
+def cosine_similarity(modern: Function, self: nn.CosineSimilarity, x1: Tensor, x2: Tensor) -> Any:
+    return old_functions["F.cosine_similarity"](x1, x2, self.dim, self.eps)
+
+
+@replaces_when_marked(nn.Softmin, "forward", when=V041)
+def softmin(modern: Function, self: nn.Softmin, input: Tensor) -> Any:
+    return old_functions["F.softmin"](input, self.dim)
+
+
+@replaces_when_marked((nn.Dropout, nn.Dropout2d, nn.Dropout3d), "forward", when=V03)
+def dropout_copies(modern: Function, self: nn.Dropout, input: Tensor) -> Any:
+    result = modern(self, input)
+    return result.clone() if result is input and not self.inplace else result
+
+
+mark_torch_layers()

@@ -1,0 +1,102 @@
+"""The NumPy of that time, 1.16 or earlier."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..runtime.switches import Function, provide, replaces
+from ..tracing.recorder import relied
+
+_ALIASES: dict[str, Any] = {
+    **{kind.__name__: kind for kind in (int, float, complex, str, object)},
+    **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), np.inf),
+    **dict.fromkeys(("NaN", "NAN"), np.nan),
+    "NINF": -np.inf,
+    "unicode": str,
+    "float_": np.float64,
+    "complex_": np.complex128,
+    "string_": np.bytes_,
+    "unicode_": np.str_,
+    "math": math,
+    "product": np.prod,
+    "cumproduct": np.cumprod,
+    "alltrue": np.all,
+    "sometrue": np.any,
+    "round_": np.round,
+    "row_stack": np.vstack,
+    "mat": np.asmatrix,
+    "trapz": getattr(np, "trapezoid", None),
+    "in1d": lambda values, tests, **options: np.isin(values, tests, **options).ravel(),
+    "asscalar": lambda array: array.item(),
+    "asfarray": lambda values, dtype=np.float64: np.asarray(values, dtype),
+    "rank": np.ndim,
+}
+for _name, _value in _ALIASES.items():
+    if _name not in vars(np):
+        provide(np, _name, _value, "numpy-alias")
+
+
+@replaces(np, "array", "asarray", "asanyarray")
+def ragged_array(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    """Rows of different lengths made an array of objects."""
+    if kwargs.get("copy") is False:
+        kwargs["copy"] = None  # it meant "only if needed"
+    try:
+        return modern(*args, **kwargs)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error) or len(args) != 1 or kwargs.get("dtype") is not None:
+            raise
+    relied("ragged-array")
+    return modern(*args, **kwargs | {"dtype": object})
+
+
+def _as_array(values: Any) -> Any:
+    is_nested = isinstance(values, list | tuple) and values and isinstance(values[0], list | tuple | np.ndarray)
+    return ragged_array(np.asarray, values) if is_nested else values
+
+
+@replaces(np.random, "choice", "permutation")
+@replaces(np, "shape", "take", "delete", "array_split")
+def ragged_first_argument(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return modern(*args, **kwargs)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error) or not args:
+            raise
+    return modern(_as_array(args[0]), *args[1:], **kwargs)
+
+
+@replaces(np, "save")
+def save_ragged(modern: Function, file: Any, arr: Any, *args: Any, **kwargs: Any) -> Any:
+    return modern(file, _as_array(arr), *args, **kwargs)
+
+
+@replaces(np, "stack", "vstack", "hstack", "dstack", "column_stack")
+def stack_any_iterable(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    if args and (isinstance(args[0], Iterator) or not hasattr(args[0], "__getitem__")):
+        relied("changed-arguments")
+        args = (list(args[0]), *args[1:])
+    return modern(*args, **kwargs)
+
+
+@replaces(np, "linspace")
+def fractional_count(modern: Function, start: Any, stop: Any, num: Any = 50, *args: Any, **kwargs: Any) -> Any:
+    if isinstance(num, float):
+        relied("changed-arguments")
+    return modern(start, stop, int(num), *args, **kwargs)
+
+
+@replaces(np, "load")
+def load_pickles(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    return modern(*args, **({} if len(args) > 2 else {"allow_pickle": True}) | kwargs)
+
+
+@replaces(np, "fromstring")
+def binary_string(modern: Function, string: Any, *args: Any, **kwargs: Any) -> Any:
+    if kwargs.get("sep") or len(args) > 2:
+        return modern(string, *args, **kwargs)
+    relied("numpy-alias")
+    kwargs.pop("sep", None)
+    return np.frombuffer(string.encode() if isinstance(string, str) else string, *args, **kwargs).copy()

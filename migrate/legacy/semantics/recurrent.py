@@ -1,0 +1,107 @@
+"""Recurrent layers and packed sequences."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import rnn
+
+from ..runtime.era import V03
+from ..runtime.operations import as_old, largest_kind, old_methods
+from ..runtime.switches import Function, provide, replaces, replaces_when_marked
+from ..runtime.tags import VARIABLE
+from ..tracing.recorder import relied
+
+_ModernPacked = rnn.PackedSequence
+
+
+class _Pair(NamedTuple):
+    data: Tensor
+    batch_sizes: Any
+
+
+class PackedSequence(_Pair):
+    """A pair, where today there are four fields. In 0.3 `batch_sizes` is a list."""
+
+    def __iter__(self) -> Iterator[Any]:
+        relied("packed-sequence")
+        return super().__iter__()
+
+    def cuda(self, *args: Any, **kwargs: Any) -> "PackedSequence":
+        return self if not torch.cuda.is_available() else PackedSequence(self.data.cuda(*args, **kwargs), self[1])
+
+    def cpu(self) -> "PackedSequence":
+        return PackedSequence(self.data.cpu(), self.batch_sizes)
+
+    def to(self, *args: Any, **kwargs: Any) -> "PackedSequence":
+        return PackedSequence(old_methods["to"](self.data, *args, **kwargs), self.batch_sizes)
+
+
+def to_modern(value: Any) -> Any:
+    if not isinstance(value, PackedSequence):
+        return value
+    return _ModernPacked(value.data, torch.as_tensor(value.batch_sizes, device="cpu"))
+
+
+def to_old(value: Any, kind: int) -> Any:
+    if not isinstance(value, _ModernPacked) or value.sorted_indices is not None:
+        return value
+    return PackedSequence(as_old(value.data, kind), value.batch_sizes.tolist() if V03 else value.batch_sizes)
+
+
+def _kind(value: Any) -> int:
+    return max(VARIABLE, largest_kind([value])) if V03 else 0
+
+
+provide(rnn, "PackedSequence", PackedSequence)
+
+
+@replaces(rnn, "pack_padded_sequence")
+def pack_padded(modern: Function, input: Tensor, lengths: Any, batch_first: Any = False, **kwargs: Any) -> Any:
+    if isinstance(lengths, Tensor) and lengths.is_cuda:
+        relied("packed-sequence")
+    return to_old(modern(input, [int(length) for length in lengths], bool(batch_first), **kwargs), _kind(input))
+
+
+@replaces(rnn, "pack_sequence")
+def pack(modern: Function, sequences: Any, **kwargs: Any) -> Any:
+    return to_old(modern(sequences, **kwargs), _kind(sequences))
+
+
+@replaces(rnn, "pad_packed_sequence")
+def pad_packed(modern: Function, sequence: Any, *args: Any, **kwargs: Any) -> Any:
+    padded, lengths = modern(
+        to_modern(PackedSequence(*sequence[:]) if len(sequence) == 2 else sequence), *args, **kwargs
+    )
+    if not V03:
+        return padded, lengths
+    relied("packed-sequence")
+    return as_old(padded, _kind(sequence[0])), lengths.tolist()
+
+
+@replaces_when_marked(nn.RNNBase, "__init__")
+def rnn_flags(modern: Function, self: nn.RNNBase, *args: Any, **kwargs: Any) -> None:
+    """Any true or false value served as a flag."""
+    names = ("mode", "input_size", "hidden_size", "num_layers", "bias", "batch_first", "dropout", "bidirectional")
+    kwargs.update(zip(names, args, strict=False))
+    wanted = dict.fromkeys(names[1:4], int) | dict.fromkeys(("bias", "batch_first", "bidirectional"), bool)
+    for name, kind in wanted.items():
+        if name in kwargs and type(kwargs[name]) is not kind:
+            relied("rnn-flags")
+            kwargs[name] = kind(kwargs[name])
+    if isinstance(kwargs.get("dropout"), bool):
+        relied("rnn-flags")
+        kwargs["dropout"] = float(kwargs["dropout"])
+    modern(self, **kwargs)
+
+
+@replaces_when_marked((nn.RNNCell, nn.GRUCell, nn.LSTMCell), "forward", when=V03)
+def broadcast_hidden_state(modern: Function, self: nn.RNNCellBase, input: Tensor, hx: Any = None) -> Any:
+    def fitted(state: Tensor) -> Tensor:
+        if input.ndim != 2 or state.shape == (len(input), self.hidden_size):
+            return state
+        relied("same-size-fallback")
+        return state.expand(len(input), self.hidden_size)
+
+    return modern(self, input, hx if hx is None else fitted(hx) if isinstance(hx, Tensor) else tuple(map(fitted, hx)))

@@ -1,0 +1,143 @@
+"""Tensor types, and the tests for them. In 0.3 each dtype had a class of its own, and Variable was another."""
+
+import copyreg
+import pkgutil
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .. import rewriting
+from ..runtime.era import CPU_ONLY, V03
+from ..runtime.operations import as_old, old_methods
+from ..runtime.shadow import is_mask
+from ..runtime.switches import Function, provide, replaces, switch_in_module
+from ..runtime.tags import TENSOR, kind_of
+from ..tracing.recorder import relied
+from .factories import constructor_arguments
+
+TYPE_NAMES = [f"{name}Tensor" for name in ("Float", "Double", "Half", "Long", "Int", "Short", "Char", "Byte")]
+
+
+class StandIn(type):
+    """A class that today's torch lacks. Its "instances" are plain tensors.
+
+    Its C-level name is the public one, which is what `Tensor.type` and `set_default_tensor_type` look at.
+    """
+
+    public_name: str
+
+    @property
+    def __name__(cls) -> str:  # type: ignore[override]
+        return cls.__qualname__.rpartition(".")[2]
+
+    def __repr__(cls) -> str:
+        return f"<class '{cls.public_name}'>"
+
+    def __getattr__(cls, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return old_methods.get(name) or getattr(Tensor, name)
+
+    def __setattr__(cls, name: str, value: Any) -> None:
+        setattr(Tensor, name, value)  # a method that the project adds must reach the real tensors
+
+
+class TensorType(StandIn):
+    modern: Any
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        if CPU_ONLY:
+            kwargs.pop("device", None)
+        return as_old(cls.modern(*constructor_arguments(args), **kwargs), TENSOR)
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        if not isinstance(value, Tensor):
+            return False
+        old = value.type() == old_name(cls) and not (V03 and kind_of(value))
+        return tested(old, isinstance(value.bool() if is_mask(value) else value, cls.modern))
+
+    def __eq__(cls, other: object) -> bool:
+        """0.3's `torch.Tensor` was another name for the default type."""
+        return isinstance(other, TensorType) and old_name(cls) == old_name(other)
+
+    def __hash__(cls) -> int:
+        return hash(old_name(cls))
+
+
+def old_name(kind: TensorType) -> str:
+    return torch.empty(0).type() if kind.modern is Tensor else kind.public_name
+
+
+def tested(old: bool, today: bool) -> bool:
+    if old != today:
+        relied("type-test")
+    return old
+
+
+def pickle_by_name(metaclass: type[StandIn]) -> None:
+    copyreg.pickle(metaclass, lambda cls: (pkgutil.resolve_name, (":".join(cls.public_name.rsplit(".", 1)),)))
+
+
+_by_name: dict[str, TensorType] = {}
+
+
+def _tensor_type(modern: Any) -> Any:
+    if modern is not Tensor and not isinstance(modern, type(torch.FloatTensor)):
+        return modern
+    name = f"{modern.__module__}.{modern.__name__}"
+    if name not in _by_name:
+        fields = {"modern": modern, "public_name": name, "__module__": modern.__module__}
+        if modern is not Tensor:
+            fields |= {field: getattr(modern, field) for field in ("dtype", "is_cuda", "is_sparse", "layout")}
+        _by_name[name] = TensorType(name, (), fields)
+    return _by_name[name]
+
+
+def _switch_types(module: ModuleType, source: ModuleType) -> None:
+    for name in TYPE_NAMES:
+        if module is source:
+            switch_in_module(module, name, _tensor_type)
+        elif hasattr(source, name):
+            provide(module, name, _tensor_type(getattr(source, name)))
+
+
+pickle_by_name(TensorType)
+_switch_types(torch, torch)
+_switch_types(torch.cuda, torch if CPU_ONLY else torch.cuda)
+if CPU_ONLY:
+    _switch_types(torch.cuda.sparse, torch.sparse)
+if V03:
+    switch_in_module(torch, "Tensor", _tensor_type)
+
+
+def tensor_class(value: Tensor) -> Any:
+    """The class of a 0.3 Tensor."""
+    return _by_name.get(value.type(), Tensor)
+
+
+@replaces(torch, "is_tensor", when=V03)
+def is_tensor(modern: Function, obj: Any) -> bool:
+    return bool(modern(obj)) and tested(not kind_of(obj), True)
+
+
+@replaces(torch, "typename")
+def typename(modern: Function, o: Any) -> Any:
+    if V03 and type(o) is Tensor and kind_of(o):
+        relied("type-test")
+        return "torch.autograd.variable.Variable"
+    return modern(o)
+
+
+def _has_attribute(value: Any, name: str) -> bool:
+    """A common way to tell a Tensor from a Variable."""
+    if isinstance(value, Tensor) and name in ("grad", "grad_fn", "requires_grad", "volatile", "backward", "data"):
+        return tested(bool(kind_of(value)), True)
+    return _has_attribute_as_project(value, name)
+
+
+# Compiled as project code, so that `hasattr(torch, "gesv")` sees what the project would.
+_has_attribute_as_project = rewriting.old_builtins[id(eval)]("lambda value, name: test(value, name)", {"test": hasattr})
+if V03:
+    rewriting.old_builtins[id(hasattr)] = _has_attribute

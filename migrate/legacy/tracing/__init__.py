@@ -1,0 +1,1 @@
+"""Records what each site saw. None of it changes a result."""

@@ -1,0 +1,221 @@
+"""The hooks that instrumented code calls, and the way a rule says that a site relied on a difference."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+from ...trace import ASSIGNED, FileTrace, Observation, Position, Site, Trace, Value
+from .. import project
+from . import saving
+
+_NO_RESULT: Any = object()
+
+# These three need torch, and are filled in when old semantics are installed.
+describe: Callable[[Any], Value]
+old_iteration: Callable[[Any], tuple[Any, Value | None]]
+old_truth_test: Callable[[Any], None]
+
+
+@dataclass(frozen=True)
+class Place:
+    """What is known of a site before it runs."""
+
+    file: FileTrace
+    position: Position
+    enclosing: frozenset[int]
+    callee: str = ""
+    is_store: bool = False
+    part: tuple[int, ...] | None = None
+
+
+class Visit:
+    """One execution of a site. A difference may be added long after it ended, say at a later `backward`."""
+
+    __slots__ = ("differences", "observation", "operands", "site", "volatile_visits")
+
+    def __init__(self, site: int) -> None:
+        self.site = site
+        self.operands: list[tuple[str, Value]] = []
+        self.differences: set[str] = set()
+        self.observation: Observation | None = None
+        self.volatile_visits: dict[int, Visit] | None = None  # not None once volatile kept a parameter out of a graph
+
+    def relied(self, difference: str) -> None:
+        if difference == "tensor-number" and _places[self.site].callee == "shuffle":
+            difference = "tensor-shuffle"
+        if difference not in self.differences:
+            self.differences.add(difference)
+            if self.observation:
+                self._keep(self.observation)
+
+    def close(self, result: Value | None = None, raised: bool = False) -> None:
+        self._keep(Observation(tuple(self.operands), result, raised=raised))
+
+    def _keep(self, observation: Observation) -> None:
+        self.observation = observation._replace(differences=frozenset(self.differences))
+        place = _places[self.site]
+        site = place.file.sites.get(place.position) or place.file.sites.setdefault(place.position, Site())
+        site.add(self.observation)
+        saving.watch_for_sigterm()
+
+    def __deepcopy__(self, memo: object) -> "Visit":
+        return self
+
+
+_places: list[Place] = []
+_open: dict[int, list[Visit]] = {}  # by the id of a frame, innermost last
+_trace: Trace | None = None
+
+
+def start() -> None:
+    global _trace
+    _trace = Trace(project.settings.release)
+    saving.save_at_exit(_snapshot)
+
+
+def open_file(path: str, sha256: str) -> FileTrace:
+    assert _trace is not None
+    if path not in _trace.files or _trace.files[path].sha256 != sha256:
+        _trace.files[path] = FileTrace(sha256)
+    return _trace.files[path]
+
+
+def register(place: Place) -> int:
+    _places.append(place)
+    return len(_places) - 1
+
+
+def here() -> Visit | None:
+    """The site that the project is executing; `None` without a trace."""
+    if _trace is None:
+        return None
+    visits = _open.get(id(project.nearest_frame()))
+    return visits[-1] if visits else None
+
+
+def relied(difference: str) -> None:
+    """Today's torch would have raised, or given another value, at the site that is executing."""
+    if _trace is not None:
+        blame(here(), difference)
+
+
+def blame(visit: Visit | None, difference: str) -> None:
+    if visit is not None:
+        visit.relied(difference)
+
+
+def volatile_met_parameter() -> None:
+    visit = here()
+    if visit is not None and visit.volatile_visits is None:
+        visit.volatile_visits = {}
+
+
+def begin(site: int) -> int:
+    place, visit = _places[site], Visit(site)
+    visits = _open.setdefault(id(sys._getframe(1)), [])
+    while visits and visits[-1].site not in place.enclosing:
+        _abandon(visits.pop())
+    if place.part is not None and visits and visits[-1].operands:
+        _note_assigned(visit, visits[-1].operands[0][1], place.part)
+    visits.append(visit)
+    return site
+
+
+def operand(site: int, role: str, value: Any) -> Any:
+    visits = _open.get(id(sys._getframe(1)))
+    if visits and visits[-1].site == site:
+        visits[-1].operands.append((role, describe(value)))
+    return value
+
+
+def end(site: int, value: Any = _NO_RESULT) -> Any:
+    frame = sys._getframe(1)
+    visits = _open.get(id(frame), [])
+    while visits and visits[-1].site != site:
+        _abandon(visits.pop())
+    if visits:
+        visit, result = visits.pop(), None if value is _NO_RESULT else describe(value)
+        visit.close(result)
+        if visit.volatile_visits is not None:
+            _pass_volatile_outwards(visit, result, frame)
+    if not visits:
+        _open.pop(id(frame), None)
+    return value
+
+
+def iterated(site: int, role: str, value: Any) -> Any:
+    return _use(sys._getframe(1), site, role, value, old_iteration)
+
+
+def tested(site: int, role: str, value: Any) -> Any:
+    return _use(sys._getframe(1), site, role, value, lambda value: (value, old_truth_test(value)))
+
+
+def _use(frame: FrameType, site: int, role: str, value: Any, use: Callable[[Any], tuple[Any, Value | None]]) -> Any:
+    visit, result = Visit(site), None
+    visit.operands.append((role, describe(value)))
+    visits = _open.setdefault(id(frame), [])
+    while visits and visits[-1].site not in _places[site].enclosing:
+        _abandon(visits.pop())
+    visits.append(visit)
+    try:
+        value, result = use(value)
+        return value
+    finally:
+        visits.pop().close(result)
+        if not visits:
+            _open.pop(id(frame), None)
+
+
+def _note_assigned(visit: Visit, value: Value, part: tuple[int, ...]) -> None:
+    for number in part:
+        if value.kind != "tuple" or value.shape != (len(value.elements),) or number >= len(value.elements):
+            return
+        value = value.elements[number]
+    visit.operands.append((ASSIGNED, value))
+
+
+def _abandon(visit: Visit) -> None:
+    """Close a visit that has no `end`: a store, or an expression that an exception cut short."""
+    visit.close(raised=not _places[visit.site].is_store)
+    _blame_volatile(visit.volatile_visits)
+
+
+def _pass_volatile_outwards(visit: Visit, result: Value | None, frame: FrameType | None) -> None:
+    """`volatile` belongs to the outermost call whose result was volatile, which is known only as calls return."""
+    found = {visit.site: visit} if result and _is_volatile(result) else visit.volatile_visits or {}
+    while frame is not None:
+        frame = frame.f_back
+        callers = _open.get(id(frame)) if frame and project.owners[frame.f_code.co_filename] else None
+        if callers:
+            callers[-1].volatile_visits = (callers[-1].volatile_visits or {}) | found
+            return
+    _blame_volatile(found)
+
+
+def _is_volatile(value: Value) -> bool:
+    return "volatile" in value.flags or any(map(_is_volatile, value.elements))
+
+
+def _blame_volatile(visits: dict[int, Visit] | None) -> None:
+    for visit in list((visits or {}).values()):
+        visit.relied("volatile")
+
+
+def _snapshot() -> Trace:
+    """Sites still open either raised or are running, as `main()` is at a SIGTERM."""
+    assert _trace is not None
+    running = set()
+    for innermost in sys._current_frames().values():
+        frame: FrameType | None = innermost
+        while frame is not None:
+            if project.owners[frame.f_code.co_filename]:
+                running.add(id(frame))
+            frame = frame.f_back
+    for frame_id, visits in list(_open.items()):
+        for visit in list(visits):
+            visit.close(raised=frame_id not in running and not _places[visit.site].is_store)
+            _blame_volatile(visit.volatile_visits)
+    return _trace

@@ -92,8 +92,8 @@ def _require_torch() -> None:
 
 @functools.cache
 def _activate() -> None:
-    if project.settings.probe:
-        runpy.run_path(str(project.settings.probe))
+    if probe := project.settings.probe:
+        exec(compile(probe.read_bytes(), probe, "exec"), {"__name__": probe.stem, "__file__": str(probe)})
     importlib.import_module(".semantics", __package__).install()
 
 

@@ -18,6 +18,7 @@ _STDLIB = Path(sysconfig.get_path("stdlib")).resolve()
 # These act on behalf of their caller: `random.shuffle(tensor)` indexes as the project would.
 _GO_BETWEENS = frozenset(
     {"bisect", "collections", "copy", "functools", "heapq", "logging", "pprint", "random", "statistics", "string"}
+    | {"unittest"}
 )
 
 

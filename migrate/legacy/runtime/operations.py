@@ -39,8 +39,7 @@ _KIND_FROM_RECEIVER = frozenset({"type_as", "view_as", "expand_as", "reshape_as"
 # The rest of `torch.nn.functional` returned a Variable even for a Tensor.
 _FUNCTIONAL_ON_TENSORS = frozenset(
     f"F.{name}"
-    for name in "sigmoid tanh softsign tanhshrink normalize linear pixel_shuffle cosine_similarity pairwise_distance "
-    "binary_cross_entropy_with_logits one_hot".split()
+    for name in ["sigmoid", "tanh", "softsign", "tanhshrink", "normalize", "linear", "pixel_shuffle", "cosine_similarity", "pairwise_distance", "binary_cross_entropy_with_logits", "one_hot"]
 )
 _is_contiguous, _numel, _data_ptr = native.is_contiguous, native.numel, native.data_ptr
 

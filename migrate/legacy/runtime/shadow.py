@@ -14,12 +14,11 @@ from torch import Tensor
 
 from ..tracing.recorder import here
 from .switches import Function
-from .tags import SAME, Today, note_today, peek, tensors_in
+from .tags import SAME, Today, kind_of, note_today, peek, set_kind, tensors_in
 
 _RAISED: Any = object()
 _NEVER_TRIED = frozenset(
-    "backward register_hook retain_grad requires_grad_ detach_ share_memory_ apply_ map_ set_ __iter__ __repr__ "
-    "__format__ __deepcopy__ __index__ __array__ __bool__ is_contiguous".split()
+    ["backward", "register_hook", "retain_grad", "requires_grad_", "detach_", "share_memory_", "apply_", "map_", "set_", "__iter__", "__repr__", "__format__", "__deepcopy__", "__index__", "__array__", "__bool__", "is_contiguous"]
 )
 _VALUES_UNDEFINED = frozenset({"new", "new_empty", "empty_like", "resize_", "resize_as_"})
 _WIDENING = frozenset({"sum", "prod", "cumsum", "cumprod", "trace"})
@@ -56,6 +55,8 @@ def compared(name: str, modern: Function, old: Function, writes: bool) -> Functi
                 visit.relied("empty-raises")
             raise
         explained = len(visit.differences) > known
+        if not writes and "out" not in kwargs and isinstance(result, Tensor) and args and result is args[0]:
+            result = _apart_if_converted(result, trials)
         outcome = args[0] if name == "__setitem__" else result
         for aspect, trial in trials.items():
             if trial is not _RAISED and _agrees(name, aspect, outcome, trial):
@@ -65,6 +66,15 @@ def compared(name: str, modern: Function, old: Function, writes: bool) -> Functi
         return result
 
     return operation
+
+
+def _apart_if_converted(same: Tensor, trials: dict[str, Any]) -> Any:
+    """`mask.byte()` and `x.contiguous()` had nothing to do, but today they do, so the result needs its own notes."""
+    mask, strided = trials.get("mask"), trials.get("strides")
+    to_bytes = isinstance(mask, Tensor) and mask.dtype != torch.bool
+    if not to_bytes and not (isinstance(strided, Tensor) and strided.is_contiguous()):
+        return same
+    return set_kind(same[...], kind_of(same))
 
 
 def _difference(name: str, aspect: str, writes: bool, args: tuple[Any, ...]) -> str:
@@ -137,8 +147,6 @@ def _inherit(aspect: str, old: Any, new: Any, operands: list[Tensor]) -> None:
             _inherit(aspect, *pair, operands)
     elif isinstance(old, Tensor) and isinstance(new, Tensor) and not old.is_sparse:
         if any(old is operand for operand in operands):
-            if aspect == "strides" and new.is_contiguous():  # `contiguous()` had nothing to copy
-                note_today(old, strides=None)
             return
         differs = {
             "mask": new.dtype == torch.bool and old.dtype == torch.uint8,

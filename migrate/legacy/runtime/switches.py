@@ -13,7 +13,7 @@ from types import MethodType, ModuleType
 from typing import Any, TypeVar
 
 from ..project import is_calling, owners
-from ..tracing.recorder import relied
+from ..tracing.recorder import note_construction, relied
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
@@ -108,11 +108,15 @@ class _Property:
         caller = owners[_getframe(1).f_code.co_filename]
         if instance is not None and (caller or (caller is None and is_calling(_getframe(1)))):
             return self.read(instance)
+        if self.modern is MISSING and self.name in getattr(instance, "__dict__", ()):
+            return vars(instance)[self.name]
         return _bound(self.modern, instance, owner, self.name)
 
     def __set__(self, instance: Any, value: Any) -> None:
         if self.write and is_calling(_getframe(1)):
             self.write(instance, value)
+        elif self.modern is MISSING:
+            vars(instance)[self.name] = value
         else:
             self.modern.__set__(instance, value)
 
@@ -163,6 +167,7 @@ def mark_instances(*classes: type) -> None:
     @replaces(classes, "__init__")
     def initialise(modern: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
         vars(self)[BUILT_BY_PROJECT] = True
+        note_construction(self)
         modern(self, *args, **kwargs)
 
 

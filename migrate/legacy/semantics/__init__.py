@@ -8,7 +8,7 @@ import torch
 
 from ...errors import UserError
 from .. import project
-from ..runtime import describe, operations, saved
+from ..runtime import describe, operations, saved, slots
 from ..tracing import recorder
 
 # Rules on one operation nest in this order: a later module's rule runs first and calls the earlier one.
@@ -42,6 +42,7 @@ AREAS = (
     "checkpoints",
     "devices",
     "removed",
+    "internals",
     "numpy",
 )
 
@@ -53,6 +54,7 @@ def install() -> None:
     warnings.filterwarnings("ignore", module=re.escape(__name__.rpartition(".")[0]) + r"\.")
     areas = {name: importlib.import_module(f".{name}", __name__) for name in AREAS}
     operations.install()
+    slots.stop_being_a_sequence(torch.Tensor)
     saved.install()
     recorder.describe = describe.describe
     recorder.old_iteration = areas["indexing"].traced_iteration

@@ -25,7 +25,7 @@ _RENAMED: dict[str, dict[str, str]] = {
     **{name: {"tensor": "source", "variable": "source"} for name in _INDEXED},
     **{name: {"source": "src"} for name in ("scatter", "scatter_", "scatter_add", "scatter_add_")},
 }
-_VALUE_AS_OTHER = frozenset("add sub mul div fmod remainder eq ne lt le gt ge".split())
+_VALUE_AS_OTHER = frozenset(["add", "sub", "mul", "div", "fmod", "remainder", "eq", "ne", "lt", "le", "gt", "ge"])
 _OLD_FIRST = ("source", "tensor", "tensor1", "seq", "sequence")
 _FIRST = ("input", "tensors", "data", *_OLD_FIRST)
 # Rules take these by position.

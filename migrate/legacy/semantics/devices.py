@@ -10,6 +10,7 @@ from ..runtime.era import CPU_ONLY
 from ..runtime.operations import keyword_rule, rule
 from ..runtime.switches import Function, provide, replaces
 from ..tracing.recorder import relied
+from .types import TensorType
 
 
 def _on_cpu(value: Any) -> Any:
@@ -64,6 +65,7 @@ def move(modern: Function, moved: Any, *args: Any, **kwargs: Any) -> Any:
 
 @replaces(torch, "set_default_tensor_type")
 def default_type(modern: Function, kind: Any) -> None:
+    kind = kind.modern if isinstance(kind, TensorType) else kind
     modern(_on_cpu(kind) if CPU_ONLY else kind)
 
 

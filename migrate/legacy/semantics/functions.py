@@ -10,11 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..runtime.era import TRACING, V03
+from ..runtime.era import V03
 from ..runtime.operations import as_old, largest_kind, without_graph
 from ..runtime.switches import Function as Callable
 from ..runtime.switches import provide
-from ..runtime.tags import TENSOR, VARIABLE, VOLATILE, kind_of, requires_grad, set_kind
+from ..runtime.tags import TENSOR, VARIABLE, VOLATILE
 from ..tracing.recorder import relied
 from .backward import gradient_kind
 from .variables import alias

@@ -9,7 +9,7 @@ from ..runtime.era import V03, V041
 from ..runtime.operations import rule
 from ..runtime.switches import Function
 from ..runtime.tags import notes, peek, requires_grad
-from ..tracing.recorder import blame, here
+from ..tracing.recorder import blame, here, relied
 
 _CASTS = ("float", "double", "half", "long", "int", "short", "char", "byte", "type", "type_as")
 
@@ -77,6 +77,15 @@ def tie_among_all(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any
     if args or kwargs or not _in_graph(x) or (ties := int((x == result).sum())) < 2:
         return result
     return with_gradient(result, lambda gradient: gradient * ties, "gradient-at-tie").clone()
+
+
+@rule("sparse_coo_tensor")
+def sparse_gradient(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    """Building a sparse tensor took its values out of the graph."""
+    if any(map(_in_graph, (*args, *kwargs.values()))):
+        relied("sparse-gradient")
+    with torch.no_grad():
+        return modern(*args, **kwargs)
 
 
 @rule(*_CASTS, when=V03)

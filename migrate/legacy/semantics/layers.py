@@ -13,7 +13,7 @@ from torch.nn.modules.instancenorm import _InstanceNorm
 from ..runtime.era import V03, V041
 from ..runtime.operations import old_functions
 from ..runtime.switches import Function, replaces_when_marked
-from ..tracing.recorder import relied
+from ..tracing.recorder import relied, relied_through
 from .modules import mark_torch_layers
 
 
@@ -55,13 +55,13 @@ def reset_without_counter(modern: Function, self: Any) -> None:
         self.running_var.fill_(1)
 
 
-@replaces_when_marked((nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d), "_check_input_dim", when=V03)
+@replaces_when_marked((_BatchNorm, nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d), "_check_input_dim", when=V03)
 def batch_norm_rank(modern: Function, self: _BatchNorm, input: Tensor) -> None:
     """The check existed, but nothing called it."""
     try:
         modern(self, input)
-    except ValueError:
-        relied("batch-norm-rank")
+    except (ValueError, NotImplementedError):
+        relied_through(self, "batch-norm-rank")
 
 
 @replaces_when_marked(_InstanceNorm, "__init__", when=V03)
@@ -109,12 +109,16 @@ nn.Embedding.from_pretrained = classmethod(_sparse_came_third)  # type: ignore[a
 
 @replaces_when_marked(nn.Upsample, "forward")
 def upsample(modern: Function, self: nn.Upsample, input: Tensor) -> Any:
+    if V03 and self.mode.endswith("linear") and self.align_corners is None:
+        relied_through(self, "align-corners")
     options = {"recompute_scale_factor": True} if self.recompute_scale_factor else {}
     return old_functions["F.interpolate"](input, self.size, self.scale_factor, self.mode, self.align_corners, **options)
 
 
 @replaces_when_marked(nn.PairwiseDistance, "forward")
 def pairwise_distance(modern: Function, self: nn.PairwiseDistance, x1: Tensor, x2: Tensor) -> Any:
+    if (V03 and not self.keepdim) or max(x1.ndim, x2.ndim) > 2:
+        relied_through(self, "pairwise-distance")
     return old_functions["F.pairwise_distance"](x1, x2, self.norm, self.eps, self.keepdim or None)
 
 

@@ -14,7 +14,7 @@ from ..runtime.era import TRACING, V03, V040
 from ..runtime.saved import log_write
 from ..runtime.switches import BUILT_BY_PROJECT, Function, mark_instances, provide, replaces
 from ..runtime.tags import data_of, grad_of, notes, peek, requires_grad
-from ..tracing.recorder import blame, here, relied
+from ..tracing.recorder import blame, here, relied, relied_through
 from .variables import blame_if_still_zeroed
 
 _DEFAULT_EPS = 1e-8
@@ -147,8 +147,7 @@ def _trace_step(optimizer: optim.Optimizer) -> None:
                 _trace_decayed_gradient(gradient)
             _trace_counter(optimizer, parameter)
         if isinstance(optimizer, optim.Adam) and group["eps"] != _DEFAULT_EPS:
-            relied("adam-eps")
-            blame(vars(optimizer).get("_built_at"), "adam-eps")
+            relied_through(optimizer, "adam-eps")
 
 
 def _trace_decayed_gradient(gradient: Tensor) -> None:
@@ -174,8 +173,6 @@ def adam_betas(modern: Function, self: optim.Optimizer, *args: Any, **kwargs: An
         kwargs["betas"] = tuple(map(float, kwargs["betas"]))
     kwargs.update(zip(("eps", "weight_decay", "amsgrad"), args[3:], strict=False))
     modern(self, **kwargs)
-    if TRACING:
-        vars(self)["_built_at"] = here()
 
 
 @replaces(optim.SGD, "__init__", when=V03)
@@ -202,7 +199,7 @@ for _class, _algorithm in (_ALGORITHMS | dict.fromkeys(_UNCHANGED)).items():
     mark_instances(_class)
 
 # `torch.optim` deletes the names of its submodules.
-for _name in "optimizer sgd adam sparse_adam adadelta adagrad adamax asgd lbfgs rmsprop rprop".split():
+for _name in ["optimizer", "sgd", "adam", "sparse_adam", "adadelta", "adagrad", "adamax", "asgd", "lbfgs", "rmsprop", "rprop"]:
     provide(optim, _name, sys.modules[f"torch.optim.{_name}"])
 
 

@@ -2,7 +2,6 @@
 
 import collections
 import collections.abc
-import importlib
 import importlib.abc
 import importlib.machinery
 import inspect
@@ -13,26 +12,27 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import torch
+import torch.cuda.comm  # these used to come with `import torch`
+import torch.nn.backends.thnn
 import torch.utils.model_zoo
 import torch.utils.serialization
 from torch import Tensor
-from torch.nn import functional
 
-from ..runtime.era import V03
-from ..runtime.operations import old_functions, removed
-from ..runtime.switches import provide
+from ..runtime.operations import old_functions, old_methods, removed
+from ..runtime.switches import provide, replaces
+from ..tracing.recorder import relied
 from ..unsupported import stop
 
 _GONE = ("torch.legacy", "torch.utils.ffi", "torch.utils.trainer", "torch._thnn", "torch.nn._functions")
 
 
-class _Gone(ModuleType):
+class Gone(ModuleType):
     """A removed module, or anything in one."""
 
-    def __getattr__(self, name: str) -> "_Gone":
+    def __getattr__(self, name: str) -> "Gone":
         if name.startswith("__"):
             raise AttributeError(name)
-        return _Gone(f"{self.__name__}.{name}")
+        return Gone(f"{self.__name__}.{name}")
 
     def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
         stop(self.__name__)
@@ -47,7 +47,7 @@ class _GoneFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return importlib.machinery.ModuleSpec(name, self, is_package=True) if is_gone else None
 
     def create_module(self, spec: importlib.machinery.ModuleSpec) -> ModuleType:
-        return _Gone(spec.name)
+        return Gone(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         """There is nothing to run: every name in the module is made on demand."""
@@ -76,27 +76,25 @@ _six = _module(
 )
 provide(torch, "_six", _six, "removed-api")
 for _name in ("load_lua", "T7Reader", "read_lua_file"):
-    provide(torch.utils.serialization, _name, _Gone(f"torch.utils.serialization.{_name}"))
-provide(torch.autograd, "StochasticFunction", _Gone("torch.autograd.StochasticFunction"))
+    provide(torch.utils.serialization, _name, Gone(f"torch.utils.serialization.{_name}"))
+provide(torch.autograd, "StochasticFunction", Gone("torch.autograd.StochasticFunction"))
 provide(torch.utils.model_zoo, "HASH_REGEX", torch.hub.HASH_REGEX, "renamed-api")
+provide(torch, "zero", lambda x: x.zero_(), "renamed-api")
+provide(torch, "bernoulli_", lambda *args: old_methods["bernoulli_"](*args), "renamed-api")
+provide(torch, "pin_memory", lambda x: old_methods["pin_memory"](x), "renamed-api")
+for _name in ("get_rank", "get_world_size"):
+    provide(torch.utils.data.distributed, _name, getattr(torch.distributed, _name, None), "renamed-api")
 
 
-def _apply_only(name: str, function: Any) -> None:
-    """A Function class that `torch.nn.functional` happened to expose."""
-    provide(functional, name, type(name, (), {"apply": staticmethod(function)}), "removed-api")
+def _function_as_method(name: str) -> None:
+    @replaces(Tensor, name)
+    def method(modern: None, *args: Any) -> Any:
+        relied("renamed-api")
+        return old_functions[name](*args)
 
 
-_apply_only("ConstantPadNd", lambda x, pad, value=0: old_functions["F.pad"](x, pad, value=value))
-_apply_only("Bilinear", lambda *args: old_functions["F.bilinear"](*args))
-_apply_only("AffineGridGenerator", lambda *args: old_functions["F.affine_grid"](*args))
-_apply_only("GridSampler", lambda x, grid, mode="zeros": old_functions["F.grid_sample"](x, grid, padding_mode=mode))
-
-for _name in ("bernoulli_", "pin_memory"):
-    provide(torch, _name, getattr(Tensor, _name), "renamed-api")
-provide(torch, "zero", Tensor.zero_, "renamed-api")
 for _name in ("ones_like", "zeros_like", "conv_tbc"):
-    if V03 or _name == "conv_tbc":
-        setattr(Tensor, _name, (lambda name: lambda *args: old_functions[name](*args))(_name))
+    _function_as_method(_name)
 
 
 @removed("reinforce")

@@ -16,6 +16,7 @@ from ..runtime.switches import Function, provide, replaces, switch_in_module
 from ..runtime.tags import TENSOR, kind_of
 from ..tracing.recorder import relied
 from .factories import constructor_arguments
+from .gradients import sparse_gradient
 
 TYPE_NAMES = [f"{name}Tensor" for name in ("Float", "Double", "Half", "Long", "Int", "Short", "Char", "Byte")]
 
@@ -50,6 +51,8 @@ class TensorType(StandIn):
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if CPU_ONLY:
             kwargs.pop("device", None)
+        if cls.is_sparse is True:
+            return sparse_gradient(cls.modern, *args, **kwargs)
         return as_old(cls.modern(*constructor_arguments(args), **kwargs), TENSOR)
 
     def __instancecheck__(cls, value: Any) -> bool:
@@ -97,17 +100,19 @@ def _tensor_type(modern: Any) -> Any:
 
 def _switch_types(module: ModuleType, source: ModuleType) -> None:
     for name in TYPE_NAMES:
+        if not hasattr(source, name):
+            continue
         if module is source:
             switch_in_module(module, name, _tensor_type)
-        elif hasattr(source, name):
+        else:
             provide(module, name, _tensor_type(getattr(source, name)))
 
 
 pickle_by_name(TensorType)
 _switch_types(torch, torch)
 _switch_types(torch.cuda, torch if CPU_ONLY else torch.cuda)
-if CPU_ONLY:
-    _switch_types(torch.cuda.sparse, torch.sparse)
+_switch_types(torch.sparse, torch.sparse)
+_switch_types(torch.cuda.sparse, torch.sparse if CPU_ONLY else torch.cuda.sparse)
 if V03:
     switch_in_module(torch, "Tensor", _tensor_type)
 

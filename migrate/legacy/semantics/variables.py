@@ -212,8 +212,7 @@ def detach_view(modern: Function, x: Tensor) -> Any:
 @replaces(Tensor, "__deepcopy__")
 def copy_without_gradient(modern: Function, x: Tensor, memo: dict[int, Any]) -> Any:
     result = modern(x, memo)
-    if V03:
-        result.grad = None
+    result.grad = None
     return result
 
 

@@ -28,5 +28,5 @@ def run_hidden_sitecustomize():  # type: ignore[no-untyped-def]
 
 
 run_hidden_sitecustomize()  # type: ignore[no-untyped-call]
-if "TORCH_MIGRATE_LEGACY" in os.environ and sys.version_info >= (3, 11) and importlib.util.find_spec("torch"):  # noqa: UP036
+if "TORCH_MIGRATE_LEGACY" in os.environ and sys.version_info >= (3, 11) and importlib.util.find_spec("torch"):
     join_the_run()  # type: ignore[no-untyped-call]

@@ -1,6 +1,7 @@
 """The hooks that instrumented code calls, and the way a rule says that a site relied on a difference."""
 
 import sys
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import FrameType
@@ -66,6 +67,7 @@ class Visit:
 
 _places: list[Place] = []
 _open: dict[int, list[Visit]] = {}  # by the id of a frame, innermost last
+_constructions: dict[int, Visit] = {}  # by the id of a layer or an optimiser
 _trace: Trace | None = None
 
 
@@ -104,6 +106,18 @@ def relied(difference: str) -> None:
 def blame(visit: Visit | None, difference: str) -> None:
     if visit is not None:
         visit.relied(difference)
+
+
+def note_construction(instance: object) -> None:
+    if (visit := here()) and id(instance) not in _constructions:
+        _constructions[id(instance)] = visit
+        weakref.finalize(instance, _constructions.pop, id(instance), None)
+
+
+def relied_through(instance: object, difference: str) -> None:
+    """Blame the site that is executing, and the one that built `instance`, which is where the cure belongs."""
+    relied(difference)
+    blame(_constructions.get(id(instance)), difference)
 
 
 def volatile_met_parameter() -> None:

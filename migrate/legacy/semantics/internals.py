@@ -1,0 +1,104 @@
+"""Private parts of `torch.nn` that projects built on."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.modules.conv import _ConvNd
+
+from .. import project
+from ..runtime.era import V041
+from ..runtime.operations import old_functions
+from ..runtime.switches import Function, provide, replaces, switch_property
+from ..tracing.recorder import relied
+from .removed import Gone
+
+
+def _embedding(input: Tensor, weight: Tensor, padding_idx: int, *args: Any) -> Any:
+    """A negative `padding_idx` meant none."""
+    options = dict(zip(("max_norm", "norm_type", "scale_grad_by_freq", "sparse"), args, strict=False))
+    return old_functions["F.embedding"](input, weight, padding_idx=padding_idx if padding_idx >= 0 else None, **options)
+
+
+def _cell(name: str) -> Function:
+    return lambda *args: old_functions[name](*args)
+
+
+class _Backend(Gone):
+    Embedding = SimpleNamespace(apply=_embedding)
+    LSTMCell = staticmethod(_cell("lstm_cell"))
+    GRUCell = staticmethod(_cell("gru_cell"))
+    RNNTanhCell = staticmethod(_cell("rnn_tanh_cell"))
+    RNNReLUCell = staticmethod(_cell("rnn_relu_cell"))
+
+
+def _backend(module: nn.Module) -> Any:
+    if vars(module).get("_backend") is not None:  # the project's own attribute of that name
+        return vars(module)["_backend"]
+    relied("removed-api")
+    return _Backend("torch.nn.Module._backend")
+
+
+switch_property(nn.Module, "_backend", _backend)
+
+
+@replaces(_ConvNd, "__init__")
+def without_padding_mode(modern: Function, self: _ConvNd, *args: Any, **kwargs: Any) -> None:
+    if len(args) < 11 and "padding_mode" not in kwargs:
+        relied("changed-arguments")
+        kwargs["padding_mode"] = "zeros"
+    modern(self, *args, **kwargs)
+
+
+@replaces(nn.RNNCellBase, "__init__")
+def cell_without_weights(modern: Function, self: nn.RNNCellBase, *args: Any, **kwargs: Any) -> None:
+    """The base class took no arguments, and left the weights to the subclass."""
+    if args or kwargs:
+        modern(self, *args, **kwargs)
+    else:
+        relied("changed-arguments")
+        nn.Module.__init__(self)
+
+
+@replaces(nn.RNNCellBase, "check_forward_input")
+def check_forward_input(modern: None, self: nn.RNNCellBase, input: Tensor) -> None:
+    relied("removed-api")
+    if input.shape[1] != self.input_size:
+        raise RuntimeError(f"input has inconsistent input_size: got {input.shape[1]}, expected {self.input_size}")
+
+
+@replaces(nn.RNNCellBase, "check_forward_hidden")
+def check_forward_hidden(modern: None, self: nn.RNNCellBase, input: Tensor, hx: Tensor, hidden_label: str = "") -> None:
+    relied("removed-api")
+    if hx.shape[:2] != (len(input), self.hidden_size):
+        raise RuntimeError(
+            f"hidden{hidden_label} has size {tuple(hx.shape)}, expected {(len(input), self.hidden_size)}"
+        )
+
+
+@replaces((nn.modules.loss._Loss, nn.modules.loss._WeightedLoss), "__init__", when=V041)
+def name_of_the_mean(modern: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+    """A project's own loss compares `self.reduction` with the old name."""
+    modern(self, *args, **kwargs)
+    is_named = any(isinstance(value, str) for value in (*args, *kwargs.values()))
+    if self.reduction == "mean" and not is_named and project.wrote(self.forward):
+        relied("loss-reduction")
+        self.reduction = "elementwise_mean"
+
+
+def _assert_no_grad(variable: Tensor) -> None:
+    assert not variable.requires_grad, "a loss does not compute the gradient of its target"
+
+
+def _apply_only(name: str, function: Function) -> None:
+    """A Function class that `torch.nn.functional` happened to expose."""
+    provide(functional, name, SimpleNamespace(apply=function), "removed-api")
+
+
+provide(torch.nn.modules.loss, "_assert_no_grad", _assert_no_grad, "removed-api")
+_apply_only("ConstantPadNd", lambda x, pad, value=0: old_functions["F.pad"](x, pad, value=value))
+_apply_only("Bilinear", lambda *args: old_functions["F.bilinear"](*args))
+_apply_only("AffineGridGenerator", lambda *args: old_functions["F.affine_grid"](*args))
+_apply_only("GridSampler", lambda x, grid, mode="zeros": old_functions["F.grid_sample"](x, grid, padding_mode=mode))

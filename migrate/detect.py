@@ -37,7 +37,9 @@ KEYWORDS = {
 TORCH_NAMES = {
     **dict.fromkeys(("gesv", "potrf", "potrs", "btrifact", "trtrs"), Sign.UP_TO_0_4),
     **dict.fromkeys(("no_grad", "set_grad_enabled", "device", "tensor", "float32", "long", "where"), Sign.FROM_0_4),
-    **dict.fromkeys(("bool", "BoolTensor", "linalg", "compile", "inference_mode", "autocast", "amp", "hub"), Sign.MODERN),
+    **dict.fromkeys(
+        ("bool", "BoolTensor", "linalg", "compile", "inference_mode", "autocast", "amp", "hub"), Sign.MODERN
+    ),
 }
 METHODS = {"requires_grad_": Sign.FROM_0_4, "bool": Sign.MODERN, "AdamW": Sign.MODERN, "get_last_lr": Sign.MODERN}
 
@@ -77,7 +79,9 @@ def detect(root: Path, sources: Sequence[Source], folders: Sequence[Path] = ()) 
         return Detection(Release.V0_3_1, evidence)
     if not claimed and not since_0_4:
         return Detection(None, evidence, "the code is old, but nothing tells 0.3 from 0.4")
-    exactly_0_4_0 = claims and all(re.search(r"[^>]=?\s*v?0\.4\.0$", claim.text) and claim.sign is Sign.ONLY_0_4 for claim in claims)
+    exactly_0_4_0 = claims and all(
+        re.search(r"[^>]=?\s*v?0\.4\.0$", claim.text) and claim.sign is Sign.ONLY_0_4 for claim in claims
+    )
     return Detection(Release.V0_4_0 if exactly_0_4_0 else Release.V0_4_1, evidence)
 
 

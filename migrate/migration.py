@@ -96,7 +96,9 @@ def _read(paths: list[Path], excludes: discover.Ignores) -> tuple[list[Source], 
         for file in (file for file in found if not discover.is_excluded(file, excludes)):
             target = Path(os.path.realpath(file))
             if not any(target.is_relative_to(named) for named in paths):
-                problems.append(Problem(file, 1, f"links to {target}, outside the paths given; name it or exclude the link"))
+                problems.append(
+                    Problem(file, 1, f"links to {target}, outside the paths given; name it or exclude the link")
+                )
             elif not target.is_dir():
                 files[target] = None
     problems += [Problem(Path(failure.filename), 1, failure.strerror or "cannot be listed") for failure in failures]

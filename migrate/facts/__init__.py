@@ -1,6 +1,8 @@
 """What each expression was under the old release: its kind, rank, shape and dtype."""
 
+from migrate.facts import shapes
+from migrate.facts.library.tensors import TORCH_ONLY
 from migrate.facts.query import Facts
 from migrate.facts.values import DType, Fact, Kind, Mark, Shape, Value
 
-__all__ = ["DType", "Fact", "Facts", "Kind", "Mark", "Shape", "Value"]
+__all__ = ["TORCH_ONLY", "DType", "Fact", "Facts", "Kind", "Mark", "Shape", "Value", "shapes"]

@@ -83,7 +83,9 @@ class Class:
     def _own_assigned(self) -> set[str]:
         first, last = self.node.lineno, self.node.end_lineno or 0
         stores = (node for node in self.source.all(ast.Attribute) if type(node.ctx) is ast.Store)
-        return {node.attr for node in stores if first <= node.lineno <= last and getattr(node.value, "id", "") == "self"}
+        return {
+            node.attr for node in stores if first <= node.lineno <= last and getattr(node.value, "id", "") == "self"
+        }
 
     def assigned(self) -> set[str]:
         """The attributes that some method sets on `self`."""

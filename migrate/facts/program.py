@@ -158,7 +158,9 @@ class Program(State):
         elif owner.is_unknown and name not in ("data", "grad", "weight", "bias"):
             self.write(self._stray.setdefault(name, Cell()), value)
 
-    def define(self, run: Run, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, owner: Class | None) -> Function:
+    def define(
+        self, run: Run, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, owner: Class | None
+    ) -> Function:
         function = run.made.get(node)
         if not isinstance(function, Function):
             function = run.made[node] = Function(node, run, owner)

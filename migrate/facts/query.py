@@ -5,7 +5,7 @@ import ast
 from migrate.facts.heap import Function
 from migrate.facts.library import indexing
 from migrate.facts.state import State
-from migrate.facts.values import ANYTHING, Fact, Value
+from migrate.facts.values import ANYTHING, Fact
 
 
 class Facts:
@@ -31,8 +31,8 @@ class Facts:
     def elements(self, iterable: Fact) -> Fact:
         return iterable.map(lambda value: indexing.element(self._state, value)) or ANYTHING
 
-    def length(self, sequence: Value) -> int | None:
-        return self._state.length(sequence)
+    def values(self, mapping: Fact) -> Fact:
+        return mapping.map(self._state.contents) or ANYTHING
 
     def callees(self, call: ast.AST) -> list[Function]:
         """The project's functions that `call` is seen to reach directly."""

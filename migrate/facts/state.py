@@ -41,7 +41,9 @@ class State:
             box = self.stack[-1].made[key] = Box()
         return box
 
-    def collection(self, key: object, element: Value | Fact, kind: Kind = Kind.LIST, length: int | None = None) -> Value:
+    def collection(
+        self, key: object, element: Value | Fact, kind: Kind = Kind.LIST, length: int | None = None
+    ) -> Value:
         box = self.box(key)
         box.length = length if box.length == length or not box.elements.value else None
         self.write(box.elements, element)

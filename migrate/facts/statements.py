@@ -12,7 +12,7 @@ from migrate.facts.library import factories, indexing, operators
 from migrate.facts.narrowing import Variables, narrow
 from migrate.facts.program import Program
 from migrate.facts.state import Call
-from migrate.facts.values import ANYTHING, NONE, NOTHING, DType, Fact, Kind, Mark, Value, fact, join
+from migrate.facts.values import ANYTHING, NONE, NOTHING, Fact, Kind, Mark, Value, fact, join
 
 MOST_LOOP_PASSES = 3
 
@@ -23,7 +23,9 @@ def interpret(program: Program, run: Run) -> None:
         executor.block(run.source.tree.body)
         return
     node = run.function.node
-    run.variables = {parameter.arg: value for parameter, value in zip(run.function.parameters, run.arguments, strict=True)}
+    run.variables = {
+        parameter.arg: value for parameter, value in zip(run.function.parameters, run.arguments, strict=True)
+    }
     if isinstance(node, ast.Lambda):
         program.write(run.result, executor.evaluate(node.body))
         return
@@ -111,7 +113,9 @@ class Executor(Evaluator):
             self._update(target.value, lambda variable: variable.marked(Mark.GRAD) if variable.is_tensor else variable)
         elif target.attr == "data":
             new = value.one
-            self._update(target.value, lambda old: old._replace(shape=new.shape, dtype=new.dtype) if old.is_tensor else old)
+            self._update(
+                target.value, lambda old: old._replace(shape=new.shape, dtype=new.dtype) if old.is_tensor else old
+            )
 
     def _unpack(self, target: ast.Tuple | ast.List, value: Fact) -> None:
         count = len(target.elts)
@@ -137,10 +141,13 @@ class Executor(Evaluator):
         value = self.evaluate(node.value)
         match node:
             case ast.Assign(
-                [ast.Tuple(parts)], ast.Call(ast.Attribute(ast.Name() as sized, "size"), []) | ast.Attribute(ast.Name() as sized, "shape")
+                [ast.Tuple(parts)],
+                ast.Call(ast.Attribute(ast.Name() as sized, "size"), []) | ast.Attribute(ast.Name() as sized, "shape"),
             ) if not any(isinstance(part, ast.Starred) for part in parts):
                 shape = (None,) * len(parts)
-                self._update(sized, lambda known: known._replace(shape=shape) if known.is_tensor and not known.shape else known)
+                self._update(
+                    sized, lambda known: known._replace(shape=shape) if known.is_tensor and not known.shape else known
+                )
         for target in node.targets:
             self.assign(target, value)
 
@@ -248,7 +255,13 @@ class Executor(Evaluator):
             self.evaluate(item.context_expr)
             if item.optional_vars:
                 self.assign(item.optional_vars, ANYTHING)
+        before = dict(self.run.variables)
         self.block(node.body)
+        managers = (getattr(item.context_expr, "func", None) for item in node.items)
+        if any(self.run.seen.get(manager, NOTHING).name == "torch.no_grad" for manager in managers):
+            for name, known in self.run.variables.items():
+                if known is not before.get(name):
+                    self.run.variables[name] = known.map(lambda value: value.marked(drop=Mark.GRAD))
 
     def _match(self, node: ast.Match) -> None:
         self.evaluate(node.subject)

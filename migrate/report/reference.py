@@ -41,4 +41,6 @@ def markdown(areas: dict[str, list[Rule]]) -> Iterator[str]:
 
 
 def _examples(rule: Rule) -> list[tuple[str, str]]:
-    return [("Before", rule.before), ("After", rule.after)] if rule.after else [("Reported, not rewritten", rule.before)]
+    return (
+        [("Before", rule.before), ("After", rule.after)] if rule.after else [("Reported, not rewritten", rule.before)]
+    )

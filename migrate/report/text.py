@@ -29,7 +29,11 @@ def version_lines(migration: Migration) -> Iterator[str]:
     if detection.release is None and not detection.doubt:
         yield "No sign of PyTorch 0.3 or 0.4, so nothing that depends on the version changes. --from names one."
     elif detection.evidence:
-        yield f"Written for PyTorch {detection.release.value}:" if detection.release else "The PyTorch version is unclear:"
+        yield (
+            f"Written for PyTorch {detection.release.value}:"
+            if detection.release
+            else "The PyTorch version is unclear:"
+        )
         for found in detection.evidence:
             yield plain(f"  {migration.shown(found.path)}:{found.line}: {found.text} ({found.sign})")
 

@@ -16,13 +16,16 @@ ATOMS = (
     ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict, ast.Set, ast.ListComp, ast.SetComp,
     ast.DictComp, ast.JoinedStr,
 )  # fmt: skip
-COMMENT = re.compile(rb"#[^\r\n]*")
 
 Slot = ast.AST | Span | str
 
 
 class Misplaced(Exception):
     """Python gives no true position for this node, as inside some f-strings before 3.12."""
+
+
+def _without_comments(between_nodes: bytes) -> bytes:
+    return re.sub(rb"#[^\r\n]*", lambda comment: b" " * len(comment[0]), between_nodes)
 
 
 class Editor:
@@ -55,6 +58,13 @@ class Editor:
             return Edit(self.source, Span(end - len(node.attr.encode()), end), (name,))
         return self.replace(node, name)
 
+    def operator(self, left: ast.AST, right: ast.AST, symbol: str) -> Edit:
+        """Change the operator between two operands."""
+        start, end = self._span(left).end, self._span(right).start
+        found = re.search(rb"[-+*/%=<>!]+", _without_comments(self.source.data[start:end]))
+        assert found
+        return Edit(self.source, Span(start + found.start(), start + found.end()), (symbol,))
+
     def rename_keyword(self, keyword: ast.keyword, name: str | None) -> Edit:
         """With None, the argument is passed by position."""
         start = self._span(keyword).start
@@ -72,8 +82,7 @@ class Editor:
         if not arguments:
             return self._edit(Span(close, close), call, template, "", slots)
         end = self._span(arguments[-1]).end
-        tail = COMMENT.sub(lambda comment: b" " * len(comment[0]), self.source.data[end:close])
-        end += tail.rfind(b")") + 1
+        end += _without_comments(self.source.data[end:close]).rfind(b")") + 1
         return self._edit(Span(end, end), call, ", " + template, "", slots)
 
     def remove_argument(self, call: ast.Call, argument: ast.expr | ast.keyword) -> Edit:
@@ -86,12 +95,13 @@ class Editor:
         comma = re.compile(rb"[ \t]*,[ \t]*").match(self.source.data, span.end)
         return Edit(self.source, Span(span.start, comma.end() if comma else span.end), ())
 
-    def insert_after(self, statement: ast.stmt, template: str) -> Edit:
+    def insert_after(self, statement: ast.stmt, template: str, comment: str = "") -> Edit:
         margin, end = self.style.margin(statement), self._span(statement).end
         line_end = self._line_end(statement)
         if margin is None or self.source.data[end:line_end].lstrip().startswith(b";"):
             return self._edit(Span(end, end), statement, "; " + template, "", {})
-        return self._edit(Span(line_end, line_end), statement, self.style.newline + margin + template, "", {})
+        line = self.style.newline + margin + template + (f"  # {comment}" if comment else "")
+        return self._edit(Span(line_end, line_end), statement, line, "", {})
 
     def delete(self, statement: ast.stmt) -> Edit:
         """Remove a statement. Its comment stays, and so does a `pass` where one is needed."""

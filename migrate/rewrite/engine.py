@@ -87,7 +87,9 @@ def rewrite(sources: Sequence[Source], root: Path, release: Release | None, rule
             if not texts or result.passes == MOST_PASSES:
                 break
     result.changed = {original: now for original, now in current.items() if now is not original}
-    result.problems = [Problem(s.path, 1, f"left unchanged: {why}. This is a bug in torch-migrate") for s, why in refused.items()]
+    result.problems = [
+        Problem(s.path, 1, f"left unchanged: {why}. This is a bug in torch-migrate") for s, why in refused.items()
+    ]
     result.findings = _tidy(result.findings, {source.path for source in refused})
     return result
 

@@ -16,14 +16,18 @@ def prelude(source: Source, edits: Sequence[Edit]) -> list[Edit]:
     style, first_use = Style(source), min(edit.span.start for edit in needy)
     needs = dict.fromkeys(need for edit in needy for need in edit.needs)
     imports = [need for need in needs if need.startswith("import ")]
-    helpers = [need for need in needs if need not in imports and _defined_by(need) not in source.scopes.bound[source.tree]]
+    helpers = [
+        need for need in needs if need not in imports and _defined_by(need) not in source.scopes.bound[source.tree]
+    ]
     above = [statement for statement in source.tree.body if source.span(statement).end <= first_use]
     earlier_imports = [statement for statement in above if isinstance(statement, ast.Import | ast.ImportFrom)]
     docstring = above[:1] if ast.get_docstring(source.tree) is not None else []
     anchor = (earlier_imports or docstring or [None])[-1]
     end = source.line_starts[anchor.end_lineno or 0] if anchor else _top(source)
     # `import torch` goes before the file's first `from torch... import`, where people put it.
-    torch_imports = [node for node in earlier_imports if re.match(r"\w+ torch", ast.unparse(node)) and not node.col_offset]
+    torch_imports = [
+        node for node in earlier_imports if re.match(r"\w+ torch", ast.unparse(node)) and not node.col_offset
+    ]
     start = source.line_starts[torch_imports[0].lineno - 1] if torch_imports else end
     added = [Edit(source, Span(start, start), (need + style.newline,)) for need in imports]
     if imports and not earlier_imports:

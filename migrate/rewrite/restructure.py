@@ -18,7 +18,9 @@ WORD = re.compile(rb"\w+|\r\n|[ \t]+|.", re.DOTALL)
 BLOCK_HEADER = "if 1:\n"
 
 
-def restructure(source: Source, statement: ast.stmt, change: "Callable[[libcst.Module], libcst.Module]") -> list[Edit] | None:
+def restructure(
+    source: Source, statement: ast.stmt, change: "Callable[[libcst.Module], libcst.Module]"
+) -> list[Edit] | None:
     """The edits that `change` makes to a statement; None if libcst cannot keep its text as it is."""
     import libcst  # slow to import, and few projects need it
 

@@ -53,5 +53,7 @@ class Style:
 
     def block(self, text: str, margin: str = "") -> str:
         """Lines written with four spaces, as the file would write them."""
-        lines = (re.sub(r"^(?: {4})*", lambda spaces: self.indent * (len(spaces[0]) // 4), line) for line in text.split("\n"))
+        lines = (
+            re.sub(r"^(?: {4})*", lambda spaces: self.indent * (len(spaces[0]) // 4), line) for line in text.split("\n")
+        )
         return self.newline.join(margin + line if line else "" for line in lines)

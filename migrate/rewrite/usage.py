@@ -44,7 +44,9 @@ def reads(code: Code, variable: ast.Name) -> list[ast.Name]:
     # A later assignment in the same block hides it, and an earlier read sees it only round a loop.
     block = code.edit.block_of(assignment)
     stores = (code.statement(name) for name in mentions if isinstance(name.ctx, ast.Store))
-    hiding = [code.source.span(s).end for s in stores if isinstance(s, ast.Assign) and s in block and s is not assignment]
+    hiding = [
+        code.source.span(s).end for s in stores if isinstance(s, ast.Assign) and s in block and s is not assignment
+    ]
     end = min((offset for offset in hiding if offset > start), default=None)
     in_loop = any(isinstance(parent, ast.For | ast.While) for parent in code.ancestors(assignment))
 
@@ -54,7 +56,9 @@ def reads(code: Code, variable: ast.Name) -> list[ast.Name]:
         offset = code.source.span(name).start
         return (end is None or offset < end) if offset >= start else (in_loop and end is None)
 
-    loads = (name for name in mentions if isinstance(name.ctx, ast.Load) or isinstance(code.parent(name), ast.AugAssign))
+    loads = (
+        name for name in mentions if isinstance(name.ctx, ast.Load) or isinstance(code.parent(name), ast.AugAssign)
+    )
     return [name for name in loads if can_see(name)]
 
 

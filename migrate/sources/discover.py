@@ -28,7 +28,9 @@ def project_root(paths: Sequence[Path]) -> Path:
 def walk(top: Path, unreadable: list[OSError]) -> Iterator[Path]:
     """Every file and link under `top`, without environments and what git ignores. Links are not followed."""
     repository = next((folder for folder in (top, *top.parents) if os.path.exists(folder / ".git")), top)
-    above = [entry for folder in reversed(top.parents) if folder.is_relative_to(repository) for entry in _gitignore(folder)]
+    above = [
+        entry for folder in reversed(top.parents) if folder.is_relative_to(repository) for entry in _gitignore(folder)
+    ]
     # A folder that was asked for by name is wanted, even if git ignores it.
     ignores = {top: [] if _is_ignored(top, above, is_folder=True) else above}
     for name, folders, files in os.walk(top, onerror=unreadable.append):

@@ -72,7 +72,9 @@ def _sequence_subscript(state: State, node: ast.AST, base: Value, index: Fact) -
         bounds = _bounds(index.one)
         if items is not None and bounds is not None:
             chosen = items[bounds]
-            return tuple_of(chosen) if base.kind is Kind.TUPLE else state.literal((node, base.ref, bounds.start), chosen)
+            return (
+                tuple_of(chosen) if base.kind is Kind.TUPLE else state.literal((node, base.ref, bounds.start), chosen)
+            )
         return state.collection((node, "slice"), state.contents(base), Kind.LIST)
     position = index.const
     if items is not None and type(position) is int:
@@ -113,7 +115,9 @@ def _tensor_subscript(state: State, base: Value, index: Value) -> Value | Fact:
     if shape == ():
         return single(state, base, add=base.marks & Mark.NON_NEGATIVE)
     copies = any(part.kind in (Kind.TENSOR, Kind.ARRAY, Kind.LIST) for part in parts)
-    result = derived(base, shape, keep=Mark.NON_NEGATIVE | Mark.RELAID, add=marks) if copies else view(base, shape, marks)
+    result = (
+        derived(base, shape, keep=Mark.NON_NEGATIVE | Mark.RELAID, add=marks) if copies else view(base, shape, marks)
+    )
     if shape == (1,) and copies and all(part.is_number or part.is_zero_dim for part in parts):
         return result.marked(Mark.SCALAR)
     could_be_element = shape is None and all(part.is_number or part.is_unknown for part in parts)

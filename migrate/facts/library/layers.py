@@ -155,7 +155,9 @@ def _loss(state: State, kind: str, source: Value, reduces: object) -> Value | Fa
 
 def _recurrent(name: str, source: Value, given: Value, settings: tuple[Fact, ...]) -> Value:
     hidden = derived(source, (None, None, None))
-    output = given if given.kind is Kind.OBJECT else hidden if given.is_tensor else Value(Kind.UNKNOWN, marks=source.marks)
+    output = (
+        given if given.kind is Kind.OBJECT else hidden if given.is_tensor else Value(Kind.UNKNOWN, marks=source.marks)
+    )
     if output.is_tensor and settings[1].const is not False:
         output = output.marked(Mark.PERMUTED)
     return tuple_of([output, tuple_of([hidden, hidden]) if name == "LSTM" else hidden])

@@ -117,7 +117,9 @@ def _unknown_method(name: str, receiver: Value, call: Call) -> Value | Fact:
 
 
 def _has_torch_arguments(name: str, call: Call) -> bool:
-    return bool({"dim", "keepdim", "descending"} & call.keywords.keys()) or (name == "transpose" and len(call.args) == 2)
+    return bool({"dim", "keepdim", "descending"} & call.keywords.keys()) or (
+        name == "transpose" and len(call.args) == 2
+    )
 
 
 def unknown_result(call: Call) -> Value:

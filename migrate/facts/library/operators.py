@@ -5,10 +5,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from migrate.facts import shapes
+from migrate.facts.library import linear
 from migrate.facts.library.derive import as_tensor, broadcast, combined, elementwise
 from migrate.facts.state import State
-from migrate.facts.library import linear
-from migrate.facts import shapes
 from migrate.facts.values import (
     BOOL,
     NOTHING,

@@ -121,7 +121,9 @@ def _mapping(name: str, call: Call) -> Value:
     elif call.args:
         source = call.arg(0).one
         pair = elements(call, 0).one.items or ()
-        state.add(mapping, state.contents(source) if source.kind is Kind.DICT else pair[1] if len(pair) == 2 else UNKNOWN)
+        state.add(
+            mapping, state.contents(source) if source.kind is Kind.DICT else pair[1] if len(pair) == 2 else UNKNOWN
+        )
     return mapping
 
 

@@ -280,10 +280,9 @@ def _squeeze(_: str, tensor: Value, call: Call) -> Value | Fact:
         return view(tensor, None)
     if dim is not None:
         at = shapes.axis(shape, dim.const)
-        if at is None:
+        if at is None or shape[at] is None:
             return view(tensor, None)
-        # Nobody squeezes a named dimension whose size they do not expect to be 1.
-        rest = shapes.without(shape, at) if shape[at] in (1, None) else shape
+        rest = shapes.without(shape, at) if shape[at] == 1 else shape
     else:
         rest = tuple(length for length in shape if length != 1)
         if rest.count(None) > 1 or (None in rest and len(rest) > 1 and 1 not in shape):
@@ -325,7 +324,9 @@ def _repeat(_: str, tensor: Value, call: Call) -> Value:
 
 @method("narrow")
 def _narrow(_: str, tensor: Value, call: Call) -> Value:
-    return view(tensor, shapes.resized(tensor.shape, call.const(0, "dim"), (dims(call.state, call.arg(2)) or [None])[0]))
+    return view(
+        tensor, shapes.resized(tensor.shape, call.const(0, "dim"), (dims(call.state, call.arg(2)) or [None])[0])
+    )
 
 
 @method("select")
@@ -403,6 +404,9 @@ def _ranking(name: str, tensor: Value, call: Call) -> Value:
 def _sum_dtype(tensor: Value, call: Call) -> DType | None:
     if "dtype" in call.keywords:
         return dtypes.named_by(call.keywords["dtype"])
+    in_a_tensor = call.args or "dim" in call.keywords or tensor.has(Mark.VARIABLE)
+    if call.state.has_variables and tensor.selects and in_a_tensor:
+        return DType.BYTE
     return DType.LONG if tensor.dtype in INTEGRAL else tensor.dtype
 
 
@@ -425,7 +429,7 @@ def _reduce(name: str, tensor: Value, call: Call) -> Value | Fact:
     marks = tensor.marks & Mark.NON_NEGATIVE
     if name in ("any", "all"):
         if call.state.has_variables and not call.args:
-            return BOOL
+            return BOOL.marked(Mark.SCALAR)
         return _reduced(tensor, call, 0, DType.MASK, marks)
     if name.startswith("arg"):
         return _reduced(tensor, call, 0, DType.LONG, Mark.NON_NEGATIVE)

@@ -1,0 +1,1 @@
+"""Names and signatures that were removed or changed."""

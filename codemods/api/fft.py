@@ -1,0 +1,56 @@
+from codemods.api.linalg import as_function
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
+
+rule = Rule(
+    "fft",
+    "Move the Fourier transforms to torch.fft",
+    why="""`torch.fft` is a module today, and its functions work on complex tensors. The old ones kept the real and
+    imaginary parts in a last dimension of size 2, and a small helper does the same.""",
+    before="spectrum = torch.rfft(torch.rand(4), 1)",
+    after="spectrum = rfft_pairs(torch.rand(4), 1)",
+    releases=ALWAYS,
+)
+
+COMPLEX = '''
+def NAME_pairs(x, signal_ndim, normalized=False):
+    """torch.NAME of PyTorch 0.4, on (real, imaginary) pairs."""
+    dims, norm = tuple(range(-signal_ndim, 0)), "ortho" if normalized else None
+    return {torch}.view_as_real({torch}.fft.NAMEn({torch}.view_as_complex(x.contiguous()), dim=dims, norm=norm))
+'''
+HELPERS = {
+    "fft": COMPLEX.replace("NAME", "fft"),
+    "ifft": COMPLEX.replace("NAME", "ifft"),
+    "rfft": '''
+def rfft_pairs(x, signal_ndim, normalized=False, onesided=True):
+    """torch.rfft of PyTorch 0.4, which gave (real, imaginary) pairs."""
+    transform = {torch}.fft.rfftn if onesided else {torch}.fft.fftn
+    return {torch}.view_as_real(transform(x, dim=tuple(range(-signal_ndim, 0)), norm="ortho" if normalized else None))
+''',
+    "irfft": '''
+def irfft_pairs(x, signal_ndim, normalized=False, onesided=True, signal_sizes=None):
+    """torch.irfft of PyTorch 0.4, which took (real, imaginary) pairs and gave an odd length by default."""
+    x = {torch}.view_as_complex(x.contiguous())
+    sizes = signal_sizes or (*x.shape[-signal_ndim:-1], 2 * x.size(-1) - 1 if onesided else x.size(-1))
+    return {torch}.fft.irfftn(x, s=tuple(sizes), dim=tuple(range(-signal_ndim, 0)), norm="ortho" if normalized else None)
+''',
+}
+
+
+@rule.on_call(*HELPERS)
+def transform(code: Code, call: CallSite) -> Answer:
+    if not call.is_from("torch") and not (call.is_method and code.of(call.receiver).all(lambda value: value.is_tensor)):
+        return None
+    return fixed(
+        call.node, f"torch.{call.name} is gone", *as_function(code, call, f"{call.name}_pairs", HELPERS[call.name])
+    )
+
+
+@rule.on_call("stft")
+def short_time(code: Code, call: CallSite) -> Answer:
+    if not call.is_from("torch") or call.keyword("return_complex") or call.is_opaque:
+        return None
+    edits = (
+        code.edit.add_argument(call.node, "return_complex=True"),
+        code.edit.wrap(call.node, "{torch}.view_as_real({it})"),
+    )
+    return fixed(call.node, "stft gave (real, imaginary) pairs, and gives complex numbers today", *edits)

@@ -1,0 +1,35 @@
+import ast
+import re
+
+from migrate.facts import Kind
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Project, Rule, fixed
+
+rule = Rule(
+    "iterator-next",
+    "Call next() on an iterator",
+    why="A DataLoader's iterator had Python 2's `.next()` method. Today it has not.",
+    before="batch = iter(torch.utils.data.DataLoader([1, 2])).next()",
+    after="batch = next(iter(torch.utils.data.DataLoader([1, 2])))",
+    releases=ALWAYS,
+)
+
+
+def has_only_next(project: Project) -> bool:
+    """Whether some class of the project has `next` and no `__next__`."""
+    texts = (
+        ast.unparse(node) for source in project.files if "def next(" in source.text for node in source.all(ast.ClassDef)
+    )
+    return any("def next(" in text and "__next__" not in text for text in texts)
+
+
+@rule.on_call("next")
+def next_method(code: Code, call: CallSite) -> Answer:
+    if not call.is_method or call.receiver is None or call.node.args or call.node.keywords or call.is_ours:
+        return None
+    known = code.of(call.receiver)
+    named_so = known.one.is_unknown and re.search("iter", ast.unparse(call.receiver), re.IGNORECASE)
+    if not known.all(lambda value: value.kind is Kind.LIST) and (not named_so or code.project.survey(has_only_next)):
+        return None
+    return fixed(
+        call.node, "iterators have no next method today", code.edit.replace(call.node, "next({it})", it=call.receiver)
+    )

@@ -1,0 +1,116 @@
+import ast
+
+from migrate.facts import Kind
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
+
+rule = Rule(
+    "removed-api",
+    "Report what is gone with no direct successor, and drop unused imports of it",
+    why="These names no longer exist, and no edit gives the same behaviour. The finding names the way forward.",
+    before="""
+        from torch.utils.serialization import load_lua
+        weights = load_lua('vgg.t7')
+    """,
+    releases=ALWAYS,
+)
+
+INTERNAL = "it was internal"
+LUA = "Lua files can no longer be read; convert them once with the torchfile package"
+REMOVED = {
+    "torch._six": "use the standard library",
+    "torch._thnn": INTERNAL,
+    "torch.legacy": "rewrite it with torch.nn and torch.optim",
+    "torch.nn._functions": INTERNAL,
+    "torch.nn.backends.thnn": INTERNAL,
+    "torch.utils.ffi": "C extensions must be rewritten with torch.utils.cpp_extension",
+    "torch.utils.trainer": "write the training loop out",
+    "torch.utils.serialization.load_lua": LUA,
+    "torch.utils.serialization.read_lua_file": LUA,
+    "torch.utils.serialization.T7Reader": LUA,
+    "torch.autograd.StochasticFunction": "use torch.distributions and log_prob",
+    "torch.autograd.stochastic_function": "use torch.distributions and log_prob",
+    "torch.pstrf": "there is no pivoted Cholesky",
+    "torch.optim.sparse_adam": "use torch.optim.SparseAdam",
+    "torch.nn.functional.AffineGridGenerator": "use affine_grid with align_corners=True",
+    "torch.nn.functional.GridSampler": "use grid_sample with align_corners=True",
+    "torch.nn.functional.Bilinear": "use bilinear",
+    "torch.nn.functional.Col2Im": "use fold",
+    "torch.nn.functional.Im2Col": "use unfold",
+    "torch.nn.functional.ConstantPadNd": "use pad",
+    "torch.nn.parallel.distributed_c10d": "use DistributedDataParallel",
+    "torch.nn.parallel.distributed_cpu": "use DistributedDataParallel",
+    "torch.nn.utils.rnn.PackPadded": "use pack_padded_sequence",
+    "torch.utils.data.dataloader.DataLoaderIter": "use iter(loader)",
+    "torch.utils.data.dataloader.int_classes": "use int",
+    "torch.utils.data.dataloader.string_classes": "use (str, bytes)",
+    "torch.utils.data.dataloader.numpy_type_map": INTERNAL,
+    "torch.utils.data.dataloader.pin_memory_batch": INTERNAL,
+}
+METHODS = {
+    "reinforce": "use torch.distributions and log_prob",
+    "pstrf": "there is no pivoted Cholesky",
+    "conv_tbc": "use torch.conv_tbc",
+    "use_running_stats": "pass track_running_stats=True to the layer",
+    "ones_like": "use torch.ones_like",
+    "zeros_like": "use torch.zeros_like",
+    "cat": "use torch.cat",
+}
+
+
+def removal(name: str) -> str | None:
+    """The message for `name`, if it or a module that holds it is gone."""
+    while name and name not in REMOVED:
+        name = name.rpartition(".")[0]
+    return f"{name} is gone; {REMOVED[name]}" if name else None
+
+
+@rule.on(ast.Import, ast.ImportFrom)
+def imported(code: Code, node: ast.Import | ast.ImportFrom) -> Answer:
+    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+    if getattr(node, "level", 0) or any(isinstance(parent, ast.Try) for parent in code.ancestors(node)):
+        return None
+    if prefix == "torch.tensor." or [alias.name for alias in node.names] == ["torch.tensor"]:
+        return review(node, "the module torch.tensor is gone; import Tensor from torch")
+    gone = [message for alias in node.names if (message := removal(prefix + alias.name))]
+    if not gone:
+        return None
+    bound = {alias.asname or alias.name for alias in node.names}
+    unused = not any(name.id in bound for name in code.source.all(ast.Name)) and not any(
+        "." in name or name == "*" for name in bound
+    )
+    if unused and len(gone) == len(node.names) and code.source.path.stem != "__init__" and not is_exported(code, bound):
+        return fixed(node, f"{gone[0].partition(';')[0]}, and nothing uses this import", code.edit.delete(node))
+    return review(node, gone[0])
+
+
+def is_exported(code: Code, names: set[str]) -> bool:
+    others = (source for source in code.project.files if source is not code.source)
+    return any(
+        name.id in names and name.id not in source.scopes.bound[source.tree]
+        for source in others
+        for name in source.all(ast.Name)
+    )
+
+
+@rule.on(ast.Attribute)
+def attribute(code: Code, node: ast.Attribute) -> Answer:
+    if node.attr == "_backend" and not ast.unparse(code.parent(node)).endswith("Embedding") and code.release:
+        is_torch = code.of(node.value).all(lambda value: value.kind is Kind.OBJECT or value.is_unknown)
+        return review(node, "modules no longer have a _backend; use torch.nn.functional") if is_torch else None
+    name = code.facts.name(node)
+    if (
+        name in REMOVED
+        and not name.startswith(("torch._six", "torch.utils.data.dataloader."))
+        and not removal(code.facts.name(node.value) or "")
+    ):
+        return review(node, removal(name) or "")
+    return None
+
+
+@rule.on_call(*METHODS)
+def method(code: Code, call: CallSite) -> Answer:
+    known = code.of(call.receiver)
+    is_distinctive = call.name in ("reinforce", "use_running_stats") and code.release and not call.is_ours
+    if call.is_method and (is_distinctive or known.all(lambda value: value.is_tensor)):
+        return review(call.node, f"the method {call.name} is gone; {METHODS[call.name]}")
+    return None

@@ -1,0 +1,94 @@
+"""Operations whose values are the same and whose gradients are not."""
+
+from migrate.facts import Mark
+from migrate.rewrite import ONLY_0_3, ONLY_0_4, Answer, CallSite, Code, Rule, fixed, note, review
+from migrate.rewrite.usage import is_pure, uses
+
+gradient_at_tie = Rule(
+    "gradient-at-tie",
+    "Keep the gradient of clamp, max and min where both sides are equal",
+    why="""At a tie, `max(a, b)` and `min(a, b)` gave the whole gradient to `b`, and in 0.3 `clamp` gave none at its
+    bound. Today the two sides share it, and `clamp` passes it. That matters where values are exactly zero, as
+    after a ReLU or with zero weights.""",
+    before="hinge = Variable(torch.zeros(3), requires_grad=True).clamp(min=0)",
+    after="hinge = Variable(torch.zeros(3), requires_grad=True).relu()",
+)
+
+integer_gradient = Rule(
+    "integer-gradient",
+    "Keep the gradient that passed through an integer cast",
+    why="In 0.3 `x.long().float()` passed the gradient straight through, which quantisers relied on. Today it stops it.",
+    before="""
+        x = Variable(torch.rand(3) * 4, requires_grad=True)
+        level = x.long().float()
+    """,
+    after="""
+        x = Variable(torch.rand(3) * 4, requires_grad=True)
+        level = x + (x.trunc() - x).detach()
+    """,
+    releases=ONLY_0_3,
+)
+
+tensor_copy = Rule(
+    "tensor-copy",
+    "Keep the graph that torch.tensor(x) kept",
+    why="In 0.4 `torch.tensor(x)` of a tensor was a differentiable copy. Today it detaches.",
+    before="copy = torch.tensor(torch.rand(3, requires_grad=True))",
+    after="copy = torch.rand(3, requires_grad=True).clone()",
+    releases=ONLY_0_4,
+)
+
+
+def learns(code: Code, call: CallSite) -> bool:
+    return code.of(call.receiver).any(lambda value: value.is_tensor and value.has(Mark.GRAD))
+
+
+@gradient_at_tie.on_call("clamp")
+def clamp(code: Code, call: CallSite) -> Answer:
+    if not code.is_0_3 or not learns(code, call) or call.receiver is None:
+        return None
+    if call.arg(1, "max") is None and code.of(call.arg(0, "min")).const == 0:
+        edit = code.edit.replace(call.node, "{x}.relu()" if call.is_method else "{torch}.relu({x})", x=call.receiver)
+        return fixed(call.node, "clamp passed no gradient at exactly 0; today it does, and relu does not", edit)
+    return note(call.node, "clamp passed no gradient where a value was exactly at its bound; today it does")
+
+
+@gradient_at_tie.on_call("max", "min")
+def extreme(code: Code, call: CallSite) -> Answer:
+    a, b = call.receiver, call.arg(0)
+    if a is None or b is None or not code.of(b).all(lambda value: value.is_tensor) or call.node.keywords:
+        return None
+    if not any(code.of(side).any(lambda value: value.has(Mark.GRAD)) for side in (a, b)):
+        return None
+    is_bound = any(
+        code.of(side).all(lambda value: value.has(Mark.FRESH) and not value.has(Mark.GRAD)) for side in (a, b)
+    )
+    if is_bound and is_pure(a) and is_pure(b):
+        edit = code.edit.replace(
+            call.node, f"{{torch}}.where({{a}} {'>' if call.name == 'max' else '<'} {{b}}, {{a}}, {{b}})", a=a, b=b
+        )
+        return fixed(call.node, "at a tie the second operand got the whole gradient; today each gets half", edit)
+    return note(
+        call.node, "where the operands of max or min tie, the second got the whole gradient; today each gets half"
+    )
+
+
+@integer_gradient.on_call("long", "int")
+def cast(code: Code, call: CallSite) -> Answer:
+    if not call.is_method or call.receiver is None or not learns(code, call):
+        return None
+    message = "the gradient passed through this cast in 0.3, and stops here today"
+    if (back := code.call_on(call.node, "float")) and is_pure(call.receiver):
+        edit = code.edit.replace(back.node, "{x} + ({x}.trunc() - {x}).detach()", loose=True, x=call.receiver)
+        return fixed(call.node, message, edit)
+    return review(call.node, message) if any(code.call_on(place, "float") for place in uses(code, call.node)) else None
+
+
+@tensor_copy.on_call("tensor")
+def copy(code: Code, call: CallSite) -> Answer:
+    if not call.is_from("torch") or call.receiver is None or not learns(code, call):
+        return None
+    message = "torch.tensor kept the graph of its argument, and detaches it today"
+    if call.args or call.node.keywords or not code.of(call.receiver).all(lambda value: value.is_tensor):
+        return review(call.node, f"{message}; use clone() and to()")
+    return fixed(call.node, message, code.edit.replace(call.node, "{x}.clone()", x=call.receiver))

@@ -1,0 +1,65 @@
+import ast
+
+from codemods.rebinding import rebind
+from migrate.facts import Fact, Mark
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
+
+rule = Rule(
+    "split-write",
+    "Change a part from split or chunk out of place",
+    why="The parts that `split`, `chunk` and `unbind` return could be changed in place. Today autograd refuses that.",
+    before="""
+        query, key = nn.Linear(2, 4)(Variable(torch.rand(3, 2))).chunk(2, 1)
+        query *= 0.5
+    """,
+    after="""
+        query, key = nn.Linear(2, 4)(Variable(torch.rand(3, 2))).chunk(2, 1)
+        query = query * 0.5
+    """,
+)
+
+MESSAGE = "this is one of several views that one call returned, and autograd no longer lets it change in place"
+
+
+def is_part(known: Fact) -> bool:
+    return known.any(lambda value: value.has(Mark.SPLIT) and value.has(Mark.GRAD))
+
+
+def whole_is_read_later(code: Code, part: ast.expr) -> bool:
+    """Then the write was also meant for the tensor that was split."""
+    if not isinstance(part, ast.Name):
+        return True
+    for mention in code.source.scopes.mentions(part):
+        made = code.statement(mention)
+        if isinstance(mention.ctx, ast.Store) and isinstance(made, ast.For):
+            return True
+        split = code.call(made.value, "split", "chunk", "unbind") if isinstance(made, ast.Assign) else None
+        if split and isinstance(whole := split.receiver, ast.Name):
+            later = [name for name in code.source.scopes.mentions(whole) if name.lineno > part.lineno]
+            if later and isinstance(min(later, key=lambda name: (name.lineno, -name.col_offset)).ctx, ast.Load):
+                return True
+    return False
+
+
+@rule.on(ast.AugAssign)
+def augmented(code: Code, node: ast.AugAssign) -> Answer:
+    if not is_part(code.facts.before(node)) or not (edit := rebind(code, node)):
+        return None
+    return review(node, MESSAGE, edit) if whole_is_read_later(code, node.target) else fixed(node, MESSAGE, edit)
+
+
+@rule.on_call("add_", "sub_", "mul_", "div_", "clamp_", "sigmoid_", "tanh_", "exp_", "masked_fill_")
+def method(code: Code, call: CallSite) -> Answer:
+    part = call.receiver
+    if part is None or not call.is_method or not is_part(code.of(part)):
+        return None
+    out_of_place = code.edit.rename(call.node.func, call.name.removesuffix("_"))
+    if whole_is_read_later(code, part) or not isinstance(part, ast.Name):
+        return review(call.node, MESSAGE, out_of_place)
+    if isinstance(code.parent(call.node), ast.Expr):
+        return fixed(call.node, MESSAGE, out_of_place, code.edit.wrap(call.node, "{part} = {it}", part=part))
+    reused = any(name.lineno > part.lineno for name in code.source.scopes.mentions(part))
+    rebound = any(isinstance(n.ctx, ast.Store) and n.lineno == part.lineno for n in code.source.scopes.mentions(part))
+    return (
+        review(call.node, MESSAGE, out_of_place) if reused and not rebound else fixed(call.node, MESSAGE, out_of_place)
+    )

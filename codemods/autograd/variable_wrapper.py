@@ -1,0 +1,73 @@
+import ast
+
+from migrate.facts import Mark
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
+from migrate.rewrite.usage import without_data
+
+rule = Rule(
+    "variable-wrapper",
+    "Replace Variable(...), as the last step of a migration",
+    why="""`Variable(x)` still works: it is `x.detach()`, a new tensor with no history that shares the memory of `x`.
+    So it cannot simply be dropped, unless `x` was only just made. In 0.3 code the wrappers are also the only record
+    of which values were Variables, which every other rule and `torch-migrate run` depend on. Remove them once the
+    rest is migrated and verified.""",
+    before="""
+        weight = Variable(torch.rand(3), requires_grad=True)
+        constant = Variable((weight * 2).data)
+    """,
+    after="""
+        weight = torch.rand(3).requires_grad_()
+        constant = (weight * 2).detach()
+    """,
+    releases=ALWAYS,
+    opt_in=True,
+)
+
+VARIABLE = "torch.autograd.Variable"
+
+
+def unwrapped(code: Code, call: CallSite) -> Edit | None:
+    data, flag = call.arg(0, "data"), call.arg(None, "requires_grad")
+    if data is None or call.is_opaque or len(call.args) > 1 or call.keyword("volatile"):
+        return None
+    is_new = isinstance(data, ast.Call) and code.of(data).all(lambda value: value.has(Mark.FRESH))
+    is_new = is_new and not any(
+        isinstance(part, ast.Name) and code.of(part).any(lambda v: v.is_tensor) for part in receivers(data)
+    )
+    template = "{x}" if is_new else "{x}.detach()"
+    if flag is not None and getattr(flag, "value", None) is not False:
+        template += ".requires_grad_()" if getattr(flag, "value", None) is True else ".requires_grad_({flag})"
+    is_tensor = code.of(without_data(data)).all(lambda value: value.is_tensor)
+    return code.edit.replace(call.node, template, x=without_data(data) if is_tensor else data, flag=flag or "")
+
+
+def receivers(node: ast.expr) -> list[ast.expr]:
+    """`x.cuda()` can be `x` itself, however new `x` is."""
+    chain = [node]
+    while isinstance(chain[-1], ast.Call) and isinstance(chain[-1].func, ast.Attribute):
+        chain.append(chain[-1].func.value)
+    return chain
+
+
+@rule.on_call("Variable")
+def wrapper(code: Code, call: CallSite) -> Answer:
+    edit = unwrapped(code, call) if call.library == VARIABLE else None
+    return edit and fixed(call.node, "Variable and Tensor are one class today", edit)
+
+
+@rule.on(ast.ImportFrom)
+def unused_import(code: Code, node: ast.ImportFrom) -> Answer:
+    names = [alias.asname or alias.name for alias in node.names if code.facts.name(alias) == VARIABLE]
+    if len(node.names) != 1 or not names or any(name.id == names[0] for name in code.source.all(ast.Name)):
+        return None
+    starred = (
+        imported
+        for source in code.project.files
+        for imported in source.all(ast.ImportFrom)
+        if imported.names[0].name == "*"
+    )
+    if code.source.path.stem == "__init__" or any(
+        (other.module or "").endswith(code.source.path.stem) for other in starred
+    ):
+        return None  # another file may get the name from here
+    return fixed(node, "Variable is no longer used here", code.edit.delete(node))

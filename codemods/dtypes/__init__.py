@@ -1,0 +1,1 @@
+"""Integer arithmetic, and the dtypes of new tensors."""

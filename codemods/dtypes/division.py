@@ -1,0 +1,85 @@
+import ast
+
+from migrate.facts import DType, Fact, Mark
+from migrate.rewrite import ONLY_0_4, Answer, Code, Edit, Rule, fixed, fixed_if
+from migrate.rewrite.operation import NODES, Operation, operation
+
+integer_division = Rule(
+    "integer-division",
+    "Keep the division of integer tensors truncating",
+    why="""`/` on an integer tensor gave integers, rounded towards zero. Today it gives floats. Where this truncated
+    an accuracy or a mean, the old result was a bug; it is kept, and the finding says so.""",
+    before="""
+        best, offsets = torch.rand(12).topk(3)[1], torch.LongTensor([7, -7])
+        beams, halves = best / 4, offsets / 2
+    """,
+    after="""
+        best, offsets = torch.rand(12).topk(3)[1], torch.LongTensor([7, -7])
+        beams, halves = best // 4, offsets.div(2, rounding_mode='trunc')
+    """,
+)
+
+floor_division = Rule(
+    "floor-division",
+    "Keep // on tensors rounding towards zero",
+    why="`//` on a tensor truncated in 0.4. Today it rounds down, which differs for negative results.",
+    before="halves = torch.LongTensor([7, -7]) // 2",
+    after="halves = torch.LongTensor([7, -7]).div(2, rounding_mode='trunc')",
+    releases=ONLY_0_4,
+)
+
+TRUNC = "rounding_mode='trunc'"
+
+
+def never_negative(found: Operation) -> bool:
+    return all(known.all(lambda value: value.has(Mark.NON_NEGATIVE)) for known in (found.a, found.b))
+
+
+def truncating(code: Code, found: Operation) -> Edit:
+    if found.call:
+        return code.edit.add_argument(found.call.node, TRUNC)
+    operands = {"a": found.left, "b": found.right}
+    if found.in_place:
+        # `x[index] /= n` writes back, which `x[index].div_(n)` does not if the index makes a copy.
+        is_copy = isinstance(found.left, ast.Subscript) or found.a.any(lambda value: not value.is_tensor)
+        template = f"{{a}} = {{torch}}.div({{a}}, {{b}}, {TRUNC})" if is_copy else f"{{a}}.div_({{b}}, {TRUNC})"
+    elif found.a.all(lambda value: value.is_tensor) and not isinstance(found.left, ast.BinOp):
+        template = f"{{a}}.div({{b}}, {TRUNC})"
+    else:
+        template = f"{{torch}}.div({{a}}, {{b}}, {TRUNC})"
+    return code.edit.replace(found.node, template, **operands)  # type: ignore[arg-type]
+
+
+def is_whole(known: Fact) -> bool:
+    return known.all(lambda value: value.is_integer_tensor)
+
+
+@integer_division.on(*NODES)
+def divide(code: Code, node: ast.AST) -> Answer:
+    found = operation(code, node)
+    if found is None or found.name != "div" or (found.call and found.call.keyword("rounding_mode")):
+        return None
+    tensor, other = (found.a, found.b) if found.a.any(lambda value: value.is_tensor) else (found.b, found.a)
+    if not tensor.any(lambda value: value.is_integer_tensor) or (code.is_0_3 and tensor.any(lambda v: v.is_number)):
+        return None
+    if other.all(lambda value: value.is_tensor and value.dtype is DType.FLOAT):
+        return None
+    proven = is_whole(tensor) and (tensor is found.a or not other.any(lambda value: value.is_unknown))
+    message = "dividing an integer tensor truncated, and gives floats today"
+    if tensor.all(lambda value: value.is_zero_dim) and proven:
+        message += "; if this is an accuracy or a mean, the old result was a bug, which is kept"
+    if found.call is None and never_negative(found):
+        return fixed_if(
+            proven, node, message, code.edit.operator(found.left, found.right, "//=" if found.in_place else "//")
+        )
+    return fixed_if(proven, node, message, truncating(code, found))
+
+
+@floor_division.on(ast.BinOp, ast.AugAssign)
+def floor_divide(code: Code, node: ast.AST) -> Answer:
+    found = operation(code, node)
+    if found is None or found.name != "floor_divide" or never_negative(found):
+        return None
+    if not any(known.all(lambda value: value.is_tensor) for known in (found.a, found.b)):
+        return None
+    return fixed(node, "// on a tensor truncated, and rounds down today", truncating(code, found))

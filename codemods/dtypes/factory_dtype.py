@@ -1,0 +1,49 @@
+import ast
+
+from migrate.facts import DType
+from migrate.release import Release
+from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed, review
+
+rule = Rule(
+    "factory-dtype",
+    "Keep arange, full and randint float",
+    why="""`full` and `randint` made float tensors, and so did `arange` until 0.4.1. Today they are int64 when given
+    integers: what is stored in them is truncated, and float operations refuse them.""",
+    before="steps = torch.arange(0, 4)",
+    after="steps = torch.arange(0, 4, dtype=torch.float32)",
+)
+
+CASTS = ("long", "int", "float", "double", "half", "byte", "type", "type_as")
+KEEP_VALUES = ("view", "unsqueeze", "expand", "expand_as", "repeat", "cuda", "contiguous", "t")
+
+
+def sets_default_type(project: Project) -> bool:
+    calls = project.calls("set_default_tensor_type", "set_default_dtype")
+    return any("FloatTensor" not in ast.unparse(call.node) for _, call in calls)
+
+
+@rule.on_call("arange", "full", "randint")
+def factory(code: Code, call: CallSite) -> Answer:
+    if (
+        not call.is_from("torch")
+        or call.keyword("dtype", "out")
+        or (call.name == "arange" and code.release is Release.V0_4_1)
+    ):
+        return None
+    deciding = {"arange": call.node.args, "full": [call.arg(0, "fill_value")], "randint": []}[call.name]
+    if any(code.of(value).all(lambda given: given.is_number and given.dtype is DType.FLOAT) for value in deciding):
+        return None
+    result = call.node
+    while following := code.call_on(result, *KEEP_VALUES):
+        result = following.node
+    if code.call_on(result, *CASTS):
+        return None
+    message = f"{call.name} made a float tensor, and makes an integer one from integers today"
+    dtype = "{torch}.get_default_dtype()" if code.project.survey(sets_default_type) else "{torch}.float32"
+    edit = code.edit.add_argument(call.node, f"dtype={dtype}")
+    hides_dtype = any(keyword.arg is None for keyword in call.node.keywords)
+    return (
+        review(call.node, f"{message}, unless the ** arguments name a dtype", edit)
+        if hides_dtype
+        else fixed(call.node, message, edit)
+    )

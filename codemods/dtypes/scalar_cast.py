@@ -1,0 +1,68 @@
+import ast
+
+from migrate.facts import DType, Fact
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed_if
+from migrate.rewrite.operation import NODES, operation
+
+rule = Rule(
+    "scalar-cast",
+    "Truncate a float that meets an integer tensor",
+    why="""A Python float was first cast to the tensor's type, so `lengths * 2.5` multiplied by 2 and stayed integer.
+    Today the tensor is promoted to float. The old result is often a bug; it is kept, and the finding says so.""",
+    before="budget = Variable(torch.LongTensor([12, 7])) * 2.5",
+    after="budget = Variable(torch.LongTensor([12, 7])) * int(2.5)",
+)
+
+
+@rule.on(*NODES)
+def arithmetic(code: Code, node: ast.AST) -> Answer:
+    found = operation(code, node)
+    if found is None:
+        return None
+    tensor_first = found.a.any(lambda value: value.is_tensor)
+    tensor, scalar = (found.a, found.right) if tensor_first else (found.b, found.left)
+    if found.in_place and not tensor_first:
+        return None  # `total = 0.0` and then `total += count`: see `float_total`
+    bound = code.of(scalar).const
+    if found.compares and isinstance(bound, float):
+        unaffected = ("gt", "le") if tensor_first else ("lt", "ge")
+        if bound.is_integer() or (bound > 0 and found.name in unaffected):
+            return None
+    return cast(code, tensor, scalar)
+
+
+@rule.on(ast.AugAssign)
+def float_total(code: Code, node: ast.AugAssign) -> Answer:
+    """`0.0 + count` was an integer tensor."""
+    before = code.facts.before(node).where(lambda value: value.is_number)
+    if not isinstance(node.target, ast.Name) or before.const != 0 or before.one.dtype is not DType.FLOAT:
+        return None
+    starts = (code.parent(name) for name in code.source.scopes.mentions(node.target))
+    zeros = [start.value for start in starts if isinstance(start, ast.Assign) and len(start.targets) == 1]
+    return cast(code, code.of(node.value), zeros[0]) if len(zeros) == 1 else None
+
+
+@rule.on_call("clamp", "clamp_")
+def clamp(code: Code, call: CallSite) -> Answer:
+    bounds = filter(None, (call.arg(0, "min"), call.arg(1, "max")))
+    return [found for bound in bounds if (found := cast(code, code.of(call.receiver), bound))]  # type: ignore[misc]
+
+
+def cast(code: Code, tensor: Fact, scalar: ast.expr) -> Answer:
+    known = code.of(scalar)
+    if not tensor.any(lambda value: value.is_integer_tensor) or (code.is_0_3 and tensor.any(lambda v: v.is_number)):
+        return None
+    if not known.all(lambda value: value.is_number) or not known.any(lambda value: value.dtype is DType.FLOAT):
+        return None
+    message = "this float was truncated to fit the integer tensor"
+    if isinstance(scalar, ast.Constant) and isinstance(scalar.value, float) and scalar.value.is_integer():
+        edit = code.edit.replace(scalar, str(int(scalar.value)))
+        message = "the result stayed an integer tensor in spite of this float"
+    elif (conversion := code.call(scalar)) and conversion.library == "builtins.float":
+        if not code.of(conversion.arg(0)).all(lambda value: value.kind.value != "str"):
+            return None  # float("inf")
+        edit = code.edit.rename(conversion.node.func, "int")
+    else:
+        edit = code.edit.wrap(scalar, "int({it})")
+    proven = tensor.all(lambda value: value.is_integer_tensor)
+    return fixed_if(proven, scalar, message + ", which looks like a bug; it is kept" * proven, edit)

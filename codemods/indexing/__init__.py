@@ -1,0 +1,1 @@
+"""Subscripts and assignment through them."""

@@ -1,0 +1,39 @@
+import ast
+
+from migrate.facts import Mark
+from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed_if
+from migrate.rewrite.usage import index_parts
+
+rule = Rule(
+    "element-as-index",
+    "Keep the dimension that indexing by a Variable's element kept",
+    why="""An element of a 0.3 Variable had shape [1], so indexing by it kept a dimension of size 1. Today the
+    element is 0-dim and the dimension goes.""",
+    before="""
+        centres, labels = Variable(torch.rand(4, 3)), Variable(torch.LongTensor([2, 0]))
+        row = centres[labels[0]]
+    """,
+    after="""
+        centres, labels = Variable(torch.rand(4, 3)), Variable(torch.LongTensor([2, 0]))
+        row = centres[labels[0].view(1)]
+    """,
+    releases=ONLY_0_3,
+)
+
+
+@rule.on(ast.Subscript)
+def subscript(code: Code, node: ast.Subscript) -> Answer:
+    if not isinstance(node.ctx, ast.Load) or not code.of(node.value).all(lambda value: value.is_tensor):
+        return None
+    parts, result = index_parts(node), code.of(node)
+    others_are_numbers = len(parts) > 1 and not any(isinstance(part, ast.Slice) for part in parts)
+    if result.any(lambda value: value.is_zero_dim) or (others_are_numbers and result.one.shape is None):
+        return None
+    proposals = []
+    for part in parts:
+        index = code.of(part)
+        if index.any(lambda value: value.is_zero_dim and not value.selects and value.has(Mark.VARIABLE | Mark.PLAIN)):
+            proven = index.all(lambda value: value.is_zero_dim)
+            message = "this index had shape [1], so the result kept a dimension"
+            proposals.append(fixed_if(proven, part, message, code.edit.append(part, ".view(1)")))
+    return proposals

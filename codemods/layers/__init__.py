@@ -1,0 +1,1 @@
+"""Layers, their functional forms and distributions."""

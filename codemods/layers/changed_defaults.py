@@ -1,0 +1,113 @@
+"""Layers and functions whose default behaviour changed."""
+
+import ast
+
+from codemods.defaults import FUNCTIONAL, write_out
+from migrate.facts import DType, Kind
+from migrate.release import Release
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite.usage import is_pure
+
+dropout_default = Rule(
+    "dropout-default",
+    "Keep F.dropout off unless it is told to train",
+    why="""`F.dropout` did nothing without `training=True`. Today it drops by default, in evaluation too. The author
+    probably meant `training=self.training`; the old result is kept.""",
+    before="y = F.dropout(Variable(torch.rand(3)), 0.5)",
+    after="y = F.dropout(Variable(torch.rand(3)), 0.5, training=False)",
+)
+
+align_corners = Rule(
+    "align-corners",
+    "Keep the corners aligned in upsampling and grid sampling",
+    why="""Linear upsampling aligned the corner pixels until 0.4, and `grid_sample` and `affine_grid` did until 1.3.
+    Today's default shifts the result by up to half a pixel.""",
+    before="grow = nn.Upsample(scale_factor=2, mode='bilinear')",
+    after="grow = nn.Upsample(scale_factor=2, mode='bilinear', align_corners=True)",
+)
+
+upsample_scale = Rule(
+    "upsample-scale",
+    "Keep a fractional scale being worked out from the sizes",
+    why="`scale_factor` only chose the output's size. Today it is also used for sampling, which differs if the size was rounded.",
+    before="small = F.interpolate(torch.rand(1, 1, 5, 5), scale_factor=0.5)",
+    after="small = F.interpolate(torch.rand(1, 1, 5, 5), scale_factor=0.5, recompute_scale_factor=True)",
+    releases=(Release.V0_4_1,),
+)
+
+avg_pool_padding = Rule(
+    "avg-pool-padding",
+    "Keep padding out of the average in F.avg_pool2d",
+    why="In 0.3 the functions `avg_pool2d` and `avg_pool3d` did not count the padding, though the layers did. Today all do.",
+    before="y = F.avg_pool2d(Variable(torch.rand(1, 1, 4, 4)), 3, 1, 1)",
+    after="y = F.avg_pool2d(Variable(torch.rand(1, 1, 4, 4)), 3, 1, 1, count_include_pad=False)",
+    releases=ONLY_0_3,
+)
+
+
+@dropout_default.on_call("dropout", "dropout2d", "dropout3d")
+def dropout(code: Code, call: CallSite) -> Answer:
+    message = "this dropout was never on, which looks like a bug; it is kept off, as today's default would turn it on"
+    return write_out(code, call, 2, "training=False", message) if call.is_from(FUNCTIONAL) else None
+
+
+@align_corners.on_call("grid_sample", "affine_grid")
+def grid(code: Code, call: CallSite) -> Answer:
+    if not call.is_from(FUNCTIONAL):
+        return None
+    position = 4 if call.name == "grid_sample" else 2
+    return write_out(code, call, position, "align_corners=True", f"{call.name} aligned the corners, and no longer does")
+
+
+@align_corners.on_call("upsample", "Upsample")
+def upsample(code: Code, call: CallSite) -> Answer:
+    position = 3 if call.name == "upsample" else 2
+    mode = call.arg(position, "mode")
+    if not code.is_0_3 or not call.is_from(FUNCTIONAL, "torch.nn") or call.arg(position + 1, "align_corners"):
+        return None
+    message = "linear upsampling aligned the corners in 0.3, and no longer does"
+    if mode is None:
+        return (
+            review(call.node, f"{message}; pass align_corners=True if the mode is linear") if call.is_opaque else None
+        )
+    if isinstance(mode, ast.Constant):
+        return None if mode.value == "nearest" else write_out(code, call, None, "align_corners=True", message)
+    if not is_pure(mode):
+        return review(call.node, f"{message}; pass align_corners=True if the mode is linear")
+    argument = "align_corners=None if {mode} == 'nearest' else True"
+    return fixed(call.node, message, code.edit.add_argument(call.node, argument, mode=mode))
+
+
+@upsample_scale.on_call("interpolate", "upsample", "Upsample")
+def fractional_scale(code: Code, call: CallSite) -> Answer:
+    scale = call.arg(1 if call.name == "Upsample" else 2, "scale_factor")
+    if scale is None or not call.is_from(FUNCTIONAL, "torch.nn") or call.keyword("recompute_scale_factor"):
+        return None
+    known = code.of(scale)
+    factors = code.facts.elements(known) if known.all(lambda value: value.is_sequence) else known
+    if (
+        factors.all(lambda factor: factor.dtype is DType.LONG or (factor.const or 0.5) % 1 == 0)
+        or known.one.kind is Kind.NONE
+    ):
+        return None
+    edits = [code.edit.add_argument(call.node, "recompute_scale_factor=True")]
+    if call.name == "upsample":
+        if not isinstance(call.node.func, ast.Attribute):
+            return review(
+                call.node,
+                "a fractional scale samples differently today; use interpolate with recompute_scale_factor=True",
+            )
+        edits.append(code.edit.rename(call.node.func, "interpolate"))
+    if call.arg(0 if call.name == "Upsample" else 1, "size") and not known.all(lambda value: value.is_number):
+        return None  # either can be None, and the argument is refused beside a size
+    return fixed(call.node, "a fractional scale only chose the size, and also steers the sampling today", *edits)
+
+
+@avg_pool_padding.on_call("avg_pool2d", "avg_pool3d")
+def average_pool(code: Code, call: CallSite) -> Answer:
+    padding = call.arg(3, "padding")
+    if padding is None or not call.is_from(FUNCTIONAL) or getattr(padding, "value", None) == 0:
+        return None
+    return write_out(
+        code, call, 5, "count_include_pad=False", "the padding was left out of this average, and counts today"
+    )

@@ -1,0 +1,48 @@
+from codemods.defaults import FUNCTIONAL, write_out
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note, review
+
+pairwise_distance = Rule(
+    "pairwise-distance",
+    "Keep the shape and the dimension of pairwise distances",
+    why="""0.3 returned a column, where today's vector broadcasts against other columns. 0.4 measured along
+    dimension 1, and today's release along the last.""",
+    before="gap = F.pairwise_distance(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)))",
+    after="gap = F.pairwise_distance(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)), keepdim=True)",
+)
+
+cosine_eps = Rule(
+    "cosine-eps",
+    "Note that cosine similarity of tiny vectors changed",
+    why="`eps` bounded the product of the two norms, and today bounds each. Results differ where that product is below it.",
+    before="alike = F.cosine_similarity(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)))",
+)
+
+
+@pairwise_distance.on_call("pairwise_distance", "PairwiseDistance")
+def distance(code: Code, call: CallSite) -> Answer:
+    if code.is_0_3:
+        is_torch = call.is_from(FUNCTIONAL, "torch.nn")
+        return (
+            write_out(code, call, None, "keepdim=True", "distances were a column, and are a vector today")
+            if is_torch
+            else None
+        )
+    if not (call.layers or call.is_from(FUNCTIONAL)) or len(call.args) < 2 or code.call(call.args[0], "movedim"):
+        return None
+    known = code.of(call.args[0])
+    if not known.any(lambda value: (value.rank or 0) > 2):
+        return None
+    message = "distances were measured along dimension 1, and are along the last today"
+    edits = [code.edit.append(side, ".movedim(1, -1)") for side in call.args[:2]]
+    keeps_dim = code.of(call.node).one.rank == known.one.rank
+    return review(call.node, message, *edits) if keeps_dim else fixed(call.node, message, *edits)
+
+
+@cosine_eps.on_call("cosine_similarity", "CosineSimilarity")
+def cosine(code: Code, call: CallSite) -> Answer:
+    if not call.is_from(FUNCTIONAL, "torch.nn"):
+        return None
+    eps = code.of(call.arg(3 if call.name.islower() else 1, "eps")).const
+    if isinstance(eps, float) and eps > 1e-5:
+        return review(call.node, "eps bounded the product of the two norms, and bounds each norm today")
+    return note(call.node, "cosine similarity differs today for vectors whose norms multiply to less than eps")

@@ -1,0 +1,90 @@
+import ast
+
+from migrate.facts import DType, Kind
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite.usage import reads
+
+bool_flags = Rule(
+    "rnn-flags",
+    "Pass real bools as flags",
+    why="Any truthy value did for `bidirectional`, `batch_first`, `bias` and `training`. Today they must be bools.",
+    before="rnn = nn.GRU(2, 3, batch_first=1)",
+    after="rnn = nn.GRU(2, 3, batch_first=True)",
+)
+
+packed_sequence = Rule(
+    "packed-sequence",
+    "Keep packed sequences a pair, and their lengths a list",
+    why="""A `PackedSequence` had two fields and has four. In 0.3 `pad_packed_sequence` returned the lengths as a list,
+    and today as a tensor.""",
+    before="data, sizes = nn.utils.rnn.pack_padded_sequence(Variable(torch.rand(2, 2, 1)), [2, 1])",
+    after="data, sizes = nn.utils.rnn.pack_padded_sequence(Variable(torch.rand(2, 2, 1)), [2, 1])[:2]",
+)
+
+RNN_UTILITIES = "torch.nn.utils.rnn"
+
+
+@bool_flags.on_call("LSTM", "GRU", "RNN", "dropout", "train")
+def flags(code: Code, call: CallSite) -> Answer:
+    if call.is_from("torch.nn"):
+        given = [call.arg(None, name) for name in ("bias", "batch_first", "bidirectional")]
+    elif call.is_from("torch.nn.functional"):
+        given = [call.arg(2, "training")]
+    else:
+        given = (
+            [call.arg(0, "mode")]
+            if call.name == "train" and call.is_method and not call.is_ours and len(call.args) == 1
+            else []
+        )
+    proposals = []
+    for flag in filter(None, given):
+        if code.of(flag).any(lambda value: value.is_number and value.dtype is DType.LONG):
+            is_literal = isinstance(flag, ast.Constant)
+            edit = (
+                code.edit.replace(flag, str(bool(code.of(flag).const)))
+                if is_literal
+                else code.edit.wrap(flag, "bool({it})")
+            )
+            proposals.append(fixed(flag, "this flag is an int, and must be a bool today", edit))
+    return proposals
+
+
+@packed_sequence.on(ast.Assign)
+def unpacking(code: Code, node: ast.Assign) -> Answer:
+    target = node.targets[0]
+    if (
+        not isinstance(target, ast.Tuple | ast.List)
+        or len(target.elts) != 2
+        or any(isinstance(e, ast.Starred) for e in target.elts)
+    ):
+        return None
+    if code.of(node.value).all(lambda value: value.kind is Kind.OBJECT and value.const.endswith("PackedSequence")):
+        return fixed(node.value, "a PackedSequence has four fields today", code.edit.append(node.value, "[:2]"))
+    padded, lengths = code.call(node.value, "pad_packed_sequence"), target.elts[1]
+    if not code.is_0_3 or not padded or not padded.is_from(RNN_UTILITIES) or not isinstance(lengths, ast.Name):
+        return None
+    later = reads(code, lengths)
+    if not later or any(code.call_on(read, "tolist") for read in later):
+        return None
+    edit = code.edit.insert_after(node, f"{lengths.id} = {lengths.id}.tolist()")
+    return fixed(node, "the lengths were a list, and are a tensor today", edit)
+
+
+@packed_sequence.on(ast.Subscript)
+def lengths_by_index(code: Code, node: ast.Subscript) -> Answer:
+    padded = code.call(node.value, "pad_packed_sequence")
+    if not code.is_0_3 or not padded or code.of(node.slice).const != 1 or code.call_on(node, "tolist"):
+        return None
+    return fixed(node, "the lengths were a list, and are a tensor today", code.edit.append(node, ".tolist()"))
+
+
+@packed_sequence.on_call("pack_padded_sequence")
+def lengths_on_cpu(code: Code, call: CallSite) -> Answer:
+    lengths = call.arg(1, "lengths")
+    if lengths is None or not call.is_from(RNN_UTILITIES) or code.call(lengths, "cpu"):
+        return None
+    if not code.of(lengths).all(lambda value: value.is_tensor):
+        return None
+    return fixed(
+        lengths, "the lengths could be on any device, and must be on the CPU today", code.edit.append(lengths, ".cpu()")
+    )

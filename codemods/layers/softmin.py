@@ -1,0 +1,29 @@
+import ast
+
+from codemods.defaults import FUNCTIONAL
+from migrate.release import Release
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
+
+rule = Rule(
+    "softmin",
+    "Keep 0.4.1's softmin, which was minus softmax",
+    why="A bug in 0.4.1 made `softmin(x)` return `-softmax(x)`. The old result is kept, and the finding says so.",
+    before="weights = F.softmin(torch.rand(3), 0)",
+    after="weights = -F.softmax(torch.rand(3), 0)",
+    releases=(Release.V0_4_1,),
+)
+
+MESSAGE = "softmin was minus softmax in 0.4.1, which was a bug"
+
+
+@rule.on_call("softmin", "Softmin")
+def softmin(code: Code, call: CallSite) -> Answer:
+    if call.is_from(FUNCTIONAL) and isinstance(call.node.func, ast.Attribute):
+        is_receiver = isinstance(code.parent(call.node), ast.Attribute | ast.Subscript | ast.BinOp)
+        negated = code.edit.wrap(call.node, "(-{it})" if is_receiver else "-{it}")
+        return fixed(call.node, f"{MESSAGE}; it is kept", code.edit.rename(call.node.func, "softmax"), negated)
+    return (
+        review(call.node, f"{MESSAGE}; today's result is right, and differs")
+        if call.is_from(FUNCTIONAL, "torch.nn")
+        else None
+    )

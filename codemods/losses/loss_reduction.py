@@ -1,0 +1,80 @@
+import ast
+
+from codemods.defaults import FUNCTIONAL
+from codemods.losses.calls import reduction
+from migrate.facts import Kind, Value
+from migrate.release import Release
+from migrate.rewrite import ALWAYS, Answer, Code, Rule, fixed, review
+from migrate.rewrite.usage import assigned_value
+
+rule = Rule(
+    "loss-reduction",
+    "Write size_average and reduce as reduction",
+    why="""`size_average` and `reduce` are deprecated as arguments. As attributes they are gone: setting one on a loss
+    changed it until 0.4.1, and today does nothing.""",
+    before="criterion = nn.MSELoss(size_average=False)",
+    after="criterion = nn.MSELoss(reduction='sum')",
+    releases=ALWAYS,
+)
+
+
+@rule.on(ast.Call)
+def arguments(code: Code, node: ast.Call) -> Answer:
+    call = code.calls[node]
+    old = [keyword for keyword in node.keywords if keyword.arg in ("size_average", "reduce", "reduction")]
+    if not old or not call.is_from(FUNCTIONAL, "torch.nn") or not all(isinstance(k.value, ast.Constant) for k in old):
+        return None
+    mode = reduction(code, call)
+    if [(keyword.arg, getattr(keyword.value, "value", None)) for keyword in old] == [
+        ("reduction", mode)
+    ] or mode is None:
+        return None
+    if len(call.args) > (2 if call.is_from(FUNCTIONAL) else 0) + ("weight" in call.name or has_weight(call.name)):
+        return None  # one of the two may be among the positional arguments
+    edits = [code.edit.rename_keyword(old[0], "reduction"), code.edit.replace(old[0].value, f"'{mode}'")]
+    edits += [code.edit.remove_argument(node, keyword) for keyword in old[1:]]
+    return fixed(old[0], f"{old[0].arg}={code.text(old[0].value)} is deprecated", *edits)
+
+
+def has_weight(name: str) -> bool:
+    return any(word in name.lower().replace("_", "") for word in ("nll", "crossentropy", "bce"))
+
+
+def is_loss_layer(value: Value) -> bool:
+    return value.kind is Kind.OBJECT and value.const.startswith("torch.nn.") and "Loss" in value.const
+
+
+@rule.on(ast.Attribute)
+def attribute(code: Code, node: ast.Attribute) -> Answer:
+    if node.attr not in ("size_average", "reduce") or code.release is None:
+        return None
+    owner, value = code.of(node.value), assigned_value(code, node)
+    if value is None:
+        is_heir = owner.all(
+            lambda v: (
+                v.kind is Kind.INSTANCE
+                and "Loss" in (v.ref.library_base("torch.nn.") or "")
+                and node.attr not in v.ref.assigned()
+            )
+        )
+        if not (owner.all(is_loss_layer) or is_heir) or not isinstance(node.ctx, ast.Load):
+            return None
+        test = "{loss}.reduction != 'sum'" if node.attr == "size_average" else "{loss}.reduction != 'none'"
+        return fixed(
+            node, f"losses no longer have {node.attr}", code.edit.replace(node, test, loose=True, loss=node.value)
+        )
+    if code.release is Release.V0_4_1 or not owner.any(lambda v: is_loss_layer(v) or v.is_unknown):
+        return None
+    off = "sum" if node.attr == "size_average" else "none"
+    if isinstance(value, ast.Constant):
+        new_value = code.edit.replace(value, "'mean'" if value.value else f"'{off}'")
+    else:
+        new_value = code.edit.wrap(value, f"'mean' if {{it}} else '{off}'")
+    message, edits = (
+        f"setting {node.attr} on a loss has no effect today",
+        (code.edit.rename(node, "reduction"), new_value),
+    )
+    keeps_other_setting = node.attr == "reduce" and getattr(value, "value", True) is not False
+    if owner.all(is_loss_layer) and not keeps_other_setting:
+        return fixed(node, message, *edits)
+    return review(code.statement(node), f"{message}, if this is one of torch's losses", *edits)

@@ -1,0 +1,102 @@
+"""Losses that give another value for the same arguments."""
+
+import ast
+
+from codemods.defaults import FUNCTIONAL
+from codemods.losses.calls import is_applied, reduction, settings
+from migrate.facts import Mark
+from migrate.release import Release
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note, review
+from migrate.rewrite.usage import is_pure
+
+loss_target_grad = Rule(
+    "loss-target-grad",
+    "Keep 0.4.1's sum where a loss's target requires gradients",
+    why="""A bug in 0.4.1 made `mse_loss` and `l1_loss` return the sum in place of the mean whenever the target required
+    gradients. The old result is kept, and the finding says so.""",
+    before="""
+        guess, target = torch.rand(3), torch.rand(3, requires_grad=True)
+        loss = F.mse_loss(guess, target)
+    """,
+    after="""
+        guess, target = torch.rand(3), torch.rand(3, requires_grad=True)
+        loss = F.mse_loss(guess, target, reduction='sum' if target.requires_grad else 'mean')
+    """,
+    releases=(Release.V0_4_1,),
+)
+
+bce_range = Rule(
+    "bce-range",
+    "Report binary cross entropy at and beyond the ends of [0, 1]",
+    why="""Targets outside [0, 1], as in one-sided label smoothing, passed and now raise. A prediction of exactly 0 or 1
+    on the wrong side cost 27.6 and now costs 100.""",
+    before="loss = F.binary_cross_entropy(Variable(torch.rand(3)), Variable(torch.Tensor(3).uniform_(0.7, 1.2)))",
+)
+
+ignored_targets = Rule(
+    "ignored-targets",
+    "Note that a batch of only ignored targets gives NaN",
+    why="The mean over no targets was 0, and is NaN today. It happens when a whole batch, or a whole time step, is padding.",
+    before="criterion = nn.CrossEntropyLoss(ignore_index=0)",
+)
+
+multilabel_loss = Rule(
+    "multilabel-loss",
+    "Keep the multilabel loss from averaging over classes",
+    why="""Summed or unreduced, `multilabel_soft_margin_loss` had one term for each class. Today it averages over the
+    classes first. Binary cross entropy with logits is the old formula.""",
+    before="criterion = nn.MultiLabelSoftMarginLoss(reduction='sum')",
+    after="criterion = nn.BCEWithLogitsLoss(reduction='sum')",
+)
+
+
+@loss_target_grad.on_call("mse_loss", "l1_loss", "MSELoss", "L1Loss")
+def learnt_target(code: Code, call: CallSite) -> Answer:
+    target = call.arg(1, "target")
+    if not is_applied(call) or target is None or reduction(code, call) != "mean" or len(call.args) > 2:
+        return None
+    if not code.of(target).any(lambda value: value.has(Mark.GRAD)):
+        return None
+    message = "0.4.1 summed this loss if the target required gradients, which was a bug"
+    if not is_pure(target) or any(keyword.arg != "target" for keyword in settings(code, call)):
+        return review(call.node, f"{message}; today it is a mean")
+    argument = "reduction='sum' if {target}.requires_grad else 'mean'"
+    edits = [code.edit.add_argument(call.node, argument, target=target)]
+    if call.layers:
+        if len(code.of(call.node.func)) > 1:
+            return review(call.node, f"{message}; today it is a mean")
+        edits.append(code.edit.replace(call.node.func, f"{{torch}}.nn.functional.{call.name[:-4].lower()}_loss"))
+    return fixed(call.node, f"{message}; it is kept", *edits)
+
+
+@bce_range.on_call("binary_cross_entropy", "BCELoss")
+def bce(code: Code, call: CallSite) -> Answer:
+    if not is_applied(call):
+        return None
+    if code.of(call.arg(1, "target")).any(lambda value: value.has(Mark.SATURATING)):
+        return review(
+            call.node, "this target can lie outside [0, 1], which raises today; write the loss out with log()"
+        )
+    return note(call.node, "binary cross entropy of a saturated wrong prediction was 27.6, and is 100 today")
+
+
+@ignored_targets.on_call("nll_loss", "cross_entropy", "NLLLoss", "NLLLoss2d", "CrossEntropyLoss")
+def ignoring(code: Code, call: CallSite) -> Answer:
+    if call.is_from(FUNCTIONAL, "torch.nn") and call.keyword("ignore_index") and reduction(code, call) == "mean":
+        return note(
+            call.node,
+            "if every target of a batch is ignored, the loss was 0 and is NaN today; nan_to_num() restores that",
+        )
+    return None
+
+
+@multilabel_loss.on_call("multilabel_soft_margin_loss", "MultiLabelSoftMarginLoss")
+def multilabel(code: Code, call: CallSite) -> Answer:
+    is_function = call.is_from(FUNCTIONAL)
+    by_position = len(call.args) > (3 if is_function else 1)
+    if not (is_function or call.is_from("torch.nn")) or (reduction(code, call) == "mean" and not by_position):
+        return None
+    name, func = "binary_cross_entropy_with_logits" if is_function else "BCEWithLogitsLoss", call.node.func
+    whole_name = f"{{torch}}.nn.{'functional.' * is_function}{name}"
+    edit = code.edit.rename(func, name) if isinstance(func, ast.Attribute) else code.edit.replace(func, whole_name)
+    return fixed(call.node, "this loss had one term for each class, and averages over the classes today", edit)

@@ -1,0 +1,1 @@
+"""Masks, which were bytes and are bools."""

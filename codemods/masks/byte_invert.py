@@ -1,0 +1,32 @@
+import ast
+
+from codemods.masks.consumers import is_used_as_tensor, makes_bytes, may_be_mask
+from migrate.rewrite import Answer, Code, Rule, fixed
+from migrate.rewrite.usage import indexed_by, uses
+
+rule = Rule(
+    "byte-invert",
+    "Keep ~ on a uint8 mask logical",
+    why="`~` on a uint8 tensor was `1 - x`. Today it flips all eight bits, so both 0 and 1 give something true.",
+    before="running = (~torch.ByteTensor([0, 1])).float()",
+    after="running = (1 - torch.ByteTensor([0, 1])).float()",
+)
+
+
+@rule.on(ast.UnaryOp)
+def invert(code: Code, node: ast.UnaryOp) -> Answer:
+    if not isinstance(node.op, ast.Invert):
+        return None
+    known = code.of(node.operand)
+    if known.all(lambda value: value.is_byte):
+        edit = code.edit.replace(node, "1 - {mask}", loose=True, mask=node.operand)
+        return fixed(node, "~ on uint8 was logical, and flips every bit today", edit)
+    if known.all(may_be_mask) or not known.all(lambda value: value.is_tensor or value.is_unknown):
+        return None
+    subscripts = (indexed_by(code, place) for place in uses(code, node))
+    indexes_a_tensor = any(found and code.of(found.value).one.is_tensor for found in subscripts)
+    is_tensor = known.any(lambda value: value.is_tensor) or indexes_a_tensor or is_used_as_tensor(code, node)
+    if not is_tensor or not code.project.survey(makes_bytes):
+        return None
+    edit = code.edit.replace(node, "{mask} == 0", loose=True, mask=node.operand)
+    return fixed(node, "this mask can be uint8, where ~ was logical and flips every bit today", edit)

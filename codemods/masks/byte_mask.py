@@ -1,0 +1,61 @@
+import ast
+
+from codemods.masks.consumers import MASKED, makes_bytes, may_be_mask, only_truth_matters
+from migrate.facts import Value
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite.usage import definition, index_parts
+
+rule = Rule(
+    "byte-mask",
+    "Turn a uint8 mask into bool where only bool is accepted",
+    why="""Masks were uint8. Today `masked_fill`, `masked_select`, `masked_scatter`, `where` and assignment through
+    a mask take only bool. Reading through a uint8 mask still works and is left alone.""",
+    before="scores = torch.rand(3).masked_fill_(torch.ByteTensor([1, 0, 1]), 0)",
+    after="scores = torch.rand(3).masked_fill_(torch.ByteTensor([1, 0, 1]).bool(), 0)",
+)
+
+
+@rule.on_call(*MASKED, "where")
+def masked_call(code: Code, call: CallSite) -> Answer:
+    if call.name == "where":
+        return as_bool(code, call.receiver, True) if call.library == "torch.where" else None
+    return as_bool(code, call.arg(0, "mask"), True) if code.tensor(call) else None
+
+
+@rule.on(ast.Subscript)
+def assignment(code: Code, node: ast.Subscript) -> Answer:
+    if not isinstance(node.ctx, ast.Store) or not code.of(node.value).all(lambda v: v.is_tensor or v.is_unknown):
+        return None
+    return next(filter(None, (as_bool(code, part, False) for part in index_parts(node))), None)
+
+
+def as_bool(code: Code, mask: ast.expr | None, is_surely_a_mask: bool) -> Answer:
+    if mask is None:
+        return None
+    known = code.of(mask)
+    if known.any(lambda value: value.is_byte and not is_left_as_bool(code, value)):
+        if not is_surely_a_mask and not known.all(lambda value: value.selects):
+            return None
+        message = "this mask is uint8, and must be bool today"
+    else:
+        unknown = known.any(lambda value: (value.is_tensor or value.is_unknown) and value.dtype is None)
+        negated = isinstance(written := definition(code, mask), ast.UnaryOp) or is_complement(written)
+        if negated or not (is_surely_a_mask and unknown and code.project.survey(makes_bytes)):
+            return None
+        message = "this mask can be uint8, and must be bool today"
+    cast = code.call(mask, "byte")
+    if cast and code.of(cast.receiver).all(lambda value: may_be_mask(value) or value.is_integer_tensor):
+        return fixed(mask, message, code.edit.rename(cast.node.func, "bool"))
+    return fixed(mask, message, code.edit.append(mask, ".bool()"))
+
+
+def is_complement(node: ast.expr) -> bool:
+    """`mask-arithmetic` and `byte-invert` make these bool."""
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub) and getattr(node.left, "value", None) == 1
+
+
+def is_left_as_bool(code: Code, value: Value) -> bool:
+    """A sum of masks that `mask-arithmetic` leaves alone."""
+    sums = [origin for origin in value.origins if isinstance(origin, ast.BinOp) and isinstance(origin.op, ast.Add)]
+    here = all(origin in code.source.parents and only_truth_matters(code, origin) for origin in sums)
+    return bool(sums) and len(sums) == len(value.origins) and here

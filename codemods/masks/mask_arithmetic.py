@@ -1,0 +1,112 @@
+import ast
+
+from codemods.masks.consumers import is_used_as_tensor, may_be_mask, must_be_bool, only_truth_matters
+from codemods.rebinding import rebind
+from migrate.facts import Fact
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if, review
+from migrate.rewrite.operation import NODES, Operation, operation
+from migrate.rewrite.usage import assigned_value, uses
+
+rule = Rule(
+    "mask-arithmetic",
+    "Keep arithmetic on the result of a comparison in bytes",
+    why="""Comparisons gave uint8, so `a + b` counted and `1 - a` negated. Today they give bool: `+` is "or",
+    subtraction raises, and a number turns the result into int64. A sum that is only tested against zero is
+    left alone.""",
+    before="""
+        error = torch.rand(4)
+        grade, wrong = (error < 0.5) + (error < 0.1), 1 - (error < 0.5)
+    """,
+    after="""
+        error = torch.rand(4)
+        grade, wrong = (error < 0.5).byte() + (error < 0.1), ~(error < 0.5)
+    """,
+)
+
+MESSAGE = "this is the result of a comparison, which was uint8 and is bool today"
+
+
+def has_mask(known: Fact) -> bool:
+    return known.any(lambda value: value.is_mask)
+
+
+def is_mask(known: Fact) -> bool:
+    """`.byte()` is harmless on those that are uint8 already."""
+    return known.all(lambda value: value.selects)
+
+
+@rule.on(ast.BinOp)
+def complement(code: Code, node: ast.BinOp) -> Answer:
+    if not isinstance(node.op, ast.Sub) or code.of(node.left).const != 1:
+        return None
+    known = code.of(node.right)
+    selects = any(must_be_bool(code, place) for place in uses(code, node))
+    if known.all(may_be_mask) and (has_mask(known) or is_used_as_tensor(code, node)):
+        return fixed(node, f"1 - mask raises today; {MESSAGE}", code.edit.replace(node, "~{mask}", mask=node.right))
+    if has_mask(known) or (selects and not is_mask(known)):
+        edit = code.edit.replace(node, "{mask} == 0", loose=True, mask=node.right)
+        return fixed_if(selects or is_mask(known), node, "1 - mask raises today where the mask is bool", edit)
+    return None
+
+
+@rule.on(*NODES)
+def arithmetic(code: Code, node: ast.AST) -> Answer:
+    found = operation(code, node)
+    if found is None or found.name not in ("add", "sub", "mul", "div") or not (has_mask(found.a) or has_mask(found.b)):
+        return None
+    if found.name == "sub" and found.a.const == 1:
+        return None
+    sides = needing_bytes(code, found)
+    if not sides:
+        return None
+    proven = all(is_mask(found.a if side is found.left else found.b) for side in sides)
+    if not found.in_place or found.left not in sides:
+        return fixed_if(proven, node, MESSAGE, *(code.edit.append(side, ".byte()") for side in sides))
+    if (
+        isinstance(node, ast.AugAssign)
+        and isinstance(node.target, ast.Name)
+        and (edit := rebind(code, node, ".byte()"))
+    ):
+        return fixed_if(proven, node, MESSAGE, edit, *(code.edit.append(side, ".byte()") for side in sides[1:]))
+    return review(node, f"{MESSAGE}; it is changed in place, so add .byte() where it is made")
+
+
+def needing_bytes(code: Code, found: Operation) -> list[ast.expr]:
+    masks = [side for side, known in ((found.left, found.a), (found.right, found.b)) if has_mask(known)]
+    other = found.b if masks[0] is found.left else found.a
+    if found.name in ("sub", "div"):
+        return masks
+    if other.all(lambda value: value.is_number):
+        starts_a_total = found.name == "add" and (other.const == 0 or (found.in_place and found.left not in masks))
+        return [] if starts_a_total else masks
+    if found.name == "mul" or (len(masks) == 1 and not other.any(may_be_mask)):
+        return []
+    result = found.left if isinstance(found.node, ast.AugAssign) else found.node
+    return [] if isinstance(found.node, ast.expr) and only_truth_matters(code, result) else masks[:1]  # type: ignore[arg-type]
+
+
+@rule.on(ast.UnaryOp)
+def negation(code: Code, node: ast.UnaryOp) -> Answer:
+    if isinstance(node.op, ast.USub) and has_mask(known := code.of(node.operand)):
+        return fixed_if(is_mask(known), node, MESSAGE, code.edit.append(node.operand, ".byte()"))
+    return None
+
+
+@rule.on_call("dot", "mm", "bmm", "mv", "matmul", "topk", "argmax", "argmin", "kthvalue", "median", "abs", "clamp")
+def numeric_method(code: Code, call: CallSite) -> Answer:
+    operands = [call.receiver, *call.args[:1]] if code.tensor(call) else []
+    masks = [operand for operand in operands if operand and has_mask(code.of(operand))]
+    return [fixed_if(is_mask(code.of(mask)), mask, MESSAGE, code.edit.append(mask, ".byte()")) for mask in masks]
+
+
+@rule.on(ast.Subscript, ast.Call)
+def stored_number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
+    if isinstance(node, ast.Subscript):
+        mask, value = node.value, assigned_value(code, node)
+    elif (call := code.call(node, "fill_", "masked_fill_")) and call.receiver and call.args:
+        mask, value = call.receiver, call.args[-1]
+    else:
+        return None
+    if value is None or code.of(value).const in (None, 0, 1) or not has_mask(code.of(mask)):
+        return None
+    return review(node, f"{MESSAGE}, so it cannot hold {code.text(value)}; add .byte() where it is made")

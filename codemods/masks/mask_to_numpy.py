@@ -1,0 +1,39 @@
+import ast
+
+from migrate.facts import Kind
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed_if, review
+
+rule = Rule(
+    "mask-to-numpy",
+    "Hand a mask to NumPy as uint8",
+    why="""A mask became a uint8 array, which NumPy reads as the positions 0 and 1 when it is an index. Today it
+    becomes a bool array, which selects, and which NumPy does not subtract.""",
+    before="colours = np.array([0, 255])[(torch.rand(2) > 0.5).numpy()]",
+    after="colours = np.array([0, 255])[(torch.rand(2) > 0.5).byte().numpy()]",
+)
+
+
+@rule.on_call("numpy", "array", "asarray")
+def conversion(code: Code, call: CallSite) -> Answer:
+    mask = (
+        call.receiver
+        if call.name == "numpy"
+        else call.arg(0)
+        if call.is_from("numpy") and not call.arg(1, "dtype")
+        else None
+    )
+    known = code.of(mask)
+    if mask is None or not known.any(lambda value: value.is_mask):
+        return None
+    if code.call_on(call.node, "astype", "sum", "mean", "any", "all", "nonzero"):
+        return None
+    message = "this mask reached NumPy as uint8, and is bool today"
+    return fixed_if(known.all(lambda value: value.selects), mask, message, code.edit.append(mask, ".byte()"))
+
+
+@rule.on(ast.Subscript)
+def array_index(code: Code, node: ast.Subscript) -> Answer:
+    if code.of(node.slice).any(lambda v: v.is_mask) and code.of(node.value).all(lambda v: v.kind is Kind.ARRAY):
+        message = "NumPy read this mask as the positions 0 and 1; today it selects, which may be what was meant"
+        return review(node, message, code.edit.append(node.slice, ".byte()"))
+    return None

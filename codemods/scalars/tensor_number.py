@@ -1,0 +1,97 @@
+import ast
+
+from codemods.scalars.consumers import cannot_tell, is_key
+from migrate.facts import Fact, Mark
+from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed, review
+from migrate.rewrite.usage import indexed_by, is_condition, uses
+
+rule = Rule(
+    "tensor-number",
+    "Take the number out of an element or a reduction of a bare Tensor",
+    why="""Indexing a 0.3 Tensor down to one element, iterating over a vector and reducing a whole Tensor gave
+    Python numbers. Today they give 0-dim tensors, which share memory with their tensor, hash by identity,
+    print as `tensor(7)`, wrap around in bytes and cannot go into JSON. Uses that cannot tell the
+    difference are left alone.""",
+    before="""
+        labels, groups = torch.LongTensor([2, 0, 2]), {}
+        groups[labels[0]] = labels.sum()
+        names = [str(label) for label in labels]
+    """,
+    after="""
+        labels, groups = torch.LongTensor([2, 0, 2]), {}
+        groups[labels[0].item()] = labels.sum().item()
+        names = [str(label) for label in labels.tolist()]
+    """,
+    releases=ONLY_0_3,
+)
+
+ITERATES = {f"builtins.{name}" for name in ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "sum")}
+ITERATES |= {"builtins.enumerate", "builtins.zip", "builtins.map", "builtins.filter", "collections.Counter"}
+
+
+@rule.on(ast.Subscript, ast.Call)
+def number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
+    result, is_element = code.of(node), isinstance(node, ast.Subscript)
+    if not result.any(lambda value: value.is_number) or isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+        return None
+    call = code.call(node)
+    source = code.tensor(call) if call else code.of(getattr(node, "value", None))
+    if not source or not source.any(lambda value: value.is_tensor or value.has(Mark.PLAIN)):
+        return None
+    if is_element and source.any(lambda value: value.is_zero_dim or not value.is_tensor):
+        return None  # `scalar-subscript` has the first; the second can be a list
+    places = uses(code, node)
+    if any(isinstance(code.parent(place), ast.Attribute) for place in places):
+        return None  # already treated as a tensor
+    item = code.edit.append(node, ".item()")
+    what = "this element" if is_element else f"the result of {call and call.name}()"
+    if result.all(lambda value: value.was_number):
+        wraps = is_element and source.any(lambda value: value.selects) and not is_condition(code, node)
+        if wraps or not cannot_tell(code, node, through_variables=not is_element):
+            return fixed(node, f"{what} was a Python number, and is a 0-dim tensor today", item)
+    elif result.any(lambda value: value.was_number or value.is_tensor):
+        if any(is_key(code, place) for place in places) and not source.any(lambda value: value.has(Mark.VARIABLE)):
+            return fixed(node, f"{what} is used as a key; it was a number, and a tensor hashes by identity", item)
+        if result.any(lambda value: value.was_number) and any(needs_a_number(code, place) for place in places):
+            return review(node, f"{what} was a Python number if it came from a Tensor, not a Variable", item)
+    return None
+
+
+def needs_a_number(code: Code, node: ast.expr) -> bool:
+    parent = code.parent(node)
+    if isinstance(parent, ast.Call):
+        return code.facts.name(parent.func) in ("builtins.str", "builtins.round", "builtins.repr", "json.dumps")
+    return is_key(code, node)
+
+
+def is_vector(known: Fact) -> bool:
+    return known.all(
+        lambda value: value.is_tensor and value.rank == 1 and value.has(Mark.PLAIN) and not value.is_zero_dim
+    )
+
+
+def holds_keys(code: Code, iterable: ast.expr, target: ast.expr | None) -> bool:
+    """A bare Tensor of unknown rank is a vector if its elements are hashed."""
+    if not isinstance(target, ast.Name) or not code.of(iterable).all(lambda v: v.is_tensor and v.has(Mark.PLAIN)):
+        return False
+    mentions = code.source.scopes.mentions(target)
+    return code.of(iterable).one.rank is None and any(
+        indexed_by(code, name) and is_key(code, name) for name in mentions
+    )
+
+
+@rule.on(ast.For, ast.comprehension, ast.Starred, ast.Assign, ast.Call)
+def iteration(code: Code, node: ast.AST) -> Answer:
+    iterables: list[ast.expr] = []
+    target = None
+    if isinstance(node, ast.For | ast.comprehension):
+        iterables, target = [node.iter], node.target
+    elif isinstance(node, ast.Starred) or (isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple)):
+        iterables = [node.value]
+    elif call := code.call(node):
+        over_one = call.library in ("builtins.max", "builtins.min") and len(call.args) == 1
+        extends = call.name in ("extend", "update") and code.of(call.receiver).all(lambda value: value.is_sequence)
+        iterables = call.args if call.library in ITERATES or over_one or extends else []
+    message = "iterating over this vector gave Python numbers, and gives 0-dim tensors today"
+    vectors = [each for each in iterables if is_vector(code.of(each)) or holds_keys(code, each, target)]
+    return [fixed(vector, message, code.edit.append(vector, ".tolist()")) for vector in vectors]

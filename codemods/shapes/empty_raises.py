@@ -1,0 +1,71 @@
+import ast
+
+from migrate.facts import Mark
+from migrate.rewrite import Answer, Code, Rule, fixed, review
+from migrate.rewrite.usage import index_parts
+
+rule = Rule(
+    "empty-raises",
+    "Keep an exception that told the code that a tensor was empty",
+    why="""An empty result had at most one dimension, so using its second one raised, and in 0.3 so did an empty
+    slice. Code caught that to learn that nothing was found. Today nothing raises and the handler never runs.""",
+    before="""
+        try:
+            rows = (torch.rand(3, 2) > 2).nonzero()[:, 0]
+        except Exception:
+            rows = None
+    """,
+    after="""
+        try:
+            rows = raise_if_empty((torch.rand(3, 2) > 2).nonzero())[:, 0]
+        except Exception:
+            rows = None
+    """,
+)
+
+HELPER = '''
+def raise_if_empty(tensor):
+    """Before PyTorch 1.0 an empty tensor had no second dimension, and asking for it raised."""
+    if tensor.numel() == 0:
+        raise IndexError("the tensor is empty")
+    return tensor
+'''
+CATCH_ALL = {"Exception", "BaseException"}
+FROM_TORCH = {"IndexError", "RuntimeError", "ValueError"}
+
+
+@rule.on(ast.Try)
+def guarded(code: Code, node: ast.Try) -> Answer:
+    caught = {name for handler in node.handlers for name in names_caught(handler)}
+    inside = [part for statement in node.body for part in ast.walk(statement) if isinstance(part, ast.expr)]
+    if not caught & (CATCH_ALL | FROM_TORCH) or any(getattr(part, "id", "") == "raise_if_empty" for part in inside):
+        return None
+    selections = [part for part in inside if code.of(part).all(lambda v: v.is_tensor and v.has(Mark.SELECTED))]
+    message = "this raised when the tensor was empty, and the handler relied on it"
+    for selection in selections:
+        by_index = needs_second_dimension(code, selection)
+        if by_index is not None and (caught & CATCH_ALL or (by_index and "IndexError" in caught)):
+            return fixed(selection, message, code.edit.wrap(selection, "raise_if_empty({it})", HELPER))
+        if by_index is not None:
+            return review(selection, f"{message}; test numel() instead")
+    if code.is_0_3:
+        slices = (part for part in inside if isinstance(part, ast.Subscript) and isinstance(part.slice, ast.Slice))
+        tails = [part for part in slices if getattr(part.slice, "lower", None) and code.of(part).one.is_tensor]
+        for suspect in (tails if caught & FROM_TORCH else []) + selections:
+            return review(
+                suspect, "using this raised in 0.3 when it was empty; if the handler relies on that, test numel()"
+            )
+    return None
+
+
+def names_caught(handler: ast.ExceptHandler) -> set[str]:
+    return {getattr(name, "id", "") for name in ast.walk(handler.type)} if handler.type else {"Exception"}
+
+
+def needs_second_dimension(code: Code, node: ast.expr) -> bool | None:
+    """True for a subscript, False for a method, None if it does not."""
+    parent = code.parent(node)
+    if isinstance(parent, ast.Subscript) and parent.value is node:
+        return True if len(index_parts(parent)) > 1 and code.of(node).one.rank != 1 else None
+    call = code.call_on(node, "transpose", "size", "permute")
+    return False if call and any(code.of(argument).const == 1 for argument in call.args) else None

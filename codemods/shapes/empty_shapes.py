@@ -1,0 +1,48 @@
+import ast
+
+from migrate.facts import Mark, shapes
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite.usage import definition
+
+empty_cat = Rule(
+    "empty-cat",
+    "Leave empty tensors out of cat",
+    why="`cat` skipped every empty tensor. Today an empty selection keeps its other sizes, and they must match.",
+    before="joined = torch.cat([(torch.rand(3) > 2).nonzero(), torch.LongTensor([[7, 8]])])",
+    after="joined = torch.cat([part for part in [(torch.rand(3) > 2).nonzero(), torch.LongTensor([[7, 8]])] if part.numel()])",
+)
+
+zero_size = Rule(
+    "zero-size",
+    "Report a size of zero after the first dimension",
+    why="In 0.3 a zero ended the list of sizes, so `zeros(2, 0)` had two elements. Today it has none.",
+    before="padding = torch.zeros(2, 0)",
+    releases=ONLY_0_3,
+)
+
+
+@empty_cat.on_call("cat")
+def cat(code: Code, call: CallSite) -> Answer:
+    listed = definition(code, call.receiver) if call.is_from("torch") and call.receiver else None
+    if call.receiver is None or not isinstance(listed, ast.List | ast.Tuple):
+        return None
+    dim = code.of(call.arg(0, "dim")).const if call.arg(0, "dim") else 0
+    parts = [code.of(part).one for part in listed.elts]
+    others = [shapes.resized(part.shape, dim, None) for part in parts if part.is_tensor and part.shape]
+    sizes_differ = any(
+        None not in (a, b) and a != b for x in others for y in others for a, b in zip(x or (), y or (), strict=False)
+    )
+    if not sizes_differ or not any(part.has(Mark.SELECTED) for part in parts):
+        return None
+    edit = code.edit.wrap(call.receiver, "[part for part in {it} if part.numel()]")
+    return fixed(call.node, "these parts fit together only if the empty ones are skipped", edit)
+
+
+@zero_size.on_call(
+    "zeros", "ones", "rand", "randn", "Tensor", "FloatTensor", "LongTensor", "DoubleTensor", "ByteTensor"
+)
+def factory(code: Code, call: CallSite) -> Answer:
+    sizes = [code.of(argument).const for argument in call.node.args]
+    if call.is_from("torch", "torch.cuda") and 0 in sizes[1:] and sizes[0] != 0:
+        return review(call.node, "the zero ended the shape in 0.3, so this tensor was not empty; today it is")
+    return None

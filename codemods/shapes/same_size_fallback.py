@@ -1,0 +1,55 @@
+import ast
+
+from codemods.fitting import fit, is_fitted, reshaped
+from migrate.facts import Mark, shapes
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite.operation import NODES, operation
+
+rule = Rule(
+    "same-size-fallback",
+    "Reshape an operand that matched only by its number of elements",
+    why="""Where two shapes did not broadcast but had the same number of elements, 0.3 paired the elements in
+    order. That held for pointwise operations, their in-place forms and `copy_`. Today they raise.""",
+    before="""
+        grid = torch.rand(2, 3)
+        total = grid + torch.rand(6)
+    """,
+    after="""
+        grid = torch.rand(2, 3)
+        total = grid + torch.rand(6).reshape_as(grid)
+    """,
+    releases=ONLY_0_3,
+)
+
+MESSAGE = "an operand {} meets a tensor {}; they were paired element by element"
+
+
+@rule.on(*NODES)
+def pointwise(code: Code, node: ast.AST) -> Answer:
+    found = operation(code, node)
+    if found is None or found.name == "matmul":
+        return None
+    target = found.a.where(lambda value: not value.is_zero_dim)
+    return fit(code, found.right, found.left, target, shapes.overflows if found.in_place else shapes.clash, MESSAGE)
+
+
+@rule.on_call("copy_")
+def copy(code: Code, call: CallSite) -> Answer:
+    source, target = call.arg(0, "src", "source"), code.tensor(call)
+    if source is None or target is None or is_fitted(code, source):
+        return None
+    flat = code.of(source).all(lambda value: value.rank == 1 and value.has(Mark.COUNTED))
+    unbroadcast = call.keyword("broadcast") and code.of(call.arg(None, "broadcast")).const is False
+    if (flat or unbroadcast) and target.one.rank != 1 and (edit := reshaped(code, source, call.receiver, target)):
+        return fixed(source, "as many values as the tensor has elements were copied in order", edit)
+    return fit(code, source, call.receiver, target, shapes.overflows, MESSAGE)
+
+
+@rule.on_call("dot")
+def dot(code: Code, call: CallSite) -> Answer:
+    if not (known := code.tensor(call)) or not known.all(lambda value: value.is_tensor):
+        return None
+    matrices = [
+        side for side in (call.receiver, call.arg(0)) if side and code.of(side).any(lambda v: (v.rank or 0) > 1)
+    ]
+    return [fixed(side, "dot flattened its operands", code.edit.append(side, ".reshape(-1)")) for side in matrices]

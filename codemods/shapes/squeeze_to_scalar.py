@@ -1,0 +1,34 @@
+from migrate.facts import Mark, shapes
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
+
+rule = Rule(
+    "squeeze-to-scalar",
+    "Keep one dimension where squeeze() can meet a single element",
+    why="""`squeeze()` always left one dimension in 0.3. Today one hit of `nonzero()`, or a batch of one, becomes
+    0-dim: it has no length, and as an index it drops a dimension.""",
+    before="hits = (torch.rand(5) > 0.5).nonzero().squeeze()",
+    after="hits = (torch.rand(5) > 0.5).nonzero().squeeze(1)",
+    releases=ONLY_0_3,
+)
+
+
+@rule.on_call("squeeze")
+def squeeze(code: Code, call: CallSite) -> Answer:
+    known = code.tensor(call)
+    if not known or call.receiver is None or call.args or call.node.keywords or not known.all(lambda v: v.is_tensor):
+        return None
+    if code.call_on(call.node, "atleast_1d", "view", "reshape", "view_as", "expand", "expand_as", "item"):
+        return None
+    shape = known.one.shape
+    message = f"with one element, squeezing this {shapes.spell(shape)} leaves no dimension today"
+    if shape is not None and [dim for dim in shape if dim != 1] == [None]:
+        if len(shape) == 1:
+            return fixed(
+                call.node, message, code.edit.replace(call.node, "{x}", loose=not call.is_method, x=call.receiver)
+            )
+        if len(shape) == 2:
+            return fixed(call.node, message, code.edit.add_argument(call.node, str(shape.index(1))))
+        return fixed(call.node, message, code.edit.replace(call.node, "{x}.flatten()", x=call.receiver))
+    if known.any(lambda value: value.has(Mark.SELECTED) and all(dim in (1, None) for dim in value.shape or ())):
+        return fixed(call.node, message, code.edit.wrap(call.node, "{torch}.atleast_1d({it})"))
+    return None

@@ -34,19 +34,35 @@ def reshaped(code: Code, node: ast.expr, target: ast.expr | None, target_fact: F
 
 
 def fit(
-    code: Code, node: ast.expr, target: ast.expr | None, target_fact: Fact, misfit: Misfit, what: str
+    code: Code, node: ast.expr, target: ast.expr, misfit: Misfit, what: str, free_dim: object = None
 ) -> Proposal | None:
-    """Reshape `node` where its shape is a `misfit` for the target's. `what` has a `{}` for each of the two."""
-    value_fact = code.of(node).where(lambda value: not value.is_zero_dim)
-    pairs = [(value, wanted) for value in known_shapes(value_fact) for wanted in known_shapes(target_fact)]
-    misfits = [pair for pair in pairs if misfit(*pair)]
-    if not misfits or is_fitted(code, node):
+    """Reshape `node` where its shape is a `misfit` for the target's, whose size along `free_dim` does not count.
+
+    `what` is the message, with a `{}` for each of the two shapes.
+    """
+
+    def places(known: Fact) -> Fact:
+        known = known.where(lambda value: not value.is_zero_dim)
+        if free_dim is None:
+            return known
+        return known.map(lambda whole: whole._replace(shape=shapes.resized(whole.shape, free_dim, None)))
+
+    if not known_shapes(code.of(node)) or not known_shapes(code.of(target)) or is_fitted(code, node):
         return None
-    message = what.format(*map(shapes.spell, misfits[0]))
-    edit = reshaped(code, node, target, target_fact)
+    example, broadcasts = None, code.of(node).any(lambda value: value.is_number or value.is_zero_dim)
+    for values, wanted in code.facts.together(code.scope(node), node, target):
+        values = values.where(lambda value: not value.is_zero_dim)
+        pairs = [(a, b) for a in known_shapes(values) for b in known_shapes(places(wanted))]
+        if pairs and all(misfit(*pair) for pair in pairs):
+            example = pairs[0]
+        else:
+            broadcasts |= any(len(a) != len(b) and not misfit(a, b) for a, b in pairs)
+    if example is None:
+        return None
+    message = what.format(*map(shapes.spell, example))
+    edit = reshaped(code, node, target if free_dim is None else None, places(code.of(target)))
     if edit is None:
         return review(node, f"{message}; give it the same shape")
-    broadcasts = any(len(value) != len(wanted) and not misfit(value, wanted) for value, wanted in pairs)
-    if broadcasts or code.of(node).any(lambda value: value.is_number or value.is_zero_dim):
+    if broadcasts:
         return review(node, f"{message}, but it can also be something that is broadcast", edit)
     return fixed(node, message, edit)

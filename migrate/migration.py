@@ -14,9 +14,9 @@ from migrate.rewrite import Rule
 from migrate.rewrite.engine import Finding, Problem, rewrite
 from migrate.rewrite.rule import Status
 from migrate.sources import discover, store
-from migrate.sources.source import Source, Unreadable
+from migrate.sources.source import InvalidSyntax, Source, Unreadable
 
-VERSION_FINDING = "source-version"
+VERSION_FINDING, SYNTAX_FINDING = "source-version", "invalid-syntax"
 IMPORTS_TORCH = re.compile(r"^\s*(?:from\s+torch\b|import\b.*\btorch\b)", re.MULTILINE)
 
 
@@ -66,17 +66,17 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     chosen = config.choose_rules(rules, request.select or settings.select, (*settings.ignore, *request.ignore))
     excludes = [(settings.folder, discover.patterns(settings.exclude))]
     excludes += [(base, discover.patterns(request.exclude)) for base in (Path.cwd(), root, folder)]
-    sources, problems = _read(paths, excludes)
+    sources, invalid, problems = _read(paths, excludes)
     release = request.release or settings.release
     between = [above for above in (folder, *folder.parents) if above.is_relative_to(root)]
     detection = Detection(release) if release else detect(root, sources, between)
-    migration = Migration(paths, root, detection, len(sources), problems=problems)
+    migration = Migration(paths, root, detection, len(sources), findings=invalid, problems=problems)
     if not any(IMPORTS_TORCH.search(source.text) for source in sources) and not release:
         return migration
     result = rewrite(sources, root, detection.release, chosen)
     for before, after in result.changed.items():
         migration.changes.append(Change(before.path, *(s.text.encode(s.encoding) for s in (before, after))))
-    migration.findings = result.findings
+    migration.findings = invalid + result.findings
     migration.problems = sorted(problems + result.problems)
     if detection.doubt:
         first = detection.evidence[0]
@@ -85,7 +85,7 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     return migration
 
 
-def _read(paths: list[Path], excludes: discover.Ignores) -> tuple[list[Source], list[Problem]]:
+def _read(paths: list[Path], excludes: discover.Ignores) -> tuple[list[Source], list[Finding], list[Problem]]:
     failures: list[OSError] = []
     files: dict[Path, None] = {}
     problems = []
@@ -102,13 +102,17 @@ def _read(paths: list[Path], excludes: discover.Ignores) -> tuple[list[Source], 
             elif not target.is_dir():
                 files[target] = None
     problems += [Problem(Path(failure.filename), 1, failure.strerror or "cannot be listed") for failure in failures]
-    sources = []
+    sources, invalid = [], []
     for file in files:
         try:
             sources.append(Source.read(file))
         except Unreadable as error:
-            problems.append(Problem(file, error.line, str(error)))
-    return sources, problems
+            # Old projects hold files that never ran. One that was asked for by name is another matter.
+            if isinstance(error, InvalidSyntax) and file not in paths:
+                invalid.append(Finding(file, error.line, 1, SYNTAX_FINDING, Status.REVIEW, f"left as it is, {error}"))
+            else:
+                problems.append(Problem(file, error.line, str(error)))
+    return sources, invalid, problems
 
 
 def write(migration: Migration, output: Path | None = None) -> None:

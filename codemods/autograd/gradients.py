@@ -39,6 +39,17 @@ tensor_copy = Rule(
 )
 
 
+sparse_gradient = Rule(
+    "sparse-gradient",
+    "Keep gradients from flowing into the values of a sparse tensor",
+    why="""Building a sparse tensor cut its values off from the graph, so what made them never learnt through it. Today
+    the gradient flows. That is probably what the author wanted; the old result is kept.""",
+    before="edges = torch.sparse_coo_tensor(torch.LongTensor([[0, 1]]), torch.rand(2, requires_grad=True), (2,))",
+    after="edges = torch.sparse_coo_tensor(torch.LongTensor([[0, 1]]), torch.rand(2, requires_grad=True).detach(), (2,))",
+    releases=ONLY_0_4,
+)
+
+
 def learns(code: Code, call: CallSite) -> bool:
     return code.of(call.receiver).any(lambda value: value.is_tensor and value.has(Mark.GRAD))
 
@@ -92,3 +103,13 @@ def copy(code: Code, call: CallSite) -> Answer:
     if call.args or call.node.keywords or not code.of(call.receiver).all(lambda value: value.is_tensor):
         return review(call.node, f"{message}; use clone() and to()")
     return fixed(call.node, message, code.edit.replace(call.node, "{x}.clone()", x=call.receiver))
+
+
+@sparse_gradient.on_call("sparse_coo_tensor", "FloatTensor", "DoubleTensor")
+def sparse(code: Code, call: CallSite) -> Answer:
+    is_sparse = call.library == "torch.sparse_coo_tensor" or call.is_from("torch.sparse", "torch.cuda.sparse")
+    values = call.arg(0 if call.receiver else 1, "values")
+    if not is_sparse or values is None or not code.of(values).any(lambda value: value.has(Mark.GRAD)):
+        return None
+    message = "no gradient reached these values, which looks like a bug; it is kept, as today one would"
+    return fixed(values, message, code.edit.append(values, ".detach()"))

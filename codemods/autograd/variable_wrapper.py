@@ -55,6 +55,14 @@ def wrapper(code: Code, call: CallSite) -> Answer:
     return edit and fixed(call.node, "Variable and Tensor are one class today", edit)
 
 
+@rule.on_call("isinstance")
+def type_test(code: Code, call: CallSite) -> Answer:
+    types = call.arg(1)
+    if types is None or code.facts.name(types) != VARIABLE:
+        return None
+    return fixed(types, "Variable and Tensor are one class today", code.edit.replace(types, "{torch}.Tensor"))
+
+
 @rule.on(ast.ImportFrom)
 def unused_import(code: Code, node: ast.ImportFrom) -> Answer:
     names = [alias.asname or alias.name for alias in node.names if code.facts.name(alias) == VARIABLE]

@@ -15,7 +15,7 @@ rule = Rule(
     """,
     after="""
         hidden = Variable(torch.zeros(2))
-        is_leaf = isinstance(hidden, torch.Tensor)
+        is_leaf = isinstance(hidden, Variable)
     """,
 )
 
@@ -34,9 +34,7 @@ def exact_type(code: Code, node: ast.Compare) -> Answer:
     ):
         return None
     negated = isinstance(node.ops[0], ast.NotEq | ast.IsNot)
-    template = "not " * negated + (
-        "isinstance({x}, {torch}.Tensor)" if wanted == VARIABLE else "isinstance({x}, {type})"
-    )
+    template = "not " * negated + "isinstance({x}, {type})"
     edit = code.edit.replace(node, template, loose=negated, x=call.args[0], type=node.comparators[0])
     return fixed(node, f"type() of a tensor is never {wanted.rpartition('.')[2]} today", edit)
 
@@ -70,6 +68,9 @@ def instance_test(code: Code, call: CallSite) -> Answer:
         return None
     branch = next((node for node in code.ancestors(call.node) if isinstance(node, ast.If | ast.IfExp)), None)
     taken = ast.unparse(branch) if branch else ""
+    earlier = code.parent(branch) if branch else None
+    if isinstance(earlier, ast.If) and earlier.orelse == [branch] and "Variable" in ast.unparse(earlier.test):
+        return None  # every tensor now takes the branch for Variables, which is looked at by itself
     name = re.escape(ast.unparse(subject))
     if wanted == VARIABLE and known.any(lambda value: value.has(Mark.PLAIN)):
         if not re.search(rf"{name}\.data\b|Variable\({name}[,)]", taken):  # unwrapping or wrapping is harmless

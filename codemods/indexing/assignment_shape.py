@@ -36,15 +36,13 @@ def assignment(code: Code, target: ast.Subscript) -> Answer:
             return shapes.overflows(given, place)
         return {len(given), len(place)} == {1, 2} and max(given, place, key=len)[1] == 1
 
-    places = code.of(target).where(lambda place: not place.is_zero_dim)
-    return fit(code, value, target, places, misfit, MESSAGE)
+    is_tensor = code.of(target.value).all(lambda whole: whole.is_tensor)
+    return fit(code, value, target, misfit, MESSAGE) if is_tensor else None
 
 
 @rule.on_call("index_copy_", "index_copy", "index_add_", "index_add")
 def indexed_copy(code: Code, call: CallSite) -> Answer:
-    source, tensor = call.arg(2, "tensor", "source"), code.tensor(call)
-    if source is None or tensor is None:
+    source, dim = call.arg(2, "tensor", "source"), code.of(call.arg(0, "dim")).const
+    if source is None or call.receiver is None or dim is None or not code.tensor(call):
         return None
-    dim = code.of(call.arg(0, "dim")).const
-    places = tensor.map(lambda whole: whole._replace(shape=shapes.resized(whole.shape, dim, None)))
-    return fit(code, source, None, places, lambda given, place: len(given) != len(place), MESSAGE)
+    return fit(code, source, call.receiver, lambda given, place: len(given) != len(place), MESSAGE, free_dim=dim)

@@ -36,14 +36,16 @@ def subscript(code: Code, node: ast.Subscript) -> Answer:
     mask, tensor = code.of(node.slice), code.of(node.value)
     if not mask.all(lambda index: index.selects) or is_fitted(code, node.slice):
         return None
-    pairs = [(a, b) for a in known_shapes(mask) for b in known_shapes(tensor) if differs(a, b)]
+    contexts = code.facts.together(code.scope(node), node.slice, node.value)
+    each = ([(a, b) for a in known_shapes(masks) for b in known_shapes(tensors)] for masks, tensors in contexts)
+    pairs = [pair for found in each if all(differs(*pair) for pair in found) for pair in found]
     if not pairs:
         return None
     writes = isinstance(node.ctx, ast.Store)
     cannot_broadcast = shapes.overflows if writes else shapes.clash
     same_size_only = any(value.has(Mark.PLAIN) for value in (*mask, *tensor))
     if same_size_only or all(cannot_broadcast(a, b) or len(a) == len(b) and b[-1] == 1 for a, b in pairs):
-        return fit(code, node.slice, node.value, tensor, differs, MESSAGE)
+        return fit(code, node.slice, node.value, differs, MESSAGE)
     mask_shape, tensor_shape = pairs[0]
     described = f"a mask {shapes.spell(mask_shape)} selects from a Variable {shapes.spell(tensor_shape)}"
     if any(value.has(Mark.VARIABLE) for value in (*mask, *tensor)) and all(broadcasts(*pair) for pair in pairs):
@@ -66,7 +68,7 @@ def broadcasts(mask: Shape, tensor: Shape) -> bool:
 @rule.on_call("masked_fill_", "masked_fill", "masked_scatter_", "masked_scatter", "masked_select")
 def masked_call(code: Code, call: CallSite) -> Answer:
     mask, tensor = call.arg(0, "mask"), code.tensor(call)
-    if mask is None or tensor is None:
+    if mask is None or tensor is None or call.receiver is None:
         return None
     misfit = shapes.clash if call.name == "masked_select" else shapes.overflows
-    return fit(code, mask, call.receiver, tensor, misfit, MESSAGE)
+    return fit(code, mask, call.receiver, misfit, MESSAGE)

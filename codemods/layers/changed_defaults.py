@@ -6,7 +6,7 @@ from codemods.defaults import FUNCTIONAL, write_out
 from migrate.facts import DType, Kind
 from migrate.release import Release
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
-from migrate.rewrite.usage import is_pure
+from migrate.rewrite.usage import is_pure, uses
 
 dropout_default = Rule(
     "dropout-default",
@@ -49,6 +49,18 @@ avg_pool_padding = Rule(
 def dropout(code: Code, call: CallSite) -> Answer:
     message = "this dropout was never on, which looks like a bug; it is kept off, as today's default would turn it on"
     return write_out(code, call, 2, "training=False", message) if call.is_from(FUNCTIONAL) else None
+
+
+@dropout_default.on_call("dropout")
+def weight_dropout(code: Code, call: CallSite) -> Answer:
+    """Weight drop sets the result as a module's attribute, which would register a Parameter."""
+    if not call.is_from(FUNCTIONAL) or code.of(call.arg(2, "training")).const is True:
+        return None
+    setters = (code.call(code.parent(place), "setattr") for place in uses(code, call.node))
+    if not any(setter and setter.library for setter in setters):
+        return None
+    message = "when it is off, dropout now returns its very input, and setting a Parameter registers it"
+    return fixed(call.node, message, code.edit.append(call.node, ".clone()"))
 
 
 @align_corners.on_call("grid_sample", "affine_grid")

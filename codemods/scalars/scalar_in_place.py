@@ -26,5 +26,7 @@ def accumulate(code: Code, node: ast.AugAssign) -> Answer:
         return None
     if not code.of(node.value).any(lambda value: value.is_tensor and value.shape and not value.is_zero_dim):
         return None
+    if code.facts.before(node).any(lambda value: value.is_number) and code.of(node.value).any(lambda v: v.is_number):
+        return None  # a meter for numbers, some of which are not known to be numbers
     edit = rebind(code, node)
     return edit and fixed(node, "the left side is 0-dim today, and the right side is not", edit)

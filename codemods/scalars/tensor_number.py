@@ -1,8 +1,8 @@
 import ast
 
 from codemods.scalars.consumers import cannot_tell, is_key
-from migrate.facts import Fact, Mark
-from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed, review
+from migrate.facts import Fact, Mark, Value
+from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed, fixed_if, review
 from migrate.rewrite.usage import indexed_by, is_condition, uses
 
 rule = Rule(
@@ -64,10 +64,12 @@ def needs_a_number(code: Code, node: ast.expr) -> bool:
     return is_key(code, node)
 
 
+def is_bare_vector(value: Value) -> bool:
+    return value.is_tensor and value.rank == 1 and value.has(Mark.PLAIN) and not value.is_zero_dim
+
+
 def is_vector(known: Fact) -> bool:
-    return known.all(
-        lambda value: value.is_tensor and value.rank == 1 and value.has(Mark.PLAIN) and not value.is_zero_dim
-    )
+    return known.all(is_bare_vector)
 
 
 def holds_keys(code: Code, iterable: ast.expr, target: ast.expr | None) -> bool:
@@ -93,5 +95,9 @@ def iteration(code: Code, node: ast.AST) -> Answer:
         extends = call.name in ("extend", "update") and code.of(call.receiver).all(lambda value: value.is_sequence)
         iterables = call.args if call.library in ITERATES or over_one or extends else []
     message = "iterating over this vector gave Python numbers, and gives 0-dim tensors today"
-    vectors = [each for each in iterables if is_vector(code.of(each)) or holds_keys(code, each, target)]
-    return [fixed(vector, message, code.edit.append(vector, ".tolist()")) for vector in vectors]
+    proposals = []
+    for iterable in iterables:
+        proven = is_vector(code.of(iterable)) or holds_keys(code, iterable, target)
+        if proven or (code.of(iterable).any(is_bare_vector) and not code.of(iterable).any(lambda v: (v.rank or 0) > 1)):
+            proposals.append(fixed_if(proven, iterable, message, code.edit.append(iterable, ".tolist()")))
+    return proposals

@@ -29,20 +29,19 @@ def pointwise(code: Code, node: ast.AST) -> Answer:
     found = operation(code, node)
     if found is None or found.name == "matmul":
         return None
-    target = found.a.where(lambda value: not value.is_zero_dim)
-    return fit(code, found.right, found.left, target, shapes.overflows if found.in_place else shapes.clash, MESSAGE)
+    return fit(code, found.right, found.left, shapes.overflows if found.in_place else shapes.clash, MESSAGE)
 
 
 @rule.on_call("copy_")
 def copy(code: Code, call: CallSite) -> Answer:
     source, target = call.arg(0, "src", "source"), code.tensor(call)
-    if source is None or target is None or is_fitted(code, source):
+    if source is None or target is None or call.receiver is None or is_fitted(code, source):
         return None
     flat = code.of(source).all(lambda value: value.rank == 1 and value.has(Mark.COUNTED))
     unbroadcast = call.keyword("broadcast") and code.of(call.arg(None, "broadcast")).const is False
     if (flat or unbroadcast) and target.one.rank != 1 and (edit := reshaped(code, source, call.receiver, target)):
         return fixed(source, "as many values as the tensor has elements were copied in order", edit)
-    return fit(code, source, call.receiver, target, shapes.overflows, MESSAGE)
+    return fit(code, source, call.receiver, shapes.overflows, MESSAGE)
 
 
 @rule.on_call("dot")

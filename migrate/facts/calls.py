@@ -126,7 +126,8 @@ def _call_autograd_function(program: Program, context: Value, call: Call) -> Fac
     bare = [arg.map(lambda value: _deeply(value, Mark.PLAIN, HISTORY)) for arg in call.args]
     result = invoke(program, forward.ref, call.with_args([fact(context), *bare]))
     wrapped = result.map(lambda value: _deeply(value, Mark.VARIABLE | Mark.GRAD, Mark.PLAIN))
-    return _with_volatility(wrapped, objects.unknown_result(call))
+    cause = objects.unknown_result(call)
+    return wrapped.map(lambda value: _deeply(value, cause.marks, Mark.GRAD, cause.origins)) if cause.marks else wrapped
 
 
 def _deeply(value: Value, add: int, drop: int, origins: frozenset[ast.AST] = frozenset()) -> Value:
@@ -135,12 +136,6 @@ def _deeply(value: Value, add: int, drop: int, origins: frozenset[ast.AST] = fro
     if not (value.is_tensor or value.is_unknown) or (add & VOLATILE and value.has(Mark.PLAIN)):
         return value
     return value.marked(add, drop)._replace(origins=value.origins | origins)
-
-
-def _with_volatility(result: Fact, cause: Value) -> Fact:
-    if not cause.has(VOLATILE):
-        return result
-    return result.map(lambda value: _deeply(value, cause.marks, Mark.GRAD, cause.origins))
 
 
 def _call_layer(program: Program, layer: Value, call: Call) -> Fact:
@@ -160,18 +155,12 @@ def _call_layer(program: Program, layer: Value, call: Call) -> Fact:
 
 
 def invoke(program: Program, function: Function, call: Call) -> Fact:
-    arguments = _bind(program, function, call)
-    volatility = UNKNOWN
-    if not function.trains:
-        # Volatility is dealt with at the outermost call that runs no backward pass.
-        volatility = objects.unknown_result(call)
-        if volatility.has(VOLATILE):
-            arguments = tuple(arg.map(lambda value: _deeply(value, 0, VOLATILE)) for arg in arguments)
-    run = run_for(program, function, arguments)
+    run = run_for(program, function, _bind(program, function, call))
     caller = program.stack[-1]
     caller.callees.setdefault(run, []).append(call.node)
     caller.reshapes = caller.reshapes or run.reshapes
-    return _with_volatility(program.read(run.result), volatility)
+    result, cause = program.read(run.result), objects.unknown_result(call)
+    return result.map(lambda value: cause if value == UNKNOWN else value) if cause.marks else result
 
 
 def run_for(program: Program, function: Function, arguments: tuple[Fact, ...]) -> Run:
@@ -179,15 +168,21 @@ def run_for(program: Program, function: Function, arguments: tuple[Fact, ...]) -
         return run
     if len(function.runs) < MOST_RUNS:
         run = function.runs[arguments] = Run(function.parent.source, function, arguments)
-    elif run := function.overflow:
+    elif run := function.shared_runs.get(mode := _mode(arguments)):
         widened = tuple(map(join, run.arguments, arguments))
         if widened == run.arguments:
             return run
         run.arguments = widened
     else:
-        run = function.overflow = Run(function.parent.source, function, arguments)
+        run = function.shared_runs[mode] = Run(function.parent.source, function, arguments)
     program.execute(run)
     return run
+
+
+def _mode(arguments: tuple[Fact, ...]) -> tuple[bool, ...]:
+    """Training and evaluation never share a run, or volatility would leak from one into the other."""
+    flags = [argument.const is True for argument in arguments if argument.one.dtype is DType.MASK][:2]
+    return any(value.has(VOLATILE) for argument in arguments for value in argument), *flags
 
 
 def _bind(program: Program, function: Function, call: Call) -> tuple[Fact, ...]:
@@ -220,6 +215,7 @@ def unseen_arguments(program: Program, function: Function) -> tuple[Fact, ...]:
     static = function.decorated("staticmethod")
     if autograd:
         wrapped = static and name == "backward" and not function.decorated("once_differentiable")
+        wrapped = wrapped and not function.mentions("saved_tensors")  # bare Tensors did not mix with Variables
         kind = Kind.UNKNOWN if static and name == "forward" else Kind.TENSOR
         anything = Value(kind, marks=Mark.VARIABLE if wrapped else Mark.PLAIN)
     elif owner is not None and name == "forward" and owner.library_base("torch.nn."):

@@ -38,7 +38,7 @@ class Function:
     owner: Class | None = None
     defaults: dict[str, Fact] = field(default_factory=dict)
     runs: dict[tuple[Fact, ...], Run] = field(default_factory=dict)
-    overflow: Run | None = None  # serves every call once there are too many distinct ones
+    shared_runs: dict[object, Run] = field(default_factory=dict)  # once there are too many distinct calls
 
     @cached_property
     def parameters(self) -> list[ast.arg]:
@@ -46,12 +46,9 @@ class Function:
         every = (*signature.posonlyargs, *signature.args, signature.vararg, *signature.kwonlyargs, signature.kwarg)
         return [parameter for parameter in every if parameter]
 
-    @cached_property
-    def trains(self) -> bool:
-        """Whether its own body runs a backward pass."""
+    def mentions(self, text: str) -> bool:
         source = self.parent.source
-        span = source.span(self.node)
-        return source.data.find(b".backward(", span.start, span.end) >= 0
+        return text in source.read_span(source.span(self.node))
 
     def decorated(self, name: str) -> bool:
         decorators = [] if isinstance(self.node, ast.Lambda) else self.node.decorator_list

@@ -1,7 +1,7 @@
 """Infer facts for a whole project, by running it on facts in place of values."""
 
 import ast
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from migrate.facts.imports import Modules
 from migrate.facts.program import Program
 from migrate.facts.query import Facts
 from migrate.facts.statements import interpret
-from migrate.facts.values import Fact, join
 from migrate.release import Release
 from migrate.sources.source import Source
 
@@ -41,7 +40,7 @@ def infer(sources: Sequence[Source], root: Path, release: Release) -> Facts:
         done = {run.function.node for run in live if run.function}
         waiting = [f for f in program.functions if f.node not in done and f.parent.source in selected]
         if not waiting:
-            return _collect(live, program)
+            return Facts(live, program)
         known_before = {function: len(function.runs) for function in waiting}
         for function in sorted(waiting, key=lambda function: _turn(function, mentioned)):
             if function.node not in done and len(function.runs) == known_before[function]:
@@ -69,17 +68,3 @@ def _reachable(entries: list[Run]) -> list[Run]:
                 found[callee] = None
                 queue.append(callee)
     return queue
-
-
-def _collect(runs: list[Run], program: Program) -> Facts:
-    known: dict[object, Fact] = {}
-    callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)
-    for run in runs:
-        for key, value in run.seen.items():
-            before = known.get(key)
-            known[key] = value if before is None or before == value else join(before, value)
-        for callee, sites in run.callees.items():
-            for site in sites if callee.function else ():
-                callees[site][callee.function] = None  # type: ignore[index]
-    program.stack.clear()
-    return Facts(known, {site: list(functions) for site, functions in callees.items()}, program)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from migrate.facts.program import Program
-from migrate.facts.values import ANYTHING, ARRAY, FLOAT, INT, NONE, STR, Fact, Kind, Mark, Value, join
+from migrate.facts.values import ANYTHING, ARRAY, FLOAT, INT, NONE, NOTHING, STR, Fact, Kind, Mark, Value, join
 
 Variables = dict[str, Fact]
 
@@ -28,12 +28,14 @@ def narrow(program: Program, test: ast.expr, holds: bool, variables: Variables) 
     if not isinstance(subject, ast.Name) or not variables.get(subject.id) or not types:
         return True
     known = variables[subject.id]
+    if not program.has_variables:
+        types = [wanted.marked(drop=Mark.VARIABLE) for wanted in types]
     if holds == positive:
         narrowed = join(*(_as(value, wanted) for value in known for wanted in types if _may_be(value, wanted)))
     else:
         narrowed = known.where(lambda value: not any(_must_be(value, wanted) for wanted in types))
     # An impossible branch is still read, with the type that it asks for.
-    variables[subject.id] = narrowed or (join(*types) if holds == positive else ANYTHING)
+    variables[subject.id] = narrowed or (join(*types) if holds == positive else NOTHING)
     return bool(narrowed) or types == [NONE]
 
 
@@ -72,12 +74,15 @@ def _may_be(value: Value, wanted: Value) -> bool:
         return value.is_unknown or value.is_tensor
     if value.kind is Kind.INSTANCE and wanted.kind is Kind.INSTANCE:
         return wanted.ref in value.ref.lineage()
+    if wanted.has(Mark.VARIABLE) and value.has(Mark.PLAIN):
+        return False
     same_kind = value.kind is wanted.kind or (value.is_sequence and wanted.is_sequence)
     return value.is_unknown or (same_kind and (wanted.kind is not Kind.OBJECT or value.const == wanted.const))
 
 
 def _must_be(value: Value, wanted: Value) -> bool:
-    # Whether a Tensor was a Variable depends on the release, so tensors stay in both branches.
+    if wanted.has(Mark.VARIABLE):
+        return value.is_tensor and value.has(Mark.VARIABLE)
     doubtful = value.is_unknown or value.is_tensor or value.is_number or value.kind is not wanted.kind
     return not doubtful and _may_be(value, wanted)
 

@@ -1,16 +1,33 @@
 """The one interface through which codemods learn what an expression is."""
 
 import ast
+from collections import defaultdict
 
-from migrate.facts.heap import Function
+from migrate.facts.heap import Function, Run
 from migrate.facts.library import indexing
 from migrate.facts.state import State
-from migrate.facts.values import ANYTHING, Fact
+from migrate.facts.values import ANYTHING, Fact, join
 
 
 class Facts:
-    def __init__(self, known: dict[object, Fact], callees: dict[ast.AST, list[Function]], state: State) -> None:
-        self._known, self._callees, self._state = known, callees, state
+    def __init__(self, runs: list[Run], state: State) -> None:
+        self._state = state
+        self._known: dict[object, Fact] = {}
+        self._callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)
+        self._runs: dict[ast.AST, list[Run]] = defaultdict(list)
+        for run in runs:
+            self._runs[run.function.node if run.function else run.source.tree].append(run)
+            for key, value in run.seen.items():
+                before = self._known.get(key)
+                self._known[key] = value if before is None or before == value else join(before, value)
+            for callee, sites in run.callees.items():
+                if callee.function:
+                    for site in sites:
+                        self._callees[site][callee.function] = None
+
+    def together(self, scope: ast.AST, *nodes: ast.AST) -> list[tuple[Fact, ...]]:
+        """What some nodes of one function were at the same time: once for each way in which it is called."""
+        return [tuple(run.seen.get(node) or ANYTHING for node in nodes) for run in self._runs.get(scope, ())]
 
     def of(self, node: ast.AST | None) -> Fact:
         """What `node` evaluated to in the old release. For a subscript being assigned to: what stood there."""
@@ -36,4 +53,4 @@ class Facts:
 
     def callees(self, call: ast.AST) -> list[Function]:
         """The project's functions that `call` is seen to reach directly."""
-        return self._callees.get(call, [])
+        return list(self._callees.get(call, ()))

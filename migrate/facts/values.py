@@ -173,7 +173,8 @@ class Fact(tuple[Value, ...]):
             return UNKNOWN
         common = values[0]
         for value in values[1:]:
-            if value.kind is not common.kind or value.ref is not common.ref:
+            is_other_thing = value.kind in (Kind.OBJECT, Kind.NAME) and value.const != common.const
+            if value.kind is not common.kind or value.ref is not common.ref or is_other_thing:
                 return UNKNOWN
             common = _merge(common, value)
         return common

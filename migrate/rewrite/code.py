@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 from migrate.facts import Fact, Facts
@@ -32,9 +34,23 @@ class Project:
         for code in self.files.values():
             yield from ((code, call) for call in code.calls.values() if call.name in names)
 
-    def home_of(self, node: ast.AST) -> Code | None:
-        """The file that holds `node`, unless it is outside those being migrated."""
-        return next((code for source, code in self.files.items() if node in source.parents), None)
+    @cached_property
+    def _call_graph(self) -> dict[ast.AST, set[ast.AST]]:
+        graph: dict[ast.AST, set[ast.AST]] = defaultdict(set)
+        for code in self.files.values():
+            for call in code.calls.values():
+                if call.is_ours:
+                    graph[code.scope(call.node)].update(callee.node for callee in self.facts.callees(call.node))
+        return graph
+
+    def functions_reached(self, call: ast.AST) -> set[ast.AST]:
+        """The definitions of the project's functions that a call is seen to run, at any depth."""
+        found: set[ast.AST] = set()
+        new: set[ast.AST] = {callee.node for callee in self.facts.callees(call)}
+        while new:
+            found |= new
+            new = set().union(*(self._call_graph.get(function, ()) for function in new)) - found
+        return found
 
 
 class Code:

@@ -129,9 +129,13 @@ def _line_before_edits(original: Source, now: Source, line: int) -> int:
 
 
 def _tidy(findings: list[Finding], refused: set[Path]) -> list[Finding]:
-    """In order, each note once, and no claim of a fix in a file that was left alone."""
+    """In order, each note once, one review by a rule of a line, and no claim of a fix in a file that was left alone."""
     kept: dict[object, Finding] = {}
     for finding in sorted(findings):
         if finding.status is not Status.FIXED or finding.path not in refused:
-            kept.setdefault((finding.rule, finding.message) if finding.status is Status.NOTE else finding, finding)
+            alike = {
+                Status.NOTE: (finding.rule, finding.message),
+                Status.REVIEW: (finding.rule, finding.path, finding.line),
+            }
+            kept.setdefault(alike.get(finding.status, finding), finding)
     return list(kept.values())

@@ -30,6 +30,10 @@ class Unreadable(Exception):
         self.line = line
 
 
+class InvalidSyntax(Unreadable):
+    """It was read, and is not Python 3."""
+
+
 @dataclass(frozen=True, slots=True)
 class Span:
     """A range of a file's UTF-8 text, the unit in which `ast` counts columns."""
@@ -45,7 +49,9 @@ class Source:
         try:
             self.tree = parse(text, str(path))
         except SyntaxError as error:
-            raise Unreadable(f"not valid Python 3: {error.msg}", error.lineno or 1) from None
+            if "too many" in error.msg:  # brackets or levels of indentation
+                raise Unreadable(f"past a limit of Python's parser: {error.msg}", error.lineno or 1) from None
+            raise InvalidSyntax(f"not valid Python 3: {error.msg}", error.lineno or 1) from None
         except ValueError as error:
             raise Unreadable(f"not valid Python 3: {error}") from None
         except (RecursionError, MemoryError):

@@ -167,7 +167,7 @@ def _joined(name: str, call: Call, parts: Value) -> Value:
         shape = (None,) if common.shape == () else shapes.resized(common.shape, dim, None)
     marks = relaid(*elements) | (Mark.NON_NEGATIVE if elements.all(lambda part: part.has(Mark.NON_NEGATIVE)) else 0)
     result = derived(common, shape, add=marks)._replace(dtype=dtype)
-    return combined(result, *(part.marked(drop=VOLATILE & ~common.marks) for part in elements))
+    return combined(result, *elements)
 
 
 def wrap(call: Call) -> Fact:
@@ -176,6 +176,8 @@ def wrap(call: Call) -> Fact:
     if (requires_grad := call.get(1, "requires_grad")) is not None and requires_grad.const is not False:
         marks |= Mark.GRAD
     flag = call.keywords.get("volatile", fact(NONE))
+    if any(getattr(keyword.value, "attr", "") == "volatile" for keyword in getattr(call.node, "keywords", ())):
+        flag = fact(NONE)  # as volatile as another Variable, which the gradient mode takes care of
 
     def wrapped(data: Value) -> Fact:
         tensor = as_tensor(data if data.is_tensor or data.is_unknown else UNKNOWN).marked(marks, drop=HISTORY)

@@ -4,7 +4,7 @@ from migrate.facts import shapes
 from migrate.facts.library import arrays, dtypes, factories, layers, python, tensors
 from migrate.facts.library.derive import VOLATILE, as_tensor, combined, derived, nested
 from migrate.facts.state import Call, State
-from migrate.facts.values import ANYTHING, FLOAT, NOTHING, UNKNOWN, DType, Fact, Kind, Mark, Value, join, tuple_of
+from migrate.facts.values import ANYTHING, FLOAT, NOTHING, UNKNOWN, DType, Fact, Kind, Mark, Value, fact, join, tuple_of
 
 PASS_THROUGH = ("torch.nn.DataParallel", "torch.nn.DistributedDataParallel", "torch.nn.utils.weight_norm")
 BATCH = Value(Kind.UNKNOWN, marks=Mark.PLAIN)
@@ -113,7 +113,7 @@ def _unknown_method(name: str, receiver: Value, call: Call) -> Value | Fact:
         return arrays.call_method(name, nested(call.state, UNKNOWN), call)
     if name in ("parameters", "named_parameters", "state_dict"):
         return layers.module_method(receiver, name, call) or UNKNOWN
-    return unknown_result(call)
+    return unknown_result(call.with_args([fact(receiver), *call.args]))
 
 
 def _has_torch_arguments(name: str, call: Call) -> bool:

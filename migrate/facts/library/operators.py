@@ -7,7 +7,7 @@ from typing import Any
 
 from migrate.facts import shapes
 from migrate.facts.library import linear
-from migrate.facts.library.derive import as_tensor, broadcast, combined, elementwise
+from migrate.facts.library.derive import VOLATILE, as_tensor, broadcast, combined, elementwise
 from migrate.facts.state import State
 from migrate.facts.values import (
     BOOL,
@@ -60,7 +60,8 @@ def pair(state: State, node: ast.AST, name: str, left: Value, right: Value) -> V
     if left.is_sequence or right.is_sequence:
         return _sequences(state, node, name, left, right)
     both_masks = left.dtype is right.dtype is DType.MASK and name in LOGICAL
-    return Value(Kind.UNKNOWN, DType.MASK if both_masks else None, marks=_flavour(left, right))
+    result = Value(Kind.UNKNOWN, DType.MASK if both_masks else None, marks=_flavour(left, right))
+    return combined(result, *(side for side in (left, right) if side.has(VOLATILE)))
 
 
 def _flavour(left: Value, right: Value) -> int:
@@ -109,6 +110,8 @@ def _tensors(node: ast.AST, name: str, left: Value, right: Value) -> Value | Fac
         result = result._replace(origins=result.origins | {node})
     if other.is_tensor or other.is_number:
         return result
+    if other.has(VOLATILE):
+        result = combined(result, other)
     # The other operand is a number, and the shape stays, or it is a tensor of any shape.
     return join(result, combined(result, other)._replace(shape=None).marked(drop=Mark.SCALAR))
 

@@ -1,0 +1,255 @@
+"""Work out, for the whole project, which statements `volatile` puts under `torch.no_grad()`."""
+
+import ast
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from migrate.facts import Fact, Kind, Mark, Value
+from migrate.rewrite import Code, Project, Proposal, fixed, review
+from migrate.rewrite.usage import assigned_value, is_pure
+
+VOLATILE = Mark.VOLATILE | Mark.VOLATILE_IF
+SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return)
+NO_GRAD = "with {torch}.no_grad():"
+MESSAGE = "this was computed from a volatile Variable, and recorded no graph"
+
+
+@dataclass
+class Plan:
+    proposals: dict[Code, list[Proposal]] = field(default_factory=dict)
+    handled: set[ast.AST] = field(default_factory=set)  # flags whose Variable met something that records a graph
+    stuck: set[ast.AST] = field(default_factory=set)  # flags with a place that needs a person
+
+
+@dataclass(eq=False)
+class Step:
+    """A statement in which a volatile Variable goes into something that would record a graph today."""
+
+    code: Code
+    statement: ast.stmt
+    operands: list[Fact] = field(default_factory=list)
+    flags: set[ast.AST] = field(default_factory=set)
+    callees: set[ast.AST] = field(default_factory=set)  # the project's functions that it runs, at any depth
+    is_direct: bool = False  # it records by itself, not only through those functions
+    header: str | None = None
+
+
+def parts(known: Fact) -> list[Value]:
+    """The alternatives, with tuples opened."""
+    found = [value for value in known if value.kind is not Kind.TUPLE or value.items is None]
+    return found + [
+        part for value in known if value.kind is Kind.TUPLE for item in value.items or () for part in parts(item)
+    ]
+
+
+def flags_of(known: Fact) -> set[ast.AST]:
+    """The `Variable(...)` calls and `x.volatile = ...` targets that made it volatile."""
+    origins = (origin for value in parts(known) if value.has(VOLATILE) for origin in value.origins)
+    return {
+        origin
+        for origin in origins
+        if getattr(origin, "attr", "") == "volatile"
+        or any(k.arg == "volatile" for k in getattr(origin, "keywords", ()))
+    }
+
+
+def setting_of(code: Code, flag: ast.AST) -> ast.expr | None:
+    call = code.call(flag)
+    return call.arg(None, "volatile") if call else assigned_value(code, flag) if isinstance(flag, ast.expr) else None
+
+
+def under_no_grad(code: Code, node: ast.AST) -> bool:
+    blocks = (parent for parent in code.ancestors(node) if isinstance(parent, ast.With))
+    return any(code.call(item.context_expr, "no_grad", "set_grad_enabled") for block in blocks for item in block.items)
+
+
+def learns(known: Fact) -> bool:
+    return any(value.has(Mark.GRAD) and not value.has(VOLATILE) for value in parts(known))
+
+
+def surely_learns(known: Fact) -> bool:
+    """Whether it, or one item of it, needs its graph and shows no sign of being volatile."""
+    columns = zip(*(value.items for value in known if value.kind is Kind.TUPLE and value.items), strict=False)
+    whole = [value for value in known if value.kind is not Kind.TUPLE]
+    groups = [whole, *([value for item in column for value in parts(item)] for column in columns)]
+    return any(learns(Fact(group)) and not any(value.has(VOLATILE) for value in group) for group in groups)
+
+
+def operands(code: Code, node: ast.Call | ast.BinOp) -> tuple[list[ast.expr], bool]:
+    """What goes into an operation, and whether it records a graph by itself."""
+    if isinstance(node, ast.BinOp) and not code.call_on(node, "backward"):
+        return [node.left, node.right], learns(code.of(node.left)) or learns(code.of(node.right))
+    call = code.call(node)
+    if (
+        call is None
+        or code.call_on(node, "backward")
+        or call.name in ("Variable", "backward")
+        or (call.library and not call.library.startswith("torch."))
+    ):
+        return [], False
+    sides = [argument.value if isinstance(argument, ast.Starred) else argument for argument in call.node.args]
+    sides += [keyword.value for keyword in call.node.keywords]
+    callee = code.of(call.node.func)
+    if call.is_ours and callee.all(lambda value: value.kind in (Kind.FUNCTION, Kind.INSTANCE, Kind.CLASS)):
+        return sides, False
+    on_data = call.is_method and code.of(call.receiver).any(lambda value: value.is_tensor or value.is_sequence)
+    if call.library is None and not on_data and not (call.layers and "Loss" in call.name):
+        return sides, True  # a layer, or something unknown that can have weights
+    sides += [call.receiver] if call.is_method and call.receiver else []
+    return sides, any(learns(code.of(side)) for side in sides)
+
+
+def find_steps(project: Project) -> list[Step]:
+    steps: dict[ast.stmt, Step] = {}
+    for code in project.files.values():
+        for node in (*code.source.all(ast.Call), *code.source.all(ast.BinOp)):
+            sides, is_direct = operands(code, node)
+            known = [code.of(side) for side in sides]
+            known += [
+                code.facts.elements(each)
+                for each in known
+                if each.all(lambda value: value.is_sequence and value.items is None)
+            ]
+            known = [each for each in known if flags_of(each)]
+            if known and (is_direct or code.facts.callees(node)):
+                step = steps.setdefault(code.statement(node), Step(code, code.statement(node)))
+                step.operands += known
+                step.flags.update(*map(flags_of, known))
+                step.callees |= project.functions_reached(node)
+                step.is_direct |= is_direct
+    # A call of the project's own function counts only for the flags that reach something in there which records.
+    direct = [step for step in steps.values() if step.is_direct]
+    for step in steps.values():
+        if not step.is_direct:
+            inside = (other.flags for other in direct if other.code.scope(other.statement) in step.callees)
+            step.flags &= set().union(*inside)
+            step.operands = [each for each in step.operands if flags_of(each) & step.flags]
+    found = (step for step in steps.values() if step.flags)
+    return sorted(found, key=lambda step: (step.code.source.path, step.statement.lineno))
+
+
+def feeds_backward(code: Code, statement: ast.stmt) -> bool:
+    """Whether what the statement assigns is seen to go into a backward pass later in its function."""
+
+    def mentioned(node: ast.AST) -> set[str]:
+        if isinstance(node, ast.Attribute) and node.attr in ("data", "detach", "item"):
+            return set()
+        return {node.id} if isinstance(node, ast.Name) else set().union(*map(mentioned, ast.iter_child_nodes(node)))
+
+    def assigned(node: ast.AST) -> set[str]:
+        return {part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
+
+    names = assigned(statement)
+    later = (
+        node for node in ast.walk(code.scope(statement)) if isinstance(node, SIMPLE) and node.lineno > statement.lineno
+    )
+    for node in sorted(later, key=lambda node: node.lineno):
+        match node:
+            case ast.Assign([ast.Attribute(ast.Name(name), "volatile")], ast.Constant(False)):
+                names.discard(name)  # a constant from here on
+            case ast.Expr(ast.Call(ast.Attribute(loss, "backward"))) if mentioned(loss) & names:
+                return True
+            case ast.Assign(_, value) | ast.AugAssign(_, _, value):
+                names = names | assigned(node) if mentioned(value) & names else names - assigned(node)
+    return False
+
+
+def plan(project: Project) -> Plan:
+    result = Plan({code: [] for code in project.files.values()})
+    steps = find_steps(project) if any("volatile" in source.text for source in project.files) else []
+    if not steps:
+        return result
+    trains = {code.scope(call.node) for code, call in project.calls("backward", "grad")}
+    for step in steps:
+        result.handled |= step.flags
+        header = None if step.callees & trains else header_for(step)
+        # Backward from a volatile Variable raised, so there the flag was lost in a way that the facts missed.
+        step.header = None if header == NO_GRAD and feeds_backward(step.code, step.statement) else header
+    remaining = [step for step in uncovered(steps) if step.header or step.is_direct or not step.callees & trains]
+    # Outer calls first, so that the one finding for a flag stands where a person would put the block.
+    remaining.sort(key=lambda step: step.header is None and step.is_direct)
+    for _, run in groupby(enumerate(remaining), lambda numbered: run_key(*numbered)):
+        wrap([step for _, step in run], result)
+    return result
+
+
+def uncovered(steps: list[Step]) -> list[Step]:
+    """Without those whose function gets the Variable only from a statement that is wrapped itself."""
+    quiet = [step for step in steps if step.header or under_no_grad(step.code, step.statement)]
+
+    def is_covered(step: Step) -> bool:
+        scope = step.code.scope(step.statement)
+        callers = (
+            other for other in quiet if scope in other.callees and other.code.scope(other.statement) is not scope
+        )
+        made_here = any(flag in step.code.source.parents and step.code.scope(flag) is scope for flag in step.flags)
+        return not made_here and step.flags <= set().union(*(other.flags for other in callers))
+
+    return [step for step in steps if not under_no_grad(step.code, step.statement) and not is_covered(step)]
+
+
+def run_key(number: int, step: Step) -> object:
+    """Equal for statements that follow each other and take the same header."""
+    block = step.code.edit.block_of(step.statement)
+    return id(block), block.index(step.statement) - number, step.header or number
+
+
+def wrap(run: list[Step], result: Plan) -> None:
+    first = run[0]
+    edits = first.code.edit.nest([step.statement for step in run], first.header) if first.header else None
+    if edits:
+        result.proposals[first.code].append(fixed(first.statement, MESSAGE, *edits))
+    elif not first.flags <= result.stuck:  # one finding for each flag is enough
+        message = f"{MESSAGE}, at least some of the time; run it and what follows from it under torch.no_grad() in those cases"
+        result.proposals[first.code].append(review(first.statement, message))
+        result.stuck |= first.flags
+
+
+def header_for(step: Step) -> str | None:
+    """The `with` line for a statement, if there is one that is right every time that it runs."""
+    code, statement = step.code, step.statement
+    if not isinstance(statement, SIMPLE):
+        return None
+    results = [
+        code.of(statement.value),
+        *([code.facts.before(statement)] if isinstance(statement, ast.AugAssign) else []),
+    ]
+    always = any(Fact(parts(each)).all(lambda value: value.has(Mark.VOLATILE)) for each in step.operands)
+    if always:
+        return None if any(map(surely_learns, results)) else NO_GRAD
+    scope = code.scope(statement)
+    local = all(flag in code.source.parents and code.scope(flag) is scope for flag in step.flags)
+    conditions = [condition_of(code, flag, statement) for flag in step.flags] if local else []
+    if not conditions or None in conditions or len({ast.unparse(each) for each in conditions if each}) != 1:
+        return None
+    volatile_if = conditions[0]
+    first = min(getattr(flag, "lineno", 0) for flag in step.flags)
+    names = (part for part in ast.walk(volatile_if) if isinstance(part, ast.Name))  # type: ignore[arg-type]
+    stores = (
+        other for name in names for other in code.source.scopes.mentions(name) if isinstance(other.ctx, ast.Store)
+    )
+    if any(first <= store.lineno < statement.lineno for store in stores):
+        return None  # the condition may no longer hold
+    enabled = ast.unparse(ast.UnaryOp(ast.Not(), volatile_if))  # type: ignore[arg-type]
+    if isinstance(volatile_if, ast.UnaryOp) and isinstance(volatile_if.op, ast.Not):
+        is_bool = isinstance(volatile_if.operand, ast.Compare) or code.of(volatile_if.operand).one.dtype == "mask"
+        enabled = ast.unparse(volatile_if.operand) if is_bool else f"bool({ast.unparse(volatile_if.operand)})"
+    return "with {torch}.set_grad_enabled(" + enabled.replace("{", "{{").replace("}", "}}") + "):"
+
+
+def condition_of(code: Code, flag: ast.AST, use: ast.stmt) -> ast.expr | None:
+    """When the Variable is volatile: its setting, or the condition of the one branch that sets it."""
+    setting = setting_of(code, flag)
+    if not isinstance(setting, ast.Constant):
+        return setting if setting and is_pure(setting) else None
+    statement = code.statement(flag)
+    branch = code.parent(statement)
+    if (
+        not isinstance(branch, ast.If)
+        or not is_pure(branch.test)
+        or code.parent(branch) not in set(code.ancestors(use))
+    ):
+        return None
+    if isinstance(outer := code.parent(branch), ast.If) and outer.orelse == [branch]:
+        return None
+    return branch.test if statement in branch.body else ast.UnaryOp(ast.Not(), branch.test)

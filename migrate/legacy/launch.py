@@ -20,6 +20,7 @@ from .settings import ENVIRONMENT_VARIABLE, Settings
 from .unsupported import Unsupported
 
 STARTUP = Path(__file__).resolve().parent / "startup"
+_NO_GPU = ("not compiled with CUDA", "no NVIDIA driver", "No CUDA GPUs", "torch.cuda.is_available() is False")
 
 
 def command(settings: Settings, arguments: Sequence[str]) -> list[str]:
@@ -77,6 +78,8 @@ def run(arguments: Sequence[str]) -> None:
     except Unsupported:
         raise SystemExit(2) from None
     except Exception as error:
+        if any(text in str(error) for text in _NO_GPU) and project.settings.device is None:
+            error.add_note("torch-migrate: `--device cpu` runs hard-coded CUDA calls on the CPU")
         _hide_runtime_frames(error, set())
         sys.excepthook(type(error), error, error.__traceback__)
         raise SystemExit(1) from None

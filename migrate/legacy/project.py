@@ -8,9 +8,10 @@ import sysconfig
 from pathlib import Path
 from types import FrameType
 
+from ..release import Release
 from .settings import Settings
 
-settings: Settings  # set once, by `launch`
+settings = Settings(Path(), Release.V0_4_1)  # replaced once, by `launch`, before anything reads it
 
 STRING_FILENAME = "<project string>"
 TOOL = Path(__file__).resolve().parent.parent

@@ -17,7 +17,7 @@ _PLAIN = {int: Value("int"), float: Value("float"), bool: Value("bool"), type(No
 
 
 def describe(value: Any, depth: int = _DEPTH) -> Value:
-    kind = type(value)  # not `isinstance`, which would run a proxy's or a mock's own code
+    kind: Any = type(value)  # not `isinstance`, which would run a proxy's or a mock's own code
     if kind in _PLAIN:
         return _PLAIN[kind]
     if issubclass(kind, Tensor):
@@ -58,7 +58,7 @@ def _sequence(sequence: Any, depth: int) -> Value:
         for element in set(elements):
             merged[element.outline()] = merged.get(element.outline(), element).merge(element)
         elements = [merged[outline] for outline in sorted(merged, key=_order)]
-    name = None if type(sequence) is base else _other(type(sequence)).type_name
+    name = None if type(sequence) is base else _other(sequence.__class__).type_name
     return Value(base.__name__, (length,), type_name=name, elements=tuple(elements))
 
 

@@ -39,8 +39,12 @@ _KIND_FROM_RECEIVER = frozenset({"type_as", "view_as", "expand_as", "reshape_as"
 # The rest of `torch.nn.functional` returned a Variable even for a Tensor.
 _FUNCTIONAL_ON_TENSORS = frozenset(
     f"F.{name}"
-    for name in ["sigmoid", "tanh", "softsign", "tanhshrink", "normalize", "linear", "pixel_shuffle", "cosine_similarity", "pairwise_distance", "binary_cross_entropy_with_logits", "one_hot"]
+    for name in (
+        *("sigmoid", "tanh", "softsign", "tanhshrink", "normalize", "linear", "pixel_shuffle", "one_hot"),
+        *("cosine_similarity", "pairwise_distance", "binary_cross_entropy_with_logits"),
+    )
 )
+_LOOKED_AT = 4  # enough to get past the `None`s among gradients, without reading all of a `tolist()`
 _is_contiguous, _numel, _data_ptr = native.is_contiguous, native.numel, native.data_ptr
 
 
@@ -62,9 +66,14 @@ def removed(*names: str, difference: str = "removed-api", when: bool = True) -> 
     """Register a whole operation that today's torch no longer has."""
 
     def register(function: F) -> F:
-        def operation(*args: Any, **kwargs: Any) -> Any:
+        def operation(*args: Any, out: Any = None, **kwargs: Any) -> Any:
             recorder.relied(difference)
-            return function(*args, **kwargs)
+            result = function(*args, **kwargs)
+            if out is None:
+                return result
+            for target, value in zip(tensors_in([out]), tensors_in([result]), strict=True):
+                target.resize_(value.shape).copy_(value)
+            return out
 
         _removed.update(dict.fromkeys(names if when else (), operation))
         return function
@@ -112,7 +121,7 @@ def as_old(result: Any, kind: int, args: tuple[Any, ...] = ()) -> Any:
 
 
 def _each_as_old(results: Any, kind: int, args: tuple[Any, ...]) -> Any:
-    if type(results) is torch.Size or not any(isinstance(item, (Tensor, tuple)) for item in results[:2]):
+    if type(results) is torch.Size or not any(isinstance(item, (Tensor, tuple)) for item in results[:_LOOKED_AT]):
         return results
     items = [as_old(item, kind, args) for item in results]
     return results._make(items) if hasattr(results, "_make") else type(results)(items)
@@ -133,11 +142,10 @@ def without_graph(operation: Function, args: tuple[Any, ...], kwargs: dict[str, 
         return operation(*args, **kwargs)
 
 
-def _spread_kind(target: Any, kind: int) -> None:
+def _make_volatile(target: Any) -> None:
     """Writing a volatile Variable into another made that one volatile."""
-    if kind == VOLATILE and target._old_kind == VARIABLE and target.is_leaf and not requires_grad(target):
-        if not isinstance(target, torch.nn.Parameter):
-            target._old_kind = VOLATILE
+    if target._old_kind == VARIABLE and not requires_grad(target) and not isinstance(target, torch.nn.Parameter):
+        target._old_kind = VOLATILE
 
 
 def lift(name: str, modern: Any) -> Function:
@@ -161,7 +169,7 @@ def lift(name: str, modern: Any) -> Function:
         if kind == VOLATILE:
             result = without_graph(operation, args, kwargs)
             if writes:
-                _spread_kind(args[0], kind)
+                _make_volatile(args[0])
         else:
             result = operation(*args, **kwargs)
         if (kwargs and "out" in kwargs) or (keeps_rank and result.ndim == 0):

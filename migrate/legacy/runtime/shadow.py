@@ -18,7 +18,8 @@ from .tags import SAME, Today, kind_of, note_today, peek, set_kind, tensors_in
 
 _RAISED: Any = object()
 _NEVER_TRIED = frozenset(
-    ["backward", "register_hook", "retain_grad", "requires_grad_", "detach_", "share_memory_", "apply_", "map_", "set_", "__iter__", "__repr__", "__format__", "__deepcopy__", "__index__", "__array__", "__bool__", "is_contiguous"]
+    {"backward", "register_hook", "retain_grad", "requires_grad_", "detach_", "share_memory_", "is_contiguous"}
+    | {"apply_", "map_", "map2_", "set_"}
 )
 _VALUES_UNDEFINED = frozenset({"new", "new_empty", "empty_like", "resize_", "resize_as_"})
 _WIDENING = frozenset({"sum", "prod", "cumsum", "cumprod", "trace"})

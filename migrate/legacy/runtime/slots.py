@@ -8,7 +8,7 @@ _SQ_ITEM = 44  # the slot's number in CPython's stable ABI
 _AS_SEQUENCE_WORD, _ITEM_WORD = 13, 3  # positions in PyTypeObject and in PySequenceMethods
 
 
-def stop_being_a_sequence(cls: type) -> None:
+def stop_being_a_sequence(cls: type[object]) -> None:
     """CPython takes such a class for a sequence, and then `torch.tensor([x.sum()])` fails for everybody.
 
     Only C can say otherwise. The word is compared with what the stable ABI reports before it is cleared.

@@ -21,6 +21,7 @@ AREAS = (
     "shapes",
     "indexing",
     "empties",
+    "exceptions",
     "factories",
     "types",
     "variables",
@@ -56,6 +57,6 @@ def install() -> None:
     operations.install()
     slots.stop_being_a_sequence(torch.Tensor)
     saved.install()
-    recorder.describe = describe.describe
-    recorder.old_iteration = areas["indexing"].traced_iteration
-    recorder.old_truth_test = areas["empties"].traced_truth_test
+    recorder.WithTorch.describe = describe.describe
+    recorder.WithTorch.iterate = areas["indexing"].traced_iteration
+    recorder.WithTorch.test = areas["empties"].traced_truth_test

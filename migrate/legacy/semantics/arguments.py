@@ -39,6 +39,8 @@ _SECOND = {
 
 @keyword_rule
 def changed_keywords(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    if kwargs.get("out", ...) is None:
+        del kwargs["out"]
     if not args and (first := next((key for key in _FIRST if key in kwargs), None)):
         if first in _OLD_FIRST:
             relied("changed-arguments")

@@ -18,6 +18,11 @@ def gradient_kind() -> int:
     return 0 if not V03 else VARIABLE if torch.is_grad_enabled() else VOLATILE
 
 
+def as_variable(value: Any, kind: int) -> Any:
+    """A view is tagged, since autograd may hand back the very Tensor that the project gave it."""
+    return as_old(value[...], kind) if V03 and isinstance(value, Tensor) and not value.is_sparse else value
+
+
 def _listed(values: Any) -> list[Any]:
     return [values] if isinstance(values, Tensor) else list(values)
 
@@ -99,8 +104,7 @@ def grad(
         if others:
             torch.autograd.backward(outputs, gradients, True, create_graph, inputs=others)
     results = modern(outputs, inputs, gradients, retain_graph, create_graph, allow_unused=allow_unused, **kwargs)
-    kind = 0 if not V03 else VARIABLE if create_graph else VOLATILE
-    return tuple(result if result is None else as_old(result, kind) for result in results)
+    return tuple(as_variable(result, VARIABLE if create_graph else VOLATILE) for result in results)
 
 
 def _leaves(outputs: list[Tensor]) -> list[Tensor]:
@@ -118,7 +122,7 @@ def _leaves(outputs: list[Tensor]) -> list[Tensor]:
 def hook_gets_variable(modern: Function, x: Tensor, hook: Function) -> Any:
     if not requires_grad(x) and (source := peek(x).gradient_source):
         x = source[0]
-    return modern(x, lambda gradient: hook(gradient if gradient is None else as_old(gradient[...], gradient_kind())))
+    return modern(x, lambda gradient: hook(as_variable(gradient, gradient_kind())))
 
 
 @replaces(torch.autograd, "gradcheck")

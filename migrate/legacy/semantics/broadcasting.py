@@ -11,10 +11,11 @@ from ..runtime.tags import peek
 from ..tracing.recorder import relied
 
 _METHODS = (
-    ["add", "sub", "mul", "div", "pow", "fmod", "remainder", "atan2", "lerp", "addcmul", "addcdiv", "eq", "ne", "lt", "le", "gt", "ge", "masked_fill", "masked_scatter"]
+    *("add", "sub", "mul", "div", "pow", "fmod", "remainder", "atan2", "lerp", "addcmul", "addcdiv"),
+    *("eq", "ne", "lt", "le", "gt", "ge", "masked_fill", "masked_scatter"),
 )
 _OPERATORS = ("add", "sub", "mul", "truediv", "pow", "and", "or", "xor")
-_IN_PLACE = [*(f"{name}_" for name in _METHODS), *(f"__i{name}__" for name in _OPERATORS), "copy_"]
+_IN_PLACE = [*(f"{name}_" for name in _METHODS), *(f"__i{name}__" for name in _OPERATORS), "copy_", "bernoulli_"]
 _OUT_OF_PLACE = [*_METHODS, *(f"__{name}__" for name in (*_OPERATORS, "mod", "eq", "ne", "lt", "le", "gt", "ge"))]
 
 

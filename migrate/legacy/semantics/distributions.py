@@ -4,12 +4,14 @@ import inspect
 from typing import Any
 
 import torch
-from torch import Tensor, distributions
+from torch import Tensor
 
 from ..runtime.era import TRACING, V03
 from ..runtime.operations import as_old, largest_kind
 from ..runtime.switches import Function, provide, replaces
 from ..tracing.recorder import blame, here, relied
+
+distributions: Any = torch.distributions  # its annotations are incomplete
 
 
 def _skip_validation(distribution: type) -> None:
@@ -113,7 +115,7 @@ class Normal(Distribution):
         return self.sample((n,))
 
     def log_prob(self, value: Tensor) -> Any:
-        density = distributions.Normal(self.mean, self.stddev, validate_args=False).log_prob(value)  # type: ignore[no-untyped-call]
+        density = distributions.Normal(self.mean, self.stddev, validate_args=False).log_prob(value)
         return self._old(density, value)
 
 

@@ -1,6 +1,7 @@
 """Functions that make tensors."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,21 @@ from ..runtime.switches import Function, replaces
 from ..runtime.tags import requires_grad
 from ..tracing.recorder import relied
 from .masks import as_bytes
+
+
+@rule("arange", when=V03)
+def arange_end(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    """The end was left out only if `fmod` found no remainder, so `arange(0, 1, 0.1)` had eleven elements."""
+    result = modern(*args, **kwargs)
+    given = dict(zip(("start", "end", "step"), args, strict=False)) | kwargs
+    if "step" not in given or "end" not in given or not result.is_floating_point():
+        return result
+    start, end, step = (float(given.pop(name, 0)) for name in ("start", "end", "step"))
+    count = int(((end if math.fmod(end - start, step) else end - step) - start) / step + 1)
+    if count == result.numel():
+        return result
+    relied("arange-end")
+    return modern(start, start + (count - 0.5) * step, step, **given)
 
 
 @rule("arange", when=not V041)

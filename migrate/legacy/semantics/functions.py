@@ -16,7 +16,7 @@ from ..runtime.switches import Function as Callable
 from ..runtime.switches import provide
 from ..runtime.tags import TENSOR, VARIABLE, VOLATILE
 from ..tracing.recorder import relied
-from .backward import gradient_kind
+from .backward import as_variable, gradient_kind
 from .variables import alias
 
 
@@ -70,7 +70,7 @@ class InplaceFunction(Function):
 def once_differentiable(backward: Callable) -> Callable:
     @functools.wraps(backward)
     def on_tensors(context: Any, *gradients: Any) -> Any:
-        with torch.no_grad():
+        with torch.set_grad_enabled(V03):
             return backward(context, *map(_unwrapped, gradients))
 
     return on_tensors
@@ -86,6 +86,7 @@ class _Call:
     def __init__(self, context: Function, forward: Callable, backward: Callable, on_tensors: bool) -> None:
         self.context, self.old_forward, self.old_backward, self.on_tensors = context, forward, backward, on_tensors
         self.shapes: list[torch.Size | None] = []
+        self.zeros: dict[int, Callable] = {}  # in the instance style, a gradient of `None` counted as zeros
 
     def run(self, inputs: tuple[Any, ...]) -> Any:
         kind = max(VARIABLE, largest_kind(inputs)) if V03 else TENSOR
@@ -97,8 +98,14 @@ class _Call:
         context = self.context
         context.needs_input_grad = ctx.needs_input_grad[1:]
         self.shapes = [value.shape if isinstance(value, Tensor) else None for value in inputs]
+        self.zeros = {
+            position: functools.partial(torch.zeros, value.shape, dtype=value.dtype, device=value.device)
+            for position, value in enumerate(inputs)
+            if isinstance(value, Tensor)
+        }
         given = [_unwrapped(value) for value in inputs] if V03 or self.on_tensors else inputs
-        results = self.old_forward(*given)
+        with torch.set_grad_enabled(V03):  # 0.3 had no such mode: Variables made in here built graphs of their own
+            results = self.old_forward(*given)
         originals = {id(face): value for face, value in zip(given, inputs, strict=True)}
         dirty = {id(tensor): originals[id(tensor)] for tensor in context.dirty_tensors}
         ctx.mark_dirty(*dirty.values())
@@ -112,14 +119,15 @@ class _Call:
     def backward(self, ctx: Any, gradients: tuple[Any, ...]) -> tuple[Any, ...]:
         context, saved = self.context, ctx.saved_tensors
         context.needs_input_grad = ctx.needs_input_grad[1:]
-        context.saved_variables = tuple(_as_variable(tensor, VARIABLE) for tensor in saved) if V03 else saved
+        context.saved_variables = tuple(as_variable(tensor, VARIABLE) for tensor in saved) if V03 else saved
         context.saved_tensors = tuple(map(_unwrapped, saved)) if V03 or self.on_tensors else saved
         if self.on_tensors:
             given = [_unwrapped(gradient) for gradient in gradients]
         else:
-            given = [_as_variable(gradient, gradient_kind()) for gradient in gradients]
+            given = [as_variable(gradient, gradient_kind()) for gradient in gradients]
         try:
-            results = self.old_backward(*given)
+            with torch.set_grad_enabled(V03 or torch.is_grad_enabled()):
+                results = self.old_backward(*given)
         finally:
             context.saved_variables = context.saved_tensors = ()
         results = list(results) if isinstance(results, tuple) else [results]
@@ -129,11 +137,10 @@ class _Call:
             raise RuntimeError(
                 f"{type(context).__name__} returned {len(results)} gradients for {len(self.shapes)} inputs"
             )
+        for position, needed in enumerate(context.needs_input_grad):
+            if needed and results[position] is None and self.on_tensors:
+                results[position] = self.zeros[position]()
         return tuple(map(_fitted, results, self.shapes))
-
-
-def _as_variable(value: Any, kind: int) -> Any:
-    return as_old(value[...], kind) if V03 and isinstance(value, Tensor) and not value.is_sparse else value
 
 
 def _fitted(gradient: Any, shape: torch.Size | None) -> Any:

@@ -66,7 +66,7 @@ def tie_between_two(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> A
 
     result = torch.where(tie, other.reshape(tie.shape) if other.numel() == tie.numel() else other, result)
     if visit:
-        result.register_hook(note)
+        result.register_hook(note)  # type: ignore[no-untyped-call]
     return result
 
 

@@ -155,12 +155,12 @@ def _row(x: Tensor, index: int) -> Any:
     return as_old(row, kind_of(x) if V03 else 0)
 
 
-def traced_iteration(iterable: Any) -> tuple[Any, Value | None]:
-    """What to iterate over in place of `iterable`, and a description of its elements."""
+def traced_iteration(iterable: Any) -> Value | None:
+    """Note what iterating will rely on, and describe the elements."""
     if not issubclass(type(iterable), Tensor):
-        return iterable, None
+        return None
     first = next(iterate(Tensor.__iter__, iterable), None)
-    return iterable, None if first is None else describe(first)
+    return None if first is None else describe(first)
 
 
 @replaces(Tensor, "__reversed__")

@@ -9,10 +9,11 @@ from torch.nn import functional
 from torch.nn.modules.batchnorm import _BatchNorm, _NormBase
 from torch.nn.modules.conv import _ConvNd
 from torch.nn.modules.instancenorm import _InstanceNorm
+from torch.nn.utils.spectral_norm import SpectralNorm
 
-from ..runtime.era import V03, V041
+from ..runtime.era import TRACING, V03, V041
 from ..runtime.operations import old_functions
-from ..runtime.switches import Function, replaces_when_marked
+from ..runtime.switches import BUILT_BY_PROJECT, Function, replaces, replaces_when_marked
 from ..tracing.recorder import relied, relied_through
 from .modules import mark_torch_layers
 
@@ -89,7 +90,7 @@ def instance_norm(modern: Function, self: Any, input: Tensor) -> Any:
 def negative_padding_index(modern: Function, self: nn.Embedding, *args: Any, **kwargs: Any) -> None:
     """The row began as zeros, but no input ever equalled a negative index, so it was trained."""
     modern(self, *args, **kwargs)
-    if ((args[2] if len(args) > 2 else kwargs.get("padding_idx")) or 0) < 0:
+    if (next(iter(args[2:]), kwargs.get("padding_idx")) or 0) < 0:
         relied("embedding-arguments")
         self.padding_idx = None
 
@@ -98,9 +99,9 @@ _from_pretrained: Any = vars(nn.Embedding)["from_pretrained"].__func__
 
 
 def _sparse_came_third(cls: type, embeddings: Tensor, freeze: bool = True, *args: Any, **kwargs: Any) -> Any:
-    if len(args) == 1 and isinstance(args[0], bool):  # today's third argument is an index
+    if [type(arg) for arg in args] == [bool]:  # today's third argument is an index
         relied("embedding-arguments")
-        args, kwargs = (), {**kwargs, "sparse": args[0]}
+        return _from_pretrained(cls, embeddings, freeze, sparse=args[0], **kwargs)
     return _from_pretrained(cls, embeddings, freeze, *args, **kwargs)
 
 
@@ -136,6 +137,36 @@ def softmin(modern: Function, self: nn.Softmin, input: Tensor) -> Any:
 def dropout_copies(modern: Function, self: nn.Dropout, input: Tensor) -> Any:
     result = modern(self, input)
     return result.clone() if result is input and not self.inplace else result
+
+
+@replaces_when_marked(nn.ModuleDict, "update")
+def module_dict_order(modern: Function, self: nn.ModuleDict, modules: Any) -> None:
+    """A plain dict went in sorted, which is then the order of the parameters."""
+    if type(modules) is dict and list(modules) != sorted(modules):
+        relied("module-dict-order")
+        modules = sorted(modules.items())
+    modern(self, modules)
+
+
+@replaces(nn.utils, "spectral_norm", when=V041)
+def spectral_norm(modern: Function, module: nn.Module, *args: Any, **kwargs: Any) -> Any:
+    result = modern(module, *args, **kwargs)
+    vars(next(reversed(module._forward_pre_hooks.values())))[BUILT_BY_PROJECT] = True
+    return result
+
+
+@replaces_when_marked(SpectralNorm, "__call__", when=V041)
+def spectral_norm_eval(modern: Function, self: Any, module: nn.Module, inputs: Any) -> None:
+    """Evaluation reused the weight of the last training pass, even after a step. Loading a state ends that."""
+    original, last = getattr(module, f"{self.name}_orig"), getattr(module, self.name)
+    state = (original._version, original.dtype, original.device)
+    modern(self, module, inputs)
+    if module.training:
+        self.trained_at = state
+    elif getattr(self, "trained_at", None) == state:
+        if TRACING and not torch.equal(last, getattr(module, self.name)):
+            relied("spectral-norm-eval")
+        setattr(module, self.name, last.detach().requires_grad_(original.requires_grad))
 
 
 mark_torch_layers()

@@ -1,6 +1,7 @@
 """`nn.Module` itself. Layers that the project builds are marked, and keep old rules whoever calls them."""
 
 import copy
+import functools
 from sys import _getframe
 from typing import Any
 
@@ -28,21 +29,28 @@ def _subclasses(root: type) -> set[type]:
 
 def mark_torch_layers() -> None:
     """Called last, so that the mark is set before any other rule on `__init__` runs."""
-    layers = _subclasses(nn.Module)
-    mark_instances(*(c for c in layers if "__init__" in vars(c) and c.__module__.startswith("torch.nn.")))
+    layers = [layer for layer in _subclasses(nn.Module) if layer.__module__.startswith("torch.nn.")]
+    mark_instances(*(layer for layer in layers if "__init__" in vars(layer)))
+    # The project may also call `forward` itself, as `super().forward(x)` does.
+    replaces(tuple(layer for layer in layers if "forward" in vars(layer)), "forward")(_as_operation)
 
 
 def _call(self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
     """To the project, a module that it did not write is one more operation."""
     if project.wrote(self.forward) or not (BUILT_BY_PROJECT in self.__dict__ or project.is_calling(_getframe(1))):
         return _modern_call(self, *args, **kwargs)
-    if TRACING and not self._modules and not isinstance(self, nn.modules.loss._Loss):
-        if any(peek(operand).today.strides for operand in tensors_in(args)):
-            return shadow.compared("nn.Module", _harmless_forward, _old_call, False)(self, *args, **kwargs)
-    return _old_call(self, *args, **kwargs)
+    return _as_operation(_modern_call, self, *args, **kwargs)
 
 
-def _old_call(self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+def _as_operation(modern: Function, self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+    is_layer = TRACING and not self._modules and not isinstance(self, nn.modules.loss._Loss)
+    if is_layer and not project.wrote(self.forward) and any(peek(x).today.strides for x in tensors_in(args)):
+        old = functools.partial(_old_call, modern)
+        return shadow.compared("nn.Module", _harmless_forward, old, False)(self, *args, **kwargs)
+    return _old_call(modern, self, *args, **kwargs)
+
+
+def _old_call(modern: Function, self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
     if self.__dict__.get("inplace") and args and isinstance(args[0], Tensor):
         before_write(args[0])
     kind = largest_kind((*args, *kwargs.values())) if V03 else 0
@@ -52,9 +60,9 @@ def _old_call(self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
     if kind == VOLATILE:
         if TRACING and torch.is_grad_enabled() and any(map(requires_grad, self.parameters())):
             recorder.volatile_met_parameter()
-        result = without_graph(_modern_call, (self, *args), kwargs)
+        result = without_graph(modern, (self, *args), kwargs)
     else:
-        result = _modern_call(self, *args, **kwargs)
+        result = modern(self, *args, **kwargs)
     if packed:
         return to_old(result[0], kind), as_old(result[1], kind)
     return as_old(result, kind, args)
@@ -67,7 +75,7 @@ def _harmless_forward(module: nn.Module, *args: Any, **kwargs: Any) -> Any:
     return twin.forward(*args, **kwargs)
 
 
-nn.Module.__call__ = _call
+nn.Module.__call__ = _call  # type: ignore[method-assign]
 
 
 @replaces(nn.Module, "register_forward_hook", "register_forward_pre_hook", when=V03)

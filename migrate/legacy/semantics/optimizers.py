@@ -96,7 +96,7 @@ def _unchanged_step(modern: Function, optimizer: optim.Optimizer, *closure: Any)
     """Today's algorithm, which wants its counters as tensors where they used to be numbers."""
     counters = () if isinstance(optimizer, optim.LBFGS | optim.SparseAdam) else ("step", "eta", "mu")
     _convert_counters(optimizer, counters, lambda number: torch.tensor(float(number), device="cpu"))
-    with torch.autograd._unsafe_preserve_version_counter(tuple(_parameters(optimizer))):
+    with torch.autograd.grad_mode._unsafe_preserve_version_counter(tuple(_parameters(optimizer))):
         result = modern(optimizer, *closure)
     _convert_counters(optimizer, counters[:1], int)
     return result
@@ -117,7 +117,7 @@ def _switch_step(optimizer_class: Any, algorithm: Function | None) -> None:
             _trace_step(self)
         if algorithm is None or any(group.get(option) for group in self.param_groups for option in _MODERN_OPTIONS):
             return _unchanged_step(modern, self, closure)
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             loss = closure() if closure else None
         algorithm(self)
         return loss
@@ -199,8 +199,8 @@ for _class, _algorithm in (_ALGORITHMS | dict.fromkeys(_UNCHANGED)).items():
     mark_instances(_class)
 
 # `torch.optim` deletes the names of its submodules.
-for _name in ["optimizer", "sgd", "adam", "sparse_adam", "adadelta", "adagrad", "adamax", "asgd", "lbfgs", "rmsprop", "rprop"]:
-    provide(optim, _name, sys.modules[f"torch.optim.{_name}"])
+for _class in (optim.Optimizer, *_ALGORITHMS, *_UNCHANGED):
+    provide(optim, _class.__module__.rpartition(".")[2], sys.modules[_class.__module__])
 
 
 @replaces(nn.utils, "clip_grad_norm", "clip_grad_norm_")

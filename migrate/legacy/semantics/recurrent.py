@@ -13,7 +13,8 @@ from ..runtime.switches import Function, provide, replaces, replaces_when_marked
 from ..runtime.tags import VARIABLE
 from ..tracing.recorder import relied
 
-_ModernPacked = rnn.PackedSequence
+_ModernPacked: Any = rnn.PackedSequence
+_CONVERSIONS = ("cpu", "cuda", "to", "double", "float", "half", "long", "int", "short", "char", "byte")
 
 
 class _Pair(NamedTuple):
@@ -28,14 +29,12 @@ class PackedSequence(_Pair):
         relied("packed-sequence")
         return super().__iter__()
 
-    def cuda(self, *args: Any, **kwargs: Any) -> "PackedSequence":
-        return self if not torch.cuda.is_available() else PackedSequence(self.data.cuda(*args, **kwargs), self[1])
-
-    def cpu(self) -> "PackedSequence":
-        return PackedSequence(self.data.cpu(), self.batch_sizes)
-
-    def to(self, *args: Any, **kwargs: Any) -> "PackedSequence":
-        return PackedSequence(old_methods["to"](self.data, *args, **kwargs), self.batch_sizes)
+    def __getattr__(self, name: str) -> Any:
+        if name == "is_cuda":
+            return self.data.is_cuda
+        if name not in _CONVERSIONS:
+            raise AttributeError(f"'PackedSequence' object has no attribute {name!r}")
+        return lambda *args, **kwargs: PackedSequence(old_methods[name](self.data, *args, **kwargs), self.batch_sizes)
 
 
 def to_modern(value: Any) -> Any:

@@ -94,7 +94,8 @@ def _give_number(name: str) -> None:
 
 for _name in ("sum", "mean", "prod", "var", "std", "norm"):
     _accumulate_in_double(_name)
-for _name in ["sum", "mean", "prod", "var", "std", "norm", "max", "min", "median", "dist", "dot", "trace", "matmul", "__matmul__", "select"]:
+    _give_number(_name)
+for _name in ("max", "min", "median", "dist", "dot", "trace", "matmul", "__matmul__", "select"):
     _give_number(_name)
 
 

@@ -18,6 +18,7 @@ import torch.utils.model_zoo
 import torch.utils.serialization
 from torch import Tensor
 
+from .. import project
 from ..runtime.operations import old_functions, old_methods, removed
 from ..runtime.switches import provide, replaces
 from ..tracing.recorder import relied
@@ -74,6 +75,7 @@ _six = _module(
     imap=map,
     container_abcs=collections.abc,
 )
+provide(torch, "__version__", project.settings.release.value, "version-test")
 provide(torch, "_six", _six, "removed-api")
 for _name in ("load_lua", "T7Reader", "read_lua_file"):
     provide(torch.utils.serialization, _name, Gone(f"torch.utils.serialization.{_name}"))

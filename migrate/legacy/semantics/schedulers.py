@@ -67,7 +67,7 @@ def scheduler_order(modern: Function, self: Any, epoch: int | None = None) -> No
 def _differs_today(self: Any, rates: list[float]) -> bool:
     """Today the schedule is one epoch ahead, and builds on a rate that was set by hand."""
     rate = _RATES.get(type(self))
-    if rate is None or self._last_lr != [group["lr"] for group in self.optimizer.param_groups]:
+    if rate is None or vars(self).get("_last_lr") != [group["lr"] for group in self.optimizer.param_groups]:
         return True
     return rates != [rate(self, base, self.last_epoch + 1) for base in self.base_lrs]
 

@@ -139,7 +139,7 @@ def _has_attribute(value: Any, name: str) -> bool:
     """A common way to tell a Tensor from a Variable."""
     if isinstance(value, Tensor) and name in ("grad", "grad_fn", "requires_grad", "volatile", "backward", "data"):
         return tested(bool(kind_of(value)), True)
-    return _has_attribute_as_project(value, name)
+    return bool(_has_attribute_as_project(value, name))
 
 
 # Compiled as project code, so that `hasattr(torch, "gesv")` sees what the project would.

@@ -205,7 +205,7 @@ def detach_view(modern: Function, x: Tensor) -> Any:
         return modern(x)
     if requires_grad(x):
         relied("changed-arguments")
-        torch._C._swap_tensor_impl(x, native.detach(x))  # type: ignore[attr-defined]
+        torch._C._swap_tensor_impl(x, native.detach(x))
     return x
 
 
@@ -228,4 +228,4 @@ def _new_parameter(cls: type, data: Any = None, requires_grad: bool = True) -> A
 
 _modern_new: Any = torch.nn.Parameter.__new__
 if V03:
-    torch.nn.Parameter.__new__ = staticmethod(_new_parameter)  # type: ignore[assignment]
+    torch.nn.Parameter.__new__ = staticmethod(_new_parameter)  # type: ignore[method-assign]

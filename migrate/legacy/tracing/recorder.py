@@ -13,10 +13,13 @@ from . import saving
 
 _NO_RESULT: Any = object()
 
-# These three need torch, and are filled in when old semantics are installed.
-describe: Callable[[Any], Value]
-old_iteration: Callable[[Any], tuple[Any, Value | None]]
-old_truth_test: Callable[[Any], None]
+
+class WithTorch:
+    """What the recorder needs torch for. It is filled in when old semantics are installed."""
+
+    describe: Callable[[Any], Value]
+    iterate: Callable[[Any], Value | None]  # describes the elements
+    test: Callable[[Any], Value | None]
 
 
 @dataclass(frozen=True)
@@ -140,7 +143,7 @@ def begin(site: int) -> int:
 def operand(site: int, role: str, value: Any) -> Any:
     visits = _open.get(id(sys._getframe(1)))
     if visits and visits[-1].site == site:
-        visits[-1].operands.append((role, describe(value)))
+        visits[-1].operands.append((role, WithTorch.describe(value)))
     return value
 
 
@@ -150,7 +153,7 @@ def end(site: int, value: Any = _NO_RESULT) -> Any:
     while visits and visits[-1].site != site:
         _abandon(visits.pop())
     if visits:
-        visit, result = visits.pop(), None if value is _NO_RESULT else describe(value)
+        visit, result = visits.pop(), None if value is _NO_RESULT else WithTorch.describe(value)
         visit.close(result)
         if visit.volatile_visits is not None:
             _pass_volatile_outwards(visit, result, frame)
@@ -160,22 +163,22 @@ def end(site: int, value: Any = _NO_RESULT) -> Any:
 
 
 def iterated(site: int, role: str, value: Any) -> Any:
-    return _use(sys._getframe(1), site, role, value, old_iteration)
+    return _use(sys._getframe(1), site, role, value, WithTorch.iterate)
 
 
 def tested(site: int, role: str, value: Any) -> Any:
-    return _use(sys._getframe(1), site, role, value, lambda value: (value, old_truth_test(value)))
+    return _use(sys._getframe(1), site, role, value, WithTorch.test)
 
 
-def _use(frame: FrameType, site: int, role: str, value: Any, use: Callable[[Any], tuple[Any, Value | None]]) -> Any:
+def _use(frame: FrameType, site: int, role: str, value: Any, use: Callable[[Any], Value | None]) -> Any:
     visit, result = Visit(site), None
-    visit.operands.append((role, describe(value)))
+    visit.operands.append((role, WithTorch.describe(value)))
     visits = _open.setdefault(id(frame), [])
     while visits and visits[-1].site not in _places[site].enclosing:
         _abandon(visits.pop())
     visits.append(visit)
     try:
-        value, result = use(value)
+        result = use(value)
         return value
     finally:
         visits.pop().close(result)

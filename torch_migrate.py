@@ -3,6 +3,8 @@
 import os
 import sys
 
+__all__ = ["assert_equivalent", "main"]
+
 
 def main() -> None:
     sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
@@ -14,6 +16,34 @@ def main() -> None:
     from migrate.cli import cli
 
     cli(prog_name="torch-migrate")
+
+
+def assert_equivalent(
+    command: str,
+    *,
+    before: str | os.PathLike[str] = "HEAD",
+    after: str | os.PathLike[str] = ".",
+    release: str | None = None,
+    devices: tuple[str, ...] | list[str] = (),
+    max_steps: int | None = None,
+    timeout: float | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    before_python: str | os.PathLike[str] | None = None,
+) -> str:
+    """Run `torch-migrate verify`. Return its report if the verdict is "equivalent", else raise `AssertionError`."""
+    __tracebackhide__ = True  # for pytest
+    import subprocess
+
+    options = {"run": command, "before": before, "after": after, "from": release, "before-python": before_python}
+    numbers = {"max-steps": max_steps, "timeout": timeout, "rtol": rtol, "atol": atol}
+    given = [*options.items(), *numbers.items(), *(("device", device) for device in devices)]
+    # In a process of its own, since the caller may have imported a `migrate` that is not ours.
+    argv = [sys.executable, __file__, "verify", *(f"--{name}={value}" for name, value in given if value is not None)]
+    done = subprocess.run(argv, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise AssertionError(done.stdout + done.stderr)
+    return done.stdout
 
 
 if __name__ == "__main__":

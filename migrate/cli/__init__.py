@@ -8,7 +8,7 @@ import click
 from migrate.errors import UserError
 
 # Each command lives in the module of its name and is imported only when needed.
-COMMANDS = ("apply", "check", "run", "rules", "explain")
+COMMANDS = ("apply", "check", "run", "verify", "rules", "explain")
 
 
 class Failure(click.ClickException):

@@ -19,6 +19,7 @@ from migrate.harness.process import Ending, Limits, execute
 from migrate.harness.scratch import Scratch
 
 PROBE_PACKAGE = "_torch_migrate_probe"  # a name that no project has
+_INSIDE = "TORCH_MIGRATE_ISOLATED"
 _TAIL_BYTES, _TAIL_LINES = 2**16, 30
 _PROBE_FRAME = re.compile(rf'^  File "[^"\n]*/{PROBE_PACKAGE}/.*\n(?:    .*\n)*', re.MULTILINE)
 _NEVER_REDIRECTED = frozenset({"PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME"})  # they locate the interpreter
@@ -53,6 +54,8 @@ def run_isolated(
 
     `aliases` are other versions of the project: paths into them lead to the scratch copy as well.
     """
+    if os.environ.get(_INSIDE):
+        raise UserError("the command calls torch-migrate again, which would never end; leave that test out of it")
     projects = sorted({scratch.project, *aliases}, key=lambda path: -len(path.parts))
     arguments = [_redirect_argument(word, projects, scratch.root) for word in command.arguments]
     if command.script is not None:
@@ -109,7 +112,7 @@ def _environment(command: Command, projects: Sequence[Path], root: Path) -> dict
         parts = environment[name].split(os.pathsep)
         environment[name] = os.pathsep.join(_redirect(part, projects, root) for part in parts)
     environment.setdefault("MPLBACKEND", "Agg")  # a plot window would wait for ever
-    return environment | {"PWD": str(root), "PYTHONDONTWRITEBYTECODE": "1", "GIT_OPTIONAL_LOCKS": "0"}
+    return environment | {_INSIDE: "1", "PWD": str(root), "PYTHONDONTWRITEBYTECODE": "1", "GIT_OPTIONAL_LOCKS": "0"}
 
 
 def _redirect_argument(word: str, projects: Sequence[Path], root: Path) -> str:

@@ -1,5 +1,4 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-# ruff: noqa: UP004, UP008, UP024, UP031, UP032, SIM105, SIM115
 """Keep the program's writes inside the scratch copy, where bulk data is only linked."""
 
 import errno
@@ -9,6 +8,9 @@ import os
 import shutil
 import sys
 import threading
+import types
+
+from .patching import wrap, wrap_builtin
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _MOST_LINKS = 40
@@ -140,27 +142,13 @@ class Guard(object):
             self.prepare(path, refuse=False)
 
     def _wrap(self, module, name, before):
+        def guarded(original, *args, **kwargs):
+            if not any(key.endswith("dir_fd") and value is not None for key, value in kwargs.items()):
+                before(*args, **kwargs)
+            return original(*args, **kwargs)
+
         original = getattr(module, name, None)
-        if original is not None:
-            guarded = _Guarded(module.__name__, name, original, before)
-            setattr(module, name, guarded)
-            for feature in ("supports_dir_fd", "supports_fd", "supports_follow_symlinks"):
-                if original in getattr(os, feature, ()):
-                    getattr(os, feature).add(guarded)
-
-
-class _Guarded(object):
-    """Like the builtin it stands for, it does not bind as a class attribute, and it pickles by name."""
-
-    def __init__(self, module, name, original, before):
-        vars(self).update(getattr(original, "__dict__", {}))
-        self.__module__, self.__name__, self.__qualname__, self.__doc__ = module, name, name, original.__doc__
-        self.__wrapped__, self._before = original, before
-
-    def __call__(self, *args, **kwargs):
-        if not any(name.endswith("dir_fd") and value is not None for name, value in kwargs.items()):
-            self._before(*args, **kwargs)
-        return self.__wrapped__(*args, **kwargs)
-
-    def __reduce__(self):
-        return self.__name__
+        (wrap if isinstance(original, types.FunctionType) else wrap_builtin)(module, name, guarded)
+        for feature in ("supports_dir_fd", "supports_fd", "supports_follow_symlinks"):
+            if original in getattr(os, feature, ()):
+                getattr(os, feature).add(getattr(module, name))

@@ -1,6 +1,5 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-# ruff: noqa: UP004, UP008, UP024, UP031, UP032, SIM105, SIM115
-"""Wrap functions, and wait for a module to be imported before wrapping its."""
+"""Wrap functions, and wait for a module to be imported before wrapping what it defines."""
 
 import functools
 import importlib
@@ -33,6 +32,24 @@ def wrap_once(cls, name, wrapper):
         wrap(owner, name, wrapper)
 
 
+def wrap_builtin(module, name, wrapper):
+    """Like `wrap`, for a function that code may keep as a class attribute, where it must not become a method."""
+    if hasattr(module, name):
+        setattr(module, name, _Builtin(module.__name__, name, getattr(module, name), wrapper))
+
+
+class _Builtin(object):
+    def __init__(self, module, name, original, wrapper):
+        self.__module__, self.__name__, self.__qualname__, self.__doc__ = module, name, name, original.__doc__
+        self.__wrapped__, self._wrapper = original, wrapper
+
+    def __call__(self, *args, **kwargs):
+        return self._wrapper(self.__wrapped__, *args, **kwargs)
+
+    def __reduce__(self):
+        return self.__name__
+
+
 def after_import(name, callback):
     """Importing torch ourselves would come before the program's own settings, such as `OMP_NUM_THREADS`."""
     if name in sys.modules:
@@ -61,7 +78,12 @@ class _Watcher(object):
 
             def exec_module(module):
                 del spec.loader.exec_module
-                execute(module)
+                tracer = sys.gettrace()
+                sys.settrace(None)  # a line tracer would make these large imports much slower
+                try:
+                    execute(module)
+                finally:
+                    sys.settrace(tracer)
                 self._notify(name)
 
             spec.loader.exec_module = exec_module

@@ -1,5 +1,4 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-# ruff: noqa: UP004, UP008, UP024, UP031, UP032, SIM105, SIM115
 """What `sitecustomize` calls in every Python process of a run."""
 
 import json

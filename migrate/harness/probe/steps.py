@@ -1,5 +1,4 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-# ruff: noqa: UP004, UP008, UP024, UP031, UP032, SIM105, SIM115
 """Count optimiser steps, and stop the program at the limit."""
 
 import os
@@ -15,13 +14,16 @@ class Steps(object):
         self.folder, self.limit = folder, limit
         self.taken = 0
         self.has_optimiser = False
-        self.around = lambda optimiser, step: step()
+        self.before_step = self.after_step = lambda optimiser: None
         self.before_stop = lambda: None
         self._stepping = threading.local()
 
     def install(self, torch):
         for name in ("__init__", "__setstate__"):
             wrap(torch.optim.Optimizer, name, self._on_new_optimiser)
+        legacy = sys.modules.get("_torch_migrate.legacy.project")
+        if legacy:  # the runtime asks who called `step`: let it look past these wrappers
+            legacy.owners.update({function.__code__.co_filename: None for function in (wrap, self._on_step)})
 
     def _on_new_optimiser(self, original, optimiser, *args, **kwargs):
         """Wrapped this late, `step` includes the project's own optimisers and the legacy runtime's."""
@@ -37,7 +39,10 @@ class Steps(object):
             self.stop()  # only now, so that the code after the last allowed step has run
         self._stepping.active = True
         try:
-            return self.around(optimiser, lambda: original(optimiser, *args, **kwargs))
+            self.before_step(optimiser)
+            result = original(optimiser, *args, **kwargs)
+            self.after_step(optimiser)
+            return result
         finally:
             self._stepping.active = False
             self.taken += 1

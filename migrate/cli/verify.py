@@ -1,0 +1,66 @@
+"""`torch-migrate verify`: run the code before and after its migration, and compare."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from migrate.errors import UserError
+from migrate.harness import sides, verification
+from migrate.harness.releases import old_release
+from migrate.harness.render import render
+from migrate.release import SPELLINGS
+
+
+@click.command()
+@click.option(
+    "--run",
+    "commands",
+    multiple=True,
+    required=True,
+    metavar="COMMAND",
+    help='What to run, such as "python train.py". Repeatable.',
+)
+@click.option("--before", default="HEAD", show_default=True, metavar="DIR_OR_GIT_REV", help="The old code.")
+@click.option(
+    "--after",
+    default=".",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The migrated code. Default: the current folder.",
+)
+@click.option(
+    "--from",
+    "release",
+    type=click.Choice(list(SPELLINGS)),
+    help="The PyTorch release that the old code was written for. Detected if left out.",
+)
+@click.option(
+    "--before-python",
+    metavar="PATH",
+    help="Run the old code with this Python and its own torch, not on the legacy runtime.",
+)
+@click.option(
+    "--device",
+    "devices",
+    multiple=True,
+    type=click.Choice(verification.DEVICES),
+    help="Repeatable. Default: cpu, and cuda if there is a GPU.",
+)
+@click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop each run after N optimiser steps.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Stop each run after this long.")
+@click.option("--rtol", type=float, help="Relative tolerance. Default: by dtype, 1e-4 for float32.")
+@click.option("--atol", type=float, help="Absolute tolerance. Default: by dtype, 1e-5 for float32.")
+@click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="How to report.")
+def verify(before: str, after: Path, release: str | None, output_format: str, **options: Any) -> None:
+    """Run the old and the migrated code, and name the first value that differs.
+
+    Exits with 0 if they are equivalent, 1 if they differ, and 2 if they could not be compared.
+    """
+    old = sides.folder_or_revision(before, after)
+    try:
+        verdict = verification.verify(old, after, old_release(release, old), **options)
+    except OSError as error:  # such as a full disk; exit 1 would read as "different"
+        raise UserError(f"could not compare: {error}") from error
+    click.echo(render(verdict, output_format))
+    sys.exit(verdict.exit_code)

@@ -1,0 +1,96 @@
+"""What the port changed, line by line."""
+
+import ast
+import difflib
+import re
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from types import CodeType
+
+from migrate.harness.sides import Side
+from migrate.harness.verdict import Location
+from migrate.sources import syntax
+
+_MESSAGE_CALLS = frozenset({"print", "write", "debug", "info", "warning", "error"})
+
+
+class Edits:
+    def __init__(self, before: Side, after: Side) -> None:
+        self.before, self.after = before, after
+        self._changed = sorted(path for path, text in after.sources.items() if before.sources.get(path) != text)
+        self._blocks = {
+            path: difflib.SequenceMatcher(None, _lines(before, path), _lines(after, path), autojunk=False).get_opcodes()
+            for path in self._changed
+        }
+
+    @cached_property
+    def lines(self) -> dict[str, list[int]]:
+        """The new or changed lines of the after side that hold code."""
+        found = {}
+        for path, blocks in self._blocks.items():
+            changed = {line + 1 for tag, _, _, start, end in blocks if tag != "equal" for line in range(start, end)}
+            found[path] = sorted(changed & _executable_lines(self.after.sources[path]))
+        return {path: lines for path, lines in found.items() if lines}
+
+    def in_after(self, location: Location) -> tuple[Location, bool]:
+        """Where a line of the before side went, and whether the port changed it."""
+        for tag, start, end, new_start, new_end in self._blocks.get(location.file, ()):
+            if start < location.line <= end:
+                line = min(new_start + location.line - start, max(new_end, new_start + 1))
+                return Location(location.file, line), tag != "equal"
+        return location, location.file not in self.after.sources
+
+    @cached_property
+    def reworded(self) -> frozenset[str]:
+        """Words that the port added to its messages or took out of them. They are not results."""
+        words: set[str] = set()
+        for path in self._changed:
+            words |= _message_words(self.before.sources.get(path, b"")) ^ _message_words(self.after.sources[path])
+        return frozenset(words)
+
+
+def parse(source: bytes) -> ast.Module | None:
+    try:
+        return syntax.parse(source.decode("utf-8-sig", errors="replace"), "<project>")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _lines(side: Side, path: str) -> list[bytes]:
+    return [line.strip() for line in side.sources.get(path, b"").splitlines()]
+
+
+def _executable_lines(source: bytes) -> set[int]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            pending = [compile(source, "<project>", "exec", dont_inherit=True)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set(range(1, len(source.splitlines()) + 1))  # it cannot run, so none of it will count as executed
+    lines = set()
+    while pending:
+        code = pending.pop()
+        lines |= {line for _, _, line in code.co_lines() if line}
+        pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return lines
+
+
+def _message_words(source: bytes) -> set[str]:
+    tree = parse(source)
+    calls = [node for node in (ast.walk(tree) if tree else ()) if isinstance(node, ast.Call)]
+    messages = [c for c in calls if getattr(c.func, "id", getattr(c.func, "attr", "")) in _MESSAGE_CALLS]
+    texts = [text for call in messages for argument in call.args for text in _fixed_text(argument)]
+    return set(re.findall(r"[^\W\d]\w*", re.sub(r"%[-+ #\d.]*\w|\{[^{}]*\}", " ", " ".join(texts))))
+
+
+def _fixed_text(node: ast.expr) -> Iterator[str]:
+    """Only text that is printed whatever the values are: in `"yes" if x else "no"` the words are a result."""
+    match node:
+        case ast.Constant(value=str(text)):
+            yield text
+        case ast.JoinedStr(values=parts):
+            for part in parts:
+                yield from _fixed_text(part)
+        case ast.BinOp(op=ast.Mod(), left=template) | ast.Call(func=ast.Attribute(attr="format", value=template)):
+            yield from _fixed_text(template)

@@ -1,0 +1,218 @@
+# mypy: allow-untyped-defs, allow-untyped-calls
+"""Observe losses, gradients, learning rates, parameters and checkpoints."""
+
+import numpy as np
+import torch
+
+from .arrays import data_of, describe, describe_all, fill, is_tensor, to_array
+from .patching import wrap
+
+DEFAULT_EPS = 1e-8
+_MOST_TAPE_BYTES = 8 * 2**30
+
+
+class Tape(object):
+    """One run's gradients and parameters in full, for another run to take over at each step."""
+
+    def __init__(self, journal, path, follow):
+        self.journal, self.follow = journal, follow
+        self._file = open(path, "rb" if follow else "wb")
+
+    def exchange(self, tensors):
+        for tensor in tensors:
+            dense = tensor is not None and not data_of(tensor).is_sparse
+            if self._file.closed:
+                return
+            if self.follow:
+                self._read_into(tensor if dense else None)
+            elif self._file.tell() > _MOST_TAPE_BYTES:
+                self.journal.fact("tape-full")
+                self._file.close()
+            else:
+                np.save(self._file, to_array(tensor) if dense else np.zeros(0))
+                self._file.flush()
+
+    def _read_into(self, tensor):
+        try:
+            array = np.load(self._file)
+        except (EOFError, IOError, ValueError):
+            self._file.close()
+            return
+        if tensor is not None and array.size and array.shape == tuple(tensor.size()):
+            fill(tensor, array)
+
+
+class Training(object):
+    def __init__(self, journal, steps, layers, tape):
+        self.journal, self.steps, self.layers, self.tape = journal, steps, layers, tape
+        self._names = {}  # by the id of a parameter
+        self._on_tape = set()  # the ids of parameters that both runs have had in common
+        self._stepping = None
+        self._updating_by_hand = None
+
+    def install(self):
+        wrap(torch.autograd, "backward", self._on_backward)
+        wrap(torch.autograd, "grad", self._on_grad)
+        wrap(torch, "save", self._on_save)
+        self.steps.before_step, self.steps.after_step = self._before_step, self._after_step
+        self.layers.before_outermost_call = self._after_update_by_hand
+
+    def _is_observing(self):
+        if not self.journal.is_main:
+            self.journal.fact("trains-in-child")
+        return self.journal.is_main and not self.journal.flags.busy
+
+    def _on_backward(self, original, *args, **kwargs):
+        outputs = args[0] if args else kwargs.get("tensors", kwargs.get("variables"))
+        if not (is_tensor(outputs) or isinstance(outputs, (list, tuple))) or not self._is_observing():
+            return original(*args, **kwargs)
+        seeds = args[1] if len(args) > 1 else kwargs.get("grad_tensors", kwargs.get("grad_variables"))
+        outputs = _listed(outputs)
+        result = original(*args, **kwargs)
+        with self.journal.looking():
+            pairs = zip(outputs, _listed(seeds) + [None] * len(outputs))
+            self.journal.values("loss", "", "", [describe("", _weighted(*pair)) for pair in pairs])
+            if not self.steps.has_optimiser:  # otherwise only the gradients that reach a step matter
+                self._observe_leaves(outputs)
+        return result
+
+    def _on_grad(self, original, *args, **kwargs):
+        result = original(*args, **kwargs)
+        if self.journal.is_main and not self.journal.flags.busy:
+            with self.journal.looking():
+                self.journal.values("autograd.grad", "", "", describe_all(result))
+        return result
+
+    def _on_save(self, original, *args, **kwargs):
+        result = original(*args, **kwargs)
+        # Pickling a tensor calls `torch.save` on its storage, which has no leaves.
+        if self.journal.is_main and not self.journal.flags.busy:
+            with self.journal.looking():
+                described = describe_all(args[0] if args else kwargs.get("obj"))
+                if described:
+                    self.journal.values("saved", "", "", described)
+        return result
+
+    def _observe_leaves(self, outputs):
+        leaves = _leaves(outputs)
+        ids = {id(leaf) for leaf in leaves}
+        named = [(name, parameter) for name, parameter in self.layers.named_parameters() if id(parameter) in ids]
+        known = {id(parameter) for _, parameter in named}
+        others = sorted((leaf for leaf in leaves if id(leaf) not in known), key=lambda leaf: tuple(leaf.size()))
+        labelled = named + [("tensor %d" % number, leaf) for number, leaf in enumerate(others, 1)]
+        self._observe_gradients("by hand", labelled)
+        if named and self._updating_by_hand is None:
+            self._updating_by_hand = (named, [to_array(parameter) for _, parameter in named])
+
+    def _after_update_by_hand(self):
+        if self._updating_by_hand is not None:
+            (named, old), self._updating_by_hand = self._updating_by_hand, None
+            with self.journal.looking():
+                self._observe_update("by hand", named, old, {})
+
+    def _before_step(self, optimiser):
+        self._stepping = None
+        if not self._is_observing():
+            return
+        with self.journal.looking():
+            pairs = [(group, p) for group in optimiser.param_groups for p in group["params"] if p.requires_grad]
+            named = self._named([parameter for _, parameter in pairs])
+            key = "optimiser %d" % sum(parameter.numel() for _, parameter in named)
+            rates = sorted({float(group["lr"]) for group, _ in pairs if group.get("lr") is not None})
+            self._observe_gradients(key, named)
+            self.journal.values("learning rate", key, type(optimiser).__name__, [describe("", rates)])
+            if self.tape:
+                self.tape.exchange([parameter.grad for _, parameter in named])
+            self._stepping = (key, named, [to_array(parameter) for _, parameter in named])
+
+    def _after_step(self, optimiser):
+        if self._stepping is not None:
+            (key, named, old), self._stepping = self._stepping, None
+            with self.journal.looking():
+                self._observe_update(key, named, old, _default_adam_states(optimiser))
+
+    def _named(self, parameters):
+        if any(id(parameter) not in self._names for parameter in parameters):
+            self._names = {id(p): "parameter %d" % number for number, p in enumerate(parameters, 1)}
+            self._names.update((id(parameter), name) for name, parameter in self.layers.named_parameters())
+        return [(self._names[id(parameter)], parameter) for parameter in parameters]
+
+    def _observe_gradients(self, key, named):
+        """No gradient is the same as a zero gradient: `zero_grad` used to leave zeros."""
+        described = [describe(name, np.zeros_like(to_array(p)) if p.grad is None else p.grad) for name, p in named]
+        self.journal.values("gradient", key, "", described)
+
+    def _observe_update(self, key, named, old, adam_states):
+        new = [to_array(parameter) for _, parameter in named]
+        changes = [after - before if after.shape == before.shape else after for after, before in zip(new, old)]
+        details = {"default_adam": bool(adam_states), "norm": _norm(new)}
+        values = old if self.tape else new  # on a tape, the update is judged by itself
+        if self.tape:
+            details["taken_over"] = self._on_tape.issuperset(id(parameter) for _, parameter in named)
+            self._on_tape.update(id(parameter) for _, parameter in named)
+        self.journal.values("parameter", key, "", [describe(n, x) for (n, _), x in zip(named, values)], **details)
+        self.journal.values("step size", key, "", [describe("", _norm(changes))], **details)
+        if not self.tape:
+            return
+        described = [describe(name, change) for (name, _), change in zip(named, changes)]
+        if adam_states and self.tape.follow:
+            for (name, parameter), change in zip(named, changes):
+                described.append(describe(name, change * _old_eps_factor(adam_states.get(id(parameter)))))
+        peaks = [float(np.abs(array).max()) if array.size else 0.0 for array in new]
+        self.journal.values("update", key, "", described, peaks=peaks, **details)
+        self.tape.exchange([parameter for _, parameter in named])
+
+
+def _listed(values):
+    return [values] if values is None or is_tensor(values) else list(values)
+
+
+def _weighted(output, seed):
+    """`loss.backward(minus_one)` and `(-loss).backward()` are the same thing."""
+    values = to_array(output)
+    if seed is not None:
+        weights = to_array(seed)
+        values = values * (weights.reshape(values.shape) if weights.size == values.size else weights.reshape(-1)[:1])
+    return np.asarray(values.sum())
+
+
+def _norm(arrays):
+    flat = [array.reshape(-1) for array in arrays]
+    with np.errstate(all="ignore"):
+        return float(
+            np.sqrt(
+                sum(abs(np.einsum("i,i", array, array, dtype="float64")) for array in flat if array.dtype.kind == "f")
+            )
+        )
+
+
+def _leaves(outputs):
+    pending, seen, found = [output.grad_fn for output in outputs], set(), []
+    while pending:
+        node = pending.pop()
+        if node is not None and node not in seen:
+            seen.add(node)
+            pending.extend(following for following, _ in node.next_functions)
+            if type(node).__name__ == "AccumulateGrad":
+                found.append(node.variable)
+    return found
+
+
+def _default_adam_states(optimiser):
+    if not isinstance(optimiser, torch.optim.Adam):
+        return {}
+    return {
+        id(parameter): (group["betas"][1], optimiser.state[parameter])
+        for group in optimiser.param_groups
+        for parameter in group["params"]
+        if group["eps"] == DEFAULT_EPS and parameter in optimiser.state
+    }
+
+
+def _old_eps_factor(entry):
+    """Old Adam added `eps` before the bias correction. This turns today's update into that one."""
+    if not entry or "exp_avg_sq" not in entry[1]:
+        return 1
+    beta, state = entry
+    root = np.sqrt(to_array(state.get("max_exp_avg_sq", state["exp_avg_sq"])))
+    return (root + DEFAULT_EPS * float(np.sqrt(1 - beta ** float(state["step"])))) / (root + DEFAULT_EPS)

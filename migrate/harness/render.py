@@ -1,0 +1,118 @@
+"""A verdict as text for people, or as JSON for programs."""
+
+import json
+import math
+import textwrap
+from typing import Any
+
+from migrate.harness.verdict import Comparison, Coverage, Difference, Location, Result, Seen, Verdict
+
+VERSION = 1
+_HEADLINES = {
+    Result.EQUIVALENT: "Equivalent",
+    Result.DIFFERENT: "Different",
+    Result.NOISY: "Could not compare: the program is noisy",
+    Result.NOT_COMPARED: "Could not compare",
+}
+_MISSED_SHOWN = 5
+
+
+def render(verdict: Verdict, output_format: str = "text") -> str:
+    return json.dumps(as_document(verdict), indent=2) if output_format == "json" else _text(verdict)
+
+
+def as_document(verdict: Verdict) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "result": verdict.result.value,
+        "before": {"source": verdict.before, "runtime": verdict.before_runtime},
+        "after": {"source": verdict.after, "runtime": verdict.after_runtime},
+        "devices": verdict.devices,
+        "comparisons": [_plain(comparison) for comparison in verdict.comparisons],
+        "coverage": {"executed": verdict.coverage.executed, **_plain(verdict.coverage)},
+        "hazards": [_plain(hazard) for hazard in verdict.hazards],
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Location):
+        return value._asdict()
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None  # JSON has no infinity; `text` shows the two values
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: _plain(item) for name, item in vars(value).items()}
+    return value
+
+
+def _text(verdict: Verdict) -> str:
+    lines = [
+        f"Before: {verdict.before}, on {verdict.before_runtime}",
+        f"After:  {verdict.after}, on {verdict.after_runtime}",
+    ]
+    for comparison in verdict.comparisons:
+        lines += ["", *_comparison(comparison)]
+    for hazard in verdict.hazards:
+        side = " (before)" if hazard.side == "before" else ""
+        lines += ["", f"{hazard.location}{side}: hazard {hazard.name}: {hazard.message}", f"  {hazard.advice}"]
+    lines += [
+        "",
+        _coverage(verdict.coverage),
+        *(f"{name.upper()}: {status}" for name, status in verdict.devices.items()),
+    ]
+    hazards = f", with {_count(len(verdict.hazards), 'hazard')}" if verdict.hazards else ""
+    return "\n".join([*lines, f"{_HEADLINES[verdict.result]}{hazards}."])
+
+
+def _comparison(comparison: Comparison) -> list[str]:
+    lines = [f"{comparison.command}: {comparison.first} against {comparison.second}"]
+    if comparison.result is Result.EQUIVALENT:
+        steps = f" over {_count(comparison.steps, 'step')}" if comparison.steps else ""
+        lines.append(
+            f"  {_count(comparison.values, 'tensor')} and {_count(comparison.printed, 'printed number')} agree{steps}"
+        )
+    elif comparison.result is not Result.DIFFERENT:
+        lines.append(f"  {comparison.reason}")
+    if comparison.difference:
+        noisy = comparison.result is Result.NOISY
+        lines += _difference(
+            comparison.difference, ("one run", "another") if noisy else (comparison.first, comparison.second)
+        )
+    if comparison.stderr:
+        lines += ["  Its last output:", textwrap.indent(comparison.stderr, "    ")]
+    return lines + [f"  Note: {note}" for note in comparison.notes]
+
+
+def _difference(difference: Difference, names: tuple[str, str]) -> list[str]:
+    lines = [f"  First difference{f', at step {difference.step}' if difference.step else ''}: {difference.summary}"]
+    width = max(map(len, names)) + 1
+    lines += [
+        f"    {name + ':':{width}} {_seen(seen)}"
+        for name, seen in zip(names, (difference.first, difference.second), strict=True)
+    ]
+    if difference.defined:
+        lines.append(f"    its forward is at {difference.defined}")
+    if difference.error:
+        lines.append(f"    largest error: {difference.error:.3g}")
+    for number, cause in enumerate(difference.causes):
+        lines.append(f"    {'or perhaps' if number else 'likely cause'}: {cause.name}, at {cause.location} before")
+    return lines
+
+
+def _seen(seen: Seen) -> str:
+    tensor = f"{seen.dtype} {list(seen.shape)}" if seen.shape is not None else ""
+    return "  ".join(str(part) for part in (seen.location, tensor, seen.text) if part)
+
+
+def _coverage(coverage: Coverage) -> str:
+    if not coverage.edited:
+        return "Edited lines: none"
+    missed = ", ".join(map(str, coverage.missed[:_MISSED_SHOWN])) + (", …" if coverage.missed[_MISSED_SHOWN:] else "")
+    percent = 100 * coverage.executed // coverage.edited
+    share = f"Edited lines executed: {coverage.executed} of {coverage.edited} ({percent}%)"
+    return f"{share}; not {missed}" if missed else share
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

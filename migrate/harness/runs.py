@@ -1,0 +1,140 @@
+"""Observed runs of one side: what to ask of the probe, and what it left behind."""
+
+import itertools
+import os
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import migrate
+from migrate import legacy
+from migrate.harness import records
+from migrate.harness.commands import Command
+from migrate.harness.edits import Edits
+from migrate.harness.isolation import Outcome, run_isolated
+from migrate.harness.process import Limits
+from migrate.harness.scratch import Scratch
+from migrate.harness.sides import Side
+from migrate.release import Release
+
+_MAY_ALLOCATE = re.compile(rb"(?:Tensor|tensor|\bnew|empty(?:_like)?|resize_|resize_as_)\s*\((?!\s*\[)")
+_READS_DATE = re.compile(rb"\.(?:utc)?now\(")
+_LARGEST_RESULT_FILE = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One side on one device. `runtime` is the release to imitate, or an interpreter to use as it is."""
+
+    role: str
+    side: Side
+    runtime: Release | Path
+    device: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.role} on {self.device}"
+
+    @property
+    def is_todays_torch(self) -> bool:
+        return isinstance(self.runtime, Release) or self.role == "after"
+
+
+@dataclass(frozen=True)
+class Run:
+    subject: Subject
+    folder: Path
+    root: Path  # where the scratch copy was
+    outcome: Outcome
+    written: dict[str, Path]  # small files that the program wrote, by their path from the root
+
+    @cached_property
+    def facts(self) -> dict[str, list[Any]]:
+        return records.facts(self.folder)
+
+    @cached_property
+    def reads_dates(self) -> bool:
+        """The probe cannot see `datetime.now()` being called."""
+        return any(_READS_DATE.search(text) for text in self.subject.side.sources.values())
+
+
+class Runner:
+    """Runs one command. All its runs start from the initial weights of the first."""
+
+    def __init__(self, command: Command, edits: Edits, limits: Limits, folder: Path) -> None:
+        self.command, self.edits, self.limits, self.folder = command, edits, limits, folder
+        self._numbers = itertools.count()
+        self._first_runs: dict[Subject, Run] = {}
+        (folder / "weights").mkdir(parents=True)
+
+    def first_run(self, subject: Subject) -> Run:
+        if subject not in self._first_runs:
+            self._first_runs[subject] = self.run(subject)
+        return self._first_runs[subject]
+
+    @property
+    def first_runs(self) -> list[Run]:
+        return list(self._first_runs.values())
+
+    def run(
+        self,
+        subject: Subject,
+        *,
+        steady_clock: bool = False,
+        trace: bool = False,
+        record_tape: bool = False,
+        follow: Run | None = None,
+        max_steps: int | None = None,
+    ) -> Run:
+        folder = self.folder / f"run{next(self._numbers)}"
+        scratch = Scratch(subject.side.root, folder / "sandbox", subject.side.replaced)
+        runtime = subject.runtime
+        observe = {
+            "device": subject.device,
+            "steady_clock": steady_clock,
+            "weights": str(self.folder / "weights"),
+            "tape": [str((follow.folder if follow else folder) / "tape"), bool(follow)]
+            if follow or record_tape
+            else None,
+            "edited": self.edits.lines if subject.role == "after" and subject not in self._first_runs else {},
+            "hazards": subject.is_todays_torch,
+            "allocating": _allocating_lines(subject.side),
+            "tool": [str(Path(migrate.__file__).parent), str(Path(sys.executable).parent)],
+        }
+        trace_file = folder / "trace.json" if trace else None
+        outcome = run_isolated(
+            self.command,
+            scratch,
+            legacy.Settings(scratch.root, runtime, subject.device, trace_file)
+            if isinstance(runtime, Release)
+            else runtime,
+            Limits(min(filter(None, [max_steps, self.limits.max_steps]), default=None), self.limits.timeout),
+            folder,
+            aliases=[self.edits.before.root, self.edits.after.root],
+            observe=observe,
+        )
+        written = _keep_results(scratch, folder)
+        shutil.rmtree(scratch.sandbox, ignore_errors=True)
+        return Run(subject, folder, scratch.root, outcome, written)
+
+
+def _allocating_lines(side: Side) -> dict[str, list[int]]:
+    found = {
+        path: [number for number, line in enumerate(text.splitlines(), 1) if _MAY_ALLOCATE.search(line)]
+        for path, text in side.sources.items()
+    }
+    return {path: lines for path, lines in found.items() if lines}
+
+
+def _keep_results(scratch: Scratch, folder: Path) -> dict[str, Path]:
+    kept = {}
+    for number, path in enumerate(scratch.written()):
+        name = Path(os.path.relpath(path, scratch.root))
+        is_cache = any(part.startswith(".") and part != ".." for part in name.parts)
+        if not is_cache and name.suffix != ".py" and path.stat().st_size <= _LARGEST_RESULT_FILE:
+            kept[name.as_posix()] = Path(shutil.move(path, folder / f"written{number}"))
+    return kept

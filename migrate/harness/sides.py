@@ -1,0 +1,76 @@
+"""The two versions of a project that are compared: a folder, or a folder as it was at a git revision."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from migrate.errors import UserError
+from migrate.sources import discover
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """`replaced` gives other contents to files of `root`, by relative path; `None` stands for no file."""
+
+    root: Path
+    name: str
+    replaced: Mapping[str, bytes | None] = field(default_factory=dict)
+
+    @cached_property
+    def sources(self) -> dict[str, bytes]:
+        """Every Python file, by relative path."""
+        found: dict[str, bytes | None] = {}
+        for path in discover.walk(self.root, []):
+            if path.suffix == ".py" and path.is_file() and os.access(path, os.R_OK):
+                found[path.relative_to(self.root).as_posix()] = path.read_bytes()
+        found |= {name: content for name, content in self.replaced.items() if name.endswith(".py")}
+        return {name: content for name, content in found.items() if content is not None}
+
+
+def folder(path: Path) -> Side:
+    if not path.is_dir():
+        raise UserError(f"{path} is not a folder")
+    return Side(path.resolve(), str(path))
+
+
+def folder_or_revision(name: str | Path, working_tree: Path) -> Side:
+    """A revision keeps the working tree's untracked files, since that is where the data usually is."""
+    if isinstance(name, Path) or Path(name).is_dir():
+        return folder(Path(name))
+    root = working_tree.resolve()
+    if _git(root, "rev-parse", "--is-inside-work-tree") is None:
+        raise UserError(f"{name} is not a folder, and {working_tree} is not in a git repository; give --before DIR")
+    commit = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    if commit is None:
+        raise UserError(f"{name} is neither a folder nor a git revision")
+    revision = commit.decode().strip()
+    listing = _git(root, "diff", "--raw", "-z", "--no-renames", "--relative", "--no-ext-diff", revision, "--", ".")
+    if listing is None or not _git(root, "ls-tree", revision):
+        raise UserError(f"git has no files of {working_tree} at {name}; commit the old code, or give --before DIR")
+    fields = listing.split(b"\0")
+    replaced: dict[str, bytes | None] = {}
+    for change, path in zip(fields[::2], map(os.fsdecode, fields[1::2]), strict=False):
+        old_mode, new_mode = change.lstrip(b":").split()[:2]
+        if old_mode == b"000000":
+            replaced[path] = None
+        elif not old_mode.startswith(b"100") or new_mode == b"160000":
+            raise UserError(
+                f"{path} is a link or submodule that changed since {name}; check it out and give --before DIR"
+            )
+        elif (content := _git(root, "cat-file", "--filters", f"{revision}:./{path}")) is None:
+            raise UserError(f"git cannot read {path} at {name}")
+        else:
+            replaced[path] = content
+    return Side(root, f"{name} ({revision[:7]})", replaced)
+
+
+def _git(cwd: Path, *arguments: str) -> bytes | None:
+    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
+    try:
+        done = subprocess.run(["git", *arguments], cwd=cwd, env=environment, capture_output=True)
+    except FileNotFoundError:
+        raise UserError("git is not installed, so --before must be a folder") from None
+    return None if done.returncode else done.stdout

@@ -1,0 +1,113 @@
+"""What `verify` found. `render` turns it into text or JSON."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Result(StrEnum):
+    EQUIVALENT = "equivalent"
+    DIFFERENT = "different"
+    NOISY = "noisy"
+    NOT_COMPARED = "not-compared"
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """One side of a difference. `text` is the differing value, the printed line, or the error."""
+
+    location: Location | None = None
+    shape: tuple[int, ...] | None = None
+    dtype: str | None = None
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A named difference that the old code relied on, at a line of the before side."""
+
+    name: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`step` counts from 1 and is the optimiser step under way. `error` is the largest absolute one."""
+
+    kind: str
+    summary: str
+    step: int | None
+    first: Seen
+    second: Seen
+    name: str = ""
+    error: float | None = None
+    defined: Location | None = None  # the module's `forward`, on the first side
+    causes: tuple[Cause, ...] = ()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two runs of one command, such as before and after on the CPU."""
+
+    command: str
+    first: str
+    second: str
+    result: Result
+    reason: str = ""
+    values: int = 0
+    printed: int = 0
+    steps: int = 0
+    difference: Difference | None = None
+    stderr: str = ""  # of the run that failed
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Hazard:
+    name: str
+    location: Location
+    side: str
+    message: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class Coverage:
+    edited: int
+    missed: tuple[Location, ...]
+
+    @property
+    def executed(self) -> int:
+        return self.edited - len(self.missed)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`devices` says for `"cpu"` and `"cuda"` whether the program ran there, and if not, why."""
+
+    before: str
+    before_runtime: str
+    after: str
+    after_runtime: str
+    devices: dict[str, str]
+    comparisons: tuple[Comparison, ...]
+    coverage: Coverage
+    hazards: tuple[Hazard, ...]
+
+    @property
+    def result(self) -> Result:
+        results = {comparison.result for comparison in self.comparisons} or {Result.NOT_COMPARED}
+        worst_first = (Result.DIFFERENT, Result.NOISY, Result.NOT_COMPARED, Result.EQUIVALENT)
+        return next(result for result in worst_first if result in results)
+
+    @property
+    def exit_code(self) -> int:
+        return {Result.EQUIVALENT: 0, Result.DIFFERENT: 1}.get(self.result, 2)

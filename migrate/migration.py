@@ -11,7 +11,8 @@ from migrate.detect import Detection, detect
 from migrate.errors import UserError
 from migrate.release import Release
 from migrate.rewrite import Rule
-from migrate.rewrite.engine import Finding, Problem, rewrite
+from migrate.rewrite.engine import rewrite
+from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
 from migrate.sources import discover, store
 from migrate.sources.source import InvalidSyntax, Source, Unreadable
@@ -27,13 +28,6 @@ class Request:
     select: Sequence[str] = ()
     ignore: Sequence[str] = ()
     exclude: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Change:
-    path: Path
-    before: bytes
-    after: bytes
 
 
 @dataclass

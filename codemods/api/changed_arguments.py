@@ -1,3 +1,4 @@
+from migrate.facts import Mark
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
 
 rule = Rule(
@@ -97,6 +98,14 @@ def named_only(code: Code, call: CallSite) -> Answer:
 def spread(code: Code, call: CallSite) -> Answer:
     if not code.is_0_3 or len(call.args) < 2 or call.is_opaque or not is_torch(code, call):
         return None
+    known = code.of(call.receiver)
+    if len(call.args) > 2 and not known.all(lambda value: value.has(Mark.VARIABLE)):
+        is_plain = known.all(lambda value: value.has(Mark.PLAIN))
+        return (
+            None
+            if is_plain
+            else review(call.node, "on a Variable keepdim came before unbiased, and on a Tensor after it")
+        )
     edits = (
         code.edit.name_argument(argument, name)
         for argument, name in zip(call.args[1:], ("keepdim", "unbiased"), strict=False)

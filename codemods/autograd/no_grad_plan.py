@@ -6,7 +6,7 @@ from itertools import groupby
 
 from migrate.facts import Fact, Kind, Mark, Value
 from migrate.rewrite import Code, Project, Proposal, fixed, review
-from migrate.rewrite.usage import assigned_value, is_pure
+from migrate.rewrite.usage import assigned_value, feeds_backward, is_pure
 
 VOLATILE = Mark.VOLATILE | Mark.VOLATILE_IF
 SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return)
@@ -126,32 +126,6 @@ def find_steps(project: Project) -> list[Step]:
             step.operands = [each for each in step.operands if flags_of(each) & step.flags]
     found = (step for step in steps.values() if step.flags)
     return sorted(found, key=lambda step: (step.code.source.path, step.statement.lineno))
-
-
-def feeds_backward(code: Code, statement: ast.stmt) -> bool:
-    """Whether what the statement assigns is seen to go into a backward pass later in its function."""
-
-    def mentioned(node: ast.AST) -> set[str]:
-        if isinstance(node, ast.Attribute) and node.attr in ("data", "detach", "item"):
-            return set()
-        return {node.id} if isinstance(node, ast.Name) else set().union(*map(mentioned, ast.iter_child_nodes(node)))
-
-    def assigned(node: ast.AST) -> set[str]:
-        return {part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
-
-    names = assigned(statement)
-    later = (
-        node for node in ast.walk(code.scope(statement)) if isinstance(node, SIMPLE) and node.lineno > statement.lineno
-    )
-    for node in sorted(later, key=lambda node: node.lineno):
-        match node:
-            case ast.Assign([ast.Attribute(ast.Name(name), "volatile")], ast.Constant(False)):
-                names.discard(name)  # a constant from here on
-            case ast.Expr(ast.Call(ast.Attribute(loss, "backward"))) if mentioned(loss) & names:
-                return True
-            case ast.Assign(_, value) | ast.AugAssign(_, _, value):
-                names = names | assigned(node) if mentioned(value) & names else names - assigned(node)
-    return False
 
 
 def plan(project: Project) -> Plan:

@@ -88,6 +88,10 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
     if not code.is_0_3 or is_option or not isinstance(node.ctx, ast.Load) or isinstance(code.parent(node), ast.keyword):
         return None
     message = ".volatile is always false today; gradient mode has taken its place"
+    if any(
+        flag in code.source.parents and code.scope(flag) is code.scope(node) for flag in flags_of(code.of(node.value))
+    ):
+        return review(node, f"{message}, and this Variable was volatile")
     match code.parent(node):
         case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Constant(False)]) | ast.UnaryOp(ast.Not()) as negation:
             return fixed(node, message, code.edit.replace(negation, "{torch}.is_grad_enabled()"))

@@ -52,6 +52,8 @@ def cast(code: Code, tensor: Fact, scalar: ast.expr) -> Answer:
     known = code.of(scalar)
     if not tensor.any(lambda value: value.is_integer_tensor) or (code.is_0_3 and tensor.any(lambda v: v.is_number)):
         return None
+    if tensor.any(lambda value: value.dtype is DType.FLOAT):
+        return None  # the float was written for these
     if not known.all(lambda value: value.is_number) or not known.any(lambda value: value.dtype is DType.FLOAT):
         return None
     message = "this float was truncated to fit the integer tensor"

@@ -33,6 +33,8 @@ def exact_type(code: Code, node: ast.Compare) -> Answer:
         wanted == VARIABLE or TYPED.fullmatch(wanted)
     ):
         return None
+    if wanted != VARIABLE and code.of(call.args[0]).all(lambda value: value.has(Mark.VARIABLE)):
+        return None  # false then, and false today
     negated = isinstance(node.ops[0], ast.NotEq | ast.IsNot)
     template = "not " * negated + "isinstance({x}, {type})"
     edit = code.edit.replace(node, template, loose=negated, x=call.args[0], type=node.comparators[0])
@@ -59,6 +61,8 @@ def instance_test(code: Code, call: CallSite) -> Answer:
         return None
     subject, types = call.node.args[0], call.node.args[-1]
     known, wanted = code.of(subject), "torch.Tensor" if call.name == "is_tensor" else code.facts.name(types)
+    if code.is_0_3 and TYPED.fullmatch(wanted or "") and known.all(lambda value: value.has(Mark.VARIABLE)):
+        return review(call.node, "this was false for a Variable, and tests its dtype today")
     if wanted in ("torch.ByteTensor", "torch.cuda.ByteTensor") and known.any(
         lambda value: value.dtype in (DType.MASK, None)
     ):

@@ -17,6 +17,13 @@ rule = Rule(
 @rule.on(ast.Subscript)
 def subscript(code: Code, node: ast.Subscript) -> Answer:
     index = code.of(node.slice)
+    is_bytes = index.all(lambda value: value.kind is Kind.ARRAY and value.dtype is DType.BYTE)
+    if is_bytes and code.of(node.value).all(lambda value: value.is_tensor):
+        return fixed(
+            node.slice,
+            "these bytes were read as positions, and are a mask today",
+            code.edit.append(node.slice, ".astype(int)"),
+        )
     if not index.all(lambda value: value.kind is Kind.LIST) or not code.of(node.value).all(lambda v: v.is_tensor):
         return None
     if not code.facts.elements(index).all(lambda value: value.is_number and value.dtype is DType.MASK):

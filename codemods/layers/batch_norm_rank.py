@@ -1,5 +1,3 @@
-import ast
-
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
 
 rule = Rule(
@@ -27,10 +25,4 @@ def batch_norm(code: Code, call: CallSite) -> Answer:
     message = f"{call.name} now refuses the rank of its input"
     if len(fitting) > 1:
         return review(call.node, f"{message}, which varies")
-    name, func = fitting.pop(), call.node.func
-    edit = (
-        code.edit.rename(func, name)
-        if isinstance(func, ast.Attribute)
-        else code.edit.replace(func, f"{{torch}}.nn.{name}")
-    )
-    return fixed(call.node, message, edit)
+    return fixed(call.node, message, code.edit.rename_function(call.node.func, f"torch.nn.{fitting.pop()}"))

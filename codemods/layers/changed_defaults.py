@@ -104,12 +104,7 @@ def fractional_scale(code: Code, call: CallSite) -> Answer:
         return None
     edits = [code.edit.add_argument(call.node, "recompute_scale_factor=True")]
     if call.name == "upsample":
-        if not isinstance(call.node.func, ast.Attribute):
-            return review(
-                call.node,
-                "a fractional scale samples differently today; use interpolate with recompute_scale_factor=True",
-            )
-        edits.append(code.edit.rename(call.node.func, "interpolate"))
+        edits.append(code.edit.rename_function(call.node.func, f"{FUNCTIONAL}.interpolate"))
     if call.arg(0 if call.name == "Upsample" else 1, "size") and not known.all(lambda value: value.is_number):
         return None  # either can be None, and the argument is refused beside a size
     return fixed(call.node, "a fractional scale only chose the size, and also steers the sampling today", *edits)

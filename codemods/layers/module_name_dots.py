@@ -26,7 +26,7 @@ def named(code: Code, call: CallSite) -> Answer:
         if (
             isinstance(literal.value, str)
             and "." in literal.value
-            and not isinstance(code.parent(literal), ast.Call | ast.JoinedStr)
+            and (literal in names or isinstance(code.parent(literal), ast.BinOp | ast.Attribute))
         ):
             text = code.source.read_span(code.source.span(literal)).replace(".", "")
             message = "a module's name cannot hold a dot today; old checkpoints need their keys renamed too"

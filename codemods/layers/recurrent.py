@@ -58,7 +58,7 @@ def unpacking(code: Code, node: ast.Assign) -> Answer:
         or any(isinstance(e, ast.Starred) for e in target.elts)
     ):
         return None
-    if code.of(node.value).all(lambda value: value.kind is Kind.OBJECT and value.const.endswith("PackedSequence")):
+    if is_packed(code, node.value):
         return fixed(node.value, "a PackedSequence has four fields today", code.edit.append(node.value, "[:2]"))
     padded, lengths = code.call(node.value, "pad_packed_sequence"), target.elts[1]
     if not code.is_0_3 or not padded or not padded.is_from(RNN_UTILITIES) or not isinstance(lengths, ast.Name):
@@ -88,3 +88,16 @@ def lengths_on_cpu(code: Code, call: CallSite) -> Answer:
     return fixed(
         lengths, "the lengths could be on any device, and must be on the CPU today", code.edit.append(lengths, ".cpu()")
     )
+
+
+@packed_sequence.on(ast.Attribute)
+def batch_sizes(code: Code, node: ast.Attribute) -> Answer:
+    if not code.is_0_3 or node.attr != "batch_sizes" or not is_packed(code, node.value) or code.call_on(node):
+        return None
+    if code.call(code.parent(node), "PackedSequence"):
+        return None
+    return fixed(node, "batch_sizes was a list, and is a tensor today", code.edit.append(node, ".tolist()"))
+
+
+def is_packed(code: Code, node: ast.expr) -> bool:
+    return code.of(node).all(lambda value: value.kind is Kind.OBJECT and value.const.endswith("PackedSequence"))

@@ -40,6 +40,8 @@ def elementwise(code: Code, call: CallSite) -> Answer:
     all_known = all(known.all(lambda value: value.shape is not None) for known in (inputs, targets))
     if not misfits and all_known and inputs.one.is_zero_dim == targets.one.is_zero_dim:
         return None
+    if not misfits and any(len(shape) > 2 and 1 not in shape for shape in known_shapes(inputs) + known_shapes(targets)):
+        return None  # an image or a sequence, which nothing of another shape is likely to match
     if misfits:
         message = "an input {} meets a target {}; they were paired element by element".format(
             *map(shapes.spell, misfits[0])

@@ -1,7 +1,5 @@
 """Losses that give another value for the same arguments."""
 
-import ast
-
 from codemods.defaults import FUNCTIONAL
 from codemods.losses.calls import is_applied, reduction, settings
 from migrate.facts import Mark
@@ -96,7 +94,6 @@ def multilabel(code: Code, call: CallSite) -> Answer:
     by_position = len(call.args) > (3 if is_function else 1)
     if not (is_function or call.is_from("torch.nn")) or (reduction(code, call) == "mean" and not by_position):
         return None
-    name, func = "binary_cross_entropy_with_logits" if is_function else "BCEWithLogitsLoss", call.node.func
-    whole_name = f"{{torch}}.nn.{'functional.' * is_function}{name}"
-    edit = code.edit.rename(func, name) if isinstance(func, ast.Attribute) else code.edit.replace(func, whole_name)
+    name = f"{FUNCTIONAL}.binary_cross_entropy_with_logits" if is_function else "torch.nn.BCEWithLogitsLoss"
+    edit = code.edit.rename_function(call.node.func, name)
     return fixed(call.node, "this loss had one term for each class, and averages over the classes today", edit)

@@ -78,6 +78,8 @@ def cannot_tell(code: Code, node: ast.expr, *, through_variables: bool, totals: 
     if totals and isinstance(parent, ast.AugAssign) and isinstance(total := parent.target, ast.Name):
         mentions = code.source.scopes.mentions(total)
         return node is total or all(then(name) for name in mentions if isinstance(name.ctx, ast.Load))
+    if isinstance(parent, ast.AugAssign) and parent.target is node:
+        return False
     found = operation(code, parent)
     other = found and (found.b if found.left is node else found.a)
     if found and other and other.all(lambda value: value.is_tensor and not value.is_zero_dim):

@@ -1,6 +1,4 @@
-import ast
-
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed_if
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
 
 rule = Rule(
     "scalar-cat",
@@ -22,7 +20,7 @@ rule = Rule(
 
 @rule.on_call("cat", "stack")
 def join(code: Code, call: CallSite) -> Answer:
-    if not call.is_from("torch") or call.receiver is None:
+    if not call.is_from("torch") or call.receiver is None or code.call(call.receiver, "atleast_1d"):
         return None
     parts = code.facts.elements(code.of(call.receiver).where(lambda value: value.is_sequence))
     if not parts.any(lambda part: part.is_zero_dim):
@@ -30,17 +28,13 @@ def join(code: Code, call: CallSite) -> Answer:
     after = code.call_on(call.node, "sum", "mean", "max", "min", "squeeze")
     if call.name == "stack" and after and not after.args and parts.all(lambda part: part.is_zero_dim):
         return None
+    message = f"{call.name} joins scalars, which had shape [1] and are 0-dim today"
     dim = call.keyword("dim") or call.arg(0)
-    along = 0 if dim is None else code.of(getattr(dim, "value", None) if isinstance(dim, ast.keyword) else dim).const
-    as_row = call.name == "stack" and along != 0
-    name, func = "hstack" if call.name == "cat" or as_row else "vstack", call.node.func
-    edits = [
-        code.edit.rename(func, name)
-        if isinstance(func, ast.Attribute)
-        else code.edit.replace(func, f"{{torch}}.{name}")
-    ]
-    edits += [code.edit.remove_argument(call.node, dim)] if dim else []
-    edits += [code.edit.append(call.node, ".unsqueeze(0)")] if as_row else []
-    proven = along is not None and not parts.any(lambda part: (part.rank or 0) > 1)
-    # An unknown part beside a scalar had shape [1] too, unless it comes from another call of this code.
-    return fixed_if(proven, call.node, f"{call.name} joins scalars, which had shape [1] and are 0-dim today", *edits)
+    along = code.of(call.arg(0, "dim")).const if dim else 0
+    if along == 0 and parts.all(lambda part: part.rank == 1):
+        name, func = "hstack" if call.name == "cat" else "vstack", call.node.func
+        edits = [code.edit.rename_function(func, f"torch.{name}")]
+        return fixed(call.node, message, *edits, *([code.edit.remove_argument(call.node, dim)] if dim else []))
+    if call.name == "cat" and parts.any(lambda part: (part.rank or 0) > 1):
+        return None  # the two cannot meet, and a scalar would raise
+    return fixed(call.node, message, code.edit.wrap(call.receiver, "{torch}.atleast_1d({it})"))

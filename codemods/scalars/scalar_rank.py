@@ -36,7 +36,8 @@ def relies_on_rank(code: Code, node: ast.expr) -> bool:
     parent = code.parent(node)
     if converted := code.call_on(node, "numpy", "tolist"):
         is_indexed = isinstance(code.parent(converted.node), ast.Subscript)  # `scalar-subscript` has that
-        return not is_indexed and not all(is_only_shown(code, place) for place in uses(code, converted.node))
+        places = uses(code, converted.node)
+        return not is_indexed and not (places and all(is_only_shown(code, place) for place in places))
     if call := code.call_on(node):
         return call.name in SEES_RANK and not is_rank_test(code, call.node)
     if isinstance(parent, ast.Attribute):

@@ -2,9 +2,9 @@ import ast
 import re
 
 from codemods.scalars.consumers import cannot_tell, is_converted, is_formatted
-from migrate.facts import DType, Fact, Kind, Mark
+from migrate.facts import DType, Kind, Mark
 from migrate.rewrite import Answer, Code, Edit, Rule, fixed, review
-from migrate.rewrite.usage import uses, without_data
+from migrate.rewrite.usage import definition, uses, without_data
 
 rule = Rule(
     "scalar-subscript",
@@ -32,7 +32,7 @@ def first_element(code: Code, node: ast.Subscript) -> Answer:
     converted = code.call(node.value, "tolist", "numpy") if code.is_0_3 else None
     subject = converted.receiver if converted and converted.receiver else node.value
     known = code.of(subject)
-    if known.all(lambda value: value.kind is Kind.ARRAY and value.has(Mark.SCALAR)):
+    if code.call(subject, "atleast_1d") or known.all(lambda value: value.kind is Kind.ARRAY and value.has(Mark.SCALAR)):
         return None  # `scalar-rank` keeps its dimension
     if not known.any(lambda value: value.is_tensor or value.has(Mark.PLAIN)):
         return None
@@ -40,42 +40,61 @@ def first_element(code: Code, node: ast.Subscript) -> Answer:
         zero_dim = known.all(lambda value: value.is_zero_dim)
         return fixed(node, MESSAGE, code.edit.append(subject, ".view(1)")) if zero_dim else None
     others = known.where(lambda value: not value.is_zero_dim and (value.shape is not None or value.is_sequence))
-    if known.any(lambda value: value.is_zero_dim) and others:
-        if others.all(lambda value: value.is_tensor and value.rank == 1):
-            return either_rank(code, node, subject, known)
-        return review(node, "this is sometimes 0-dim today, and then cannot be indexed")
-    if others:
+    if not known.any(lambda value: value.is_zero_dim):
+        if others or not reads_data(code, subject):
+            return None
+    elif others:
+        return either_rank(code, node, subject) if others.all(lambda value: value.is_tensor) else None
+    as_number = gives_number(code, node, subject, converted is not None)
+    if known.all(lambda value: value.is_zero_dim) or is_differentiated(code, subject):
+        return fixed(node, MESSAGE, item(code, node, subject) if as_number else itself(code, node, subject))
+    if known.any(lambda value: value.is_zero_dim) or is_named_as_loss(code, subject):
+        # That is only evidence, but item() raises on anything with more elements.
+        return fixed(node, MESSAGE, item(code, node, subject)) if as_number else either_rank(code, node, subject)
+    if any(is_used_as_number(code, place) for place in uses(code, node)):
+        edits = (
+            code.edit.append(subject, ".reshape(-1)"),
+            *([code.edit.append(node, ".item()")] * (as_number and not converted)),
+        )
+        return fixed(node, "a number comes out of this scalar or vector; if it is a scalar, it is 0-dim today", *edits)
+    if any(is_used_as_tensor(code, place) for place in uses(code, node)):
         return None
-    edit = without_subscript(code, node, subject, known, converted is not None)
-    if known.any(lambda value: value.is_zero_dim) or is_a_loss(code, subject):
-        return fixed(node, MESSAGE, edit)
-    if reads_data(code, subject) and any(is_used_as_number(code, place) for place in uses(code, node)):
-        # A number came out, so it was a scalar or a vector; this form is right for both.
-        return either_rank(code, node, subject, known)
-    if reads_data(code, subject) and not any(is_used_as_tensor(code, place) for place in uses(code, node)):
-        return review(node, "if this is a loss or a reduction, it is 0-dim today and cannot be indexed", edit)
-    return None
+    message = "if this is a loss or a reduction, it is 0-dim today and cannot be indexed"
+    return review(node, message, item(code, node, subject))
 
 
-def either_rank(code: Code, node: ast.Subscript, subject: ast.expr, known: Fact) -> Answer:
-    edits = [code.edit.append(subject, ".reshape(-1)")]
-    if code.is_0_3 and subject is node.value and known.all(lambda value: value.has(Mark.PLAIN)):
-        edits.append(code.edit.append(node, ".item()"))
-    return fixed(node, "this can be 0-dim today, and then cannot be indexed", *edits)
+def either_rank(code: Code, node: ast.Subscript, subject: ast.expr) -> Answer:
+    """A form that is right whether or not there is a dimension."""
+    message = "this can be 0-dim today, and then cannot be indexed"
+    if code.of(subject).all(lambda value: value.is_zero_dim or value.rank == 1):
+        return fixed(node, message, code.edit.append(subject, ".reshape(-1)"))
+    return fixed(node, message, code.edit.wrap(subject, "{torch}.atleast_1d({it})"))
 
 
-def without_subscript(code: Code, node: ast.Subscript, subject: ast.expr, known: Fact, converted: bool) -> Edit:
+def gives_number(code: Code, node: ast.Subscript, subject: ast.expr, converted: bool) -> bool:
+    known = code.of(subject)
     if code.is_0_3:
-        gives_number = converted or known.all(lambda value: value.has(Mark.PLAIN) or value.is_number)
-    else:
-        # It stayed a tensor in 0.4, which matters to integer arithmetic and to what takes only tensors.
-        exact = known.all(lambda value: value.dtype in (DType.FLOAT, None))
-        gives_number = exact and reads_data(code, subject) and is_shown(code, node)
-    if not gives_number:
-        return code.edit.replace(node, "{scalar}", scalar=code.source.span(subject))
-    while (moved := code.call(subject := without_data(subject), "cpu")) and moved.receiver:
-        subject = moved.receiver
-    return code.edit.replace(node, "{scalar}.item()", scalar=subject)
+        return converted or known.all(lambda value: value.has(Mark.PLAIN) or value.is_number)
+    # It stayed a tensor in 0.4, which matters to integer arithmetic and to what takes only tensors.
+    is_float = known.all(lambda value: value.dtype in (DType.FLOAT, None))
+    return is_float and reads_data(code, subject) and is_shown(code, node)
+
+
+def itself(code: Code, node: ast.Subscript, subject: ast.expr) -> Edit:
+    return code.edit.replace(
+        node, "{scalar}", scalar=subject, loose=isinstance(subject, ast.BinOp | ast.UnaryOp | ast.IfExp | ast.Compare)
+    )
+
+
+def item(code: Code, node: ast.Subscript, subject: ast.expr) -> Edit:
+    return code.edit.replace(node, "{scalar}.item()", scalar=core(code, subject))
+
+
+def core(code: Code, node: ast.expr) -> ast.expr:
+    """Without the `.data` and `.cpu()` that `item()` makes needless."""
+    while (moved := code.call(node := without_data(node), "cpu")) and moved.receiver:
+        node = moved.receiver
+    return node
 
 
 def is_shown(code: Code, node: ast.expr) -> bool:
@@ -91,17 +110,22 @@ def reads_data(code: Code, node: ast.expr) -> bool:
     return without_data(node) is not node
 
 
-def is_a_loss(code: Code, node: ast.expr) -> bool:
-    """`backward()` proves one element. A name such as `loss` is taken at its word: `item()` raises if it lies."""
-    if not reads_data(code, node):
+def is_differentiated(code: Code, node: ast.expr) -> bool:
+    """`x.backward()` with no gradient proves one element, if `x` is assigned only once."""
+    variable = core(code, node)
+    if not isinstance(variable, ast.Name) or variable is node:
         return False
-    while (moved := code.call(node := without_data(node), "cpu")) and moved.receiver:
-        node = moved.receiver
-    if isinstance(node, ast.Name):
-        backwards = (code.call_on(name, "backward") for name in code.source.scopes.mentions(node))
-        if any(call and not call.args for call in backwards):
-            return True
-    named = getattr(node, "func", node)
+    backwards = (code.call_on(name, "backward") for name in code.source.scopes.mentions(variable))
+    return any(call and not call.args for call in backwards) and definition(code, variable) is not variable
+
+
+def is_named_as_loss(code: Code, node: ast.expr) -> bool:
+    named = core(code, node)
+    if isinstance(named, ast.Name) and any(
+        code.call_on(name, "backward") for name in code.source.scopes.mentions(named)
+    ):
+        return True
+    named = getattr(named, "func", named)
     return bool(LOSS_NAME.search(getattr(named, "id", getattr(named, "attr", "")).replace("Loss", "loss")))
 
 

@@ -3,7 +3,7 @@ import ast
 from codemods.scalars.consumers import cannot_tell, is_key
 from migrate.facts import Fact, Mark, Value
 from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed, fixed_if, review
-from migrate.rewrite.usage import indexed_by, is_condition, uses
+from migrate.rewrite.usage import feeds_backward, indexed_by, is_condition, uses
 
 rule = Rule(
     "tensor-number",
@@ -46,6 +46,8 @@ def number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
     item = code.edit.append(node, ".item()")
     what = "this element" if is_element else f"the result of {call and call.name}()"
     if result.all(lambda value: value.was_number):
+        if not source.all(lambda value: value.is_integer_tensor) and feeds_backward(code, code.statement(node)):
+            return None  # were the facts wrong, item() would silently cut the gradient
         wraps = is_element and source.any(lambda value: value.selects) and not is_condition(code, node)
         if wraps or not cannot_tell(code, node, through_variables=not is_element):
             return fixed(node, f"{what} was a Python number, and is a 0-dim tensor today", item)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from migrate.facts import Mark
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
-from migrate.rewrite.usage import is_condition
+from migrate.rewrite.usage import is_condition, is_pure
 
 rule = Rule(
     "empty-test",
@@ -48,6 +48,11 @@ def rank(code: Code, call: CallSite) -> Answer:
                 return None
             holds = COMPARE[type(op)]
             return by_count(code, test, tensor, lambda n: holds(n, bound) if left is call.node else holds(bound, n))
+        case ast.Assign() | ast.Return() if code.of(tensor).any(lambda value: value.has(Mark.SELECTED)) and is_pure(
+            tensor
+        ):
+            edit = code.edit.wrap(call.node, f"{{it}} if {{x}}.numel() else {0 if code.is_0_3 else 1}", x=tensor)
+            return fixed(call.node, MESSAGE, edit)
     return by_count(code, call.node, tensor, bool) if is_condition(code, call.node) else None
 
 

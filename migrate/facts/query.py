@@ -11,7 +11,7 @@ from migrate.facts.values import ANYTHING, Fact, join
 
 class Facts:
     def __init__(self, runs: list[Run], state: State) -> None:
-        self._state = state
+        self._state, self.faults = state, state.faults
         self._known: dict[object, Fact] = {}
         self._callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)
         self._runs: dict[ast.AST, list[Run]] = defaultdict(list)

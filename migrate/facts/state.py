@@ -19,6 +19,7 @@ class State:
         self.has_variables = release is Release.V0_3_1
         self.stack: list[Run] = []
         self.stale: dict[Run, None] = {}
+        self.faults: dict[ast.stmt, str] = {}  # statements on which inference itself failed
         self.options: dict[str, Cell] = {}  # command-line options, by their attribute name
 
     def read(self, cell: Cell) -> Fact:

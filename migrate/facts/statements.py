@@ -66,7 +66,12 @@ class Executor(Evaluator):
 
     def block(self, statements: list[ast.stmt]) -> None:
         for statement in statements:
-            HANDLERS.get(type(statement), Executor._plain)(self, statement)
+            depth = len(self.program.stack)
+            try:
+                HANDLERS.get(type(statement), Executor._plain)(self, statement)
+            except Exception as error:  # one odd statement must not cost the user the whole run
+                del self.program.stack[depth:]
+                self.program.faults.setdefault(statement, repr(error))
 
     def _plain(self, node: ast.stmt) -> None:
         for child in ast.iter_child_nodes(node):

@@ -37,7 +37,9 @@ def markdown(areas: dict[str, list[Rule]]) -> Iterator[str]:
         yield f"## {area.capitalize()}\n"
         for rule in rules:
             yield f"### {rule.name}\n\n{rule.summary}. Applies to: {applies_to(rule)}.\n\n{textwrap.fill(rule.why, 110)}\n"
-            yield "```python\n" + "\n\n".join(f"# {title}\n{example}" for title, example in _examples(rule)) + "\n```\n"
+            mark = "#" if rule.language == "python" else "//"
+            examples = "\n\n".join(f"{mark} {title}\n{example}" for title, example in _examples(rule))
+            yield f"```{rule.language}\n{examples}\n```\n"
 
 
 def _examples(rule: Rule) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from migrate.migration import Migration
-from migrate.rewrite.engine import Finding
+from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Status
 
 COLOURS = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.NOTE: "cyan"}

@@ -39,7 +39,7 @@ class Project:
         graph: dict[ast.AST, set[ast.AST]] = defaultdict(set)
         for code in self.files.values():
             for call in code.calls.values():
-                if call.is_ours:
+                if self.facts.callees(call.node):
                     graph[code.scope(call.node)].update(callee.node for callee in self.facts.callees(call.node))
         return graph
 

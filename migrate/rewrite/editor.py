@@ -17,11 +17,17 @@ ATOMS = (
     ast.DictComp, ast.JoinedStr,
 )  # fmt: skip
 
+REPEATABLE = ("squeeze", "unsqueeze", "view", "reshape")
+
 Slot = ast.AST | Span | str
 
 
 class Misplaced(Exception):
     """Python gives no true position for this node, as inside some f-strings before 3.12."""
+
+
+class AlreadyMade(Exception):
+    """The edit is already there. Checked here, once, so that no rule can add the same thing on every pass."""
 
 
 def _without_comments(between_nodes: bytes) -> bytes:
@@ -45,6 +51,9 @@ class Editor:
 
     def append(self, node: ast.AST, suffix: str, **slots: Slot) -> Edit:
         """Add a method call or a subscript after `node`."""
+        if (method := re.match(r"\.(\w+)\(", suffix)) and method[1] not in REPEATABLE:
+            if getattr(getattr(node, "func", None), "attr", None) == method[1]:
+                raise AlreadyMade
         return self._edit(self._grouped(node), node, "{it}" + suffix, "", {**slots, "it": node})
 
     def wrap(self, node: ast.AST, template: str, helper: str = "", **slots: Slot) -> Edit:
@@ -57,6 +66,12 @@ class Editor:
             end = self._span(node).end
             return Edit(self.source, Span(end - len(node.attr.encode()), end), (name,))
         return self.replace(node, name)
+
+    def rename_function(self, func: ast.expr, dotted: str) -> Edit:
+        """Call another function of the same module of torch, however the old one was imported."""
+        if isinstance(func, ast.Attribute):
+            return self.rename(func, dotted.rpartition(".")[2])
+        return self.replace(func, dotted.replace("torch", "{torch}", 1))
 
     def operator(self, left: ast.AST, right: ast.AST, symbol: str) -> Edit:
         """Change the operator between two operands."""

@@ -12,6 +12,7 @@ from migrate.facts.inference import infer
 from migrate.release import Release
 from migrate.rewrite.code import Project
 from migrate.rewrite.edits import Composition, Edit
+from migrate.rewrite.outcome import Finding, Problem
 from migrate.rewrite.prelude import prelude
 from migrate.rewrite.proposals import Dispatcher, likely_edit
 from migrate.rewrite.rule import Proposal, Rule, Status
@@ -19,29 +20,6 @@ from migrate.rewrite.safety import Unsafe, checked
 from migrate.sources.source import DEEPEST_NESTING, Source
 
 MOST_PASSES = 6
-
-
-@dataclass(frozen=True, order=True)
-class Finding:
-    """Its position is in the file as it was."""
-
-    path: Path
-    line: int
-    column: int
-    rule: str
-    status: Status
-    message: str
-    source_line: str = ""
-    likely_edit: str = ""
-
-
-@dataclass(frozen=True, order=True)
-class Problem:
-    """A file that was left as it is."""
-
-    path: Path
-    line: int
-    message: str
 
 
 @dataclass

@@ -8,10 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from migrate.rewrite.code import Code
-from migrate.rewrite.editor import Misplaced
+from migrate.rewrite.editor import AlreadyMade, Misplaced
 from migrate.rewrite.edits import Composition, Edit
 from migrate.rewrite.rule import Answer, Proposal, Rule, Status, review
 
+FAULT = "torch-migrate failed here"
+INTERNAL = Rule("internal-error", "", "", "")
 IGNORE_COMMENT = re.compile(r"#\s*torch-migrate:\s*ignore\b(?:\s*\[([^\]]*)\])?")
 
 
@@ -26,6 +28,9 @@ class Dispatcher:
                 self._by_name[name].append((rule, on_call))
 
     def proposals(self, code: Code) -> Iterator[tuple[Rule, Proposal]]:
+        for statement, error in code.facts.faults.items():
+            if statement in code.source.parents:
+                yield INTERNAL, review(statement, f"{FAULT}, so this was not checked ({error})")
         # Children first, so that an edit to how a value is made ends up inside an edit to how it is used.
         for node in reversed(code.source.nodes):
             for rule, handler in self._by_type.get(type(node), ()):
@@ -40,8 +45,13 @@ def _ask(
 ) -> Iterator[tuple[Rule, Proposal]]:
     try:
         answer = handler(code, subject)
+    except AlreadyMade:
+        return
     except Misplaced:
         answer = review(code.statement(node), f"{rule.summary}; this is inside an f-string that cannot be edited")
+    except Exception as error:
+        place = node if hasattr(node, "lineno") else code.source.nodes[1]
+        answer = review(place, f"{FAULT}, so this was not checked ({error!r})")
     for proposal in [answer] if isinstance(answer, Proposal) else answer or ():
         if not _is_ignored(code, rule, proposal.node):
             yield rule, _keeping_comments(proposal)

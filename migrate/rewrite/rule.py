@@ -74,6 +74,7 @@ class Rule:
     after: str = ""  # empty for a rule that only reports
     releases: tuple[Release | None, ...] = OLD
     opt_in: bool = False
+    language: str = "python"  # of the examples
     node_handlers: list[tuple[type[ast.AST], Callable[[Code, Any], Answer]]] = field(default_factory=list)
     call_handlers: list[tuple[str, Callable[[Code, CallSite], Answer]]] = field(default_factory=list)
 

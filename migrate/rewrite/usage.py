@@ -6,7 +6,7 @@ from migrate.rewrite.code import Code
 
 PURE_METHODS = frozenset(
     """size dim numel view reshape squeeze unsqueeze t transpose permute contiguous expand expand_as view_as float
-    long double detach
+    long double detach nonzero
     """.split()  # noqa: SIM905
 )
 
@@ -129,3 +129,31 @@ def base_of(node: ast.expr) -> ast.expr:
     while isinstance(node := without_data(node), ast.Subscript):
         node = node.value
     return node
+
+
+def feeds_backward(code: Code, statement: ast.stmt) -> bool:
+    """Whether what the statement assigns is seen to go into a backward pass later in its function."""
+
+    def mentioned(node: ast.AST) -> set[str]:
+        if isinstance(node, ast.Attribute) and node.attr in ("data", "detach", "item"):
+            return set()
+        return {node.id} if isinstance(node, ast.Name) else set().union(*map(mentioned, ast.iter_child_nodes(node)))
+
+    def assigned(node: ast.AST) -> set[str]:
+        return {part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
+
+    names = assigned(statement)
+    later = (
+        node
+        for node in ast.walk(code.scope(statement))
+        if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr) and node.lineno > statement.lineno
+    )
+    for node in sorted(later, key=lambda node: node.lineno):
+        match node:
+            case ast.Assign([ast.Attribute(ast.Name(name), "volatile")], ast.Constant(False)):
+                names.discard(name)  # a constant from here on
+            case ast.Expr(ast.Call(ast.Attribute(loss, "backward"))) if mentioned(loss) & names:
+                return True
+            case ast.Assign(_, value) | ast.AugAssign(_, _, value):
+                names = names | assigned(node) if mentioned(value) & names else names - assigned(node)
+    return False

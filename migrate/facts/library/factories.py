@@ -54,6 +54,9 @@ def call_function(name: str, call: Call) -> Value | Fact:
         return call.arg(0).map(lambda like: _like(call, as_tensor(like), like.shape))
     if name in ("cat", "stack", "hstack", "vstack"):
         return call.arg(0, "seq", "tensors", "sequence").map(lambda parts: _joined(name, call, parts))
+    if name == "atleast_1d" and call.arg(0).all(lambda parts: parts.is_sequence):
+        parts = call.arg(0).map(call.state.contents).map(as_tensor)
+        return call.state.collection(call.node, parts.map(lambda part: _as_method(name, part, call)))
     if name == "where":
         return operators.binary(call.state, call.node, "max", call.arg(1).map(as_tensor), call.arg(2).map(as_tensor))
     if name in ("is_tensor", "cuda.is_available"):
@@ -118,7 +121,7 @@ def _is_size_call(call: Call) -> bool:
 
 def _sequence(name: str, call: Call) -> Value:
     bounds = [arg.const for arg in call.args]
-    whole = [bound for bound in bounds if type(bound) is int]
+    whole = [int(bound) for bound in bounds if isinstance(bound, int | float) and bound % 1 == 0]
     known = name in ("arange", "randperm") and whole == bounds and 0 < len(whole) <= 3 and 0 not in whole[2:]
     length = len(range(*whole)) if known and all(abs(bound) < 2**40 for bound in whole) else None
     dtype: DType | None = DType.LONG if name == "randperm" else DType.FLOAT

@@ -65,7 +65,8 @@ def pair(state: State, node: ast.AST, name: str, left: Value, right: Value) -> V
 
 
 def _flavour(left: Value, right: Value) -> int:
-    return (left.marks | right.marks) & Mark.PLAIN
+    """An unknown that is plain can still be a number, which goes with a Variable too."""
+    return Mark.PLAIN if all(side.has(Mark.PLAIN) or side.is_number for side in (left, right)) else 0
 
 
 def _sign(name: str, left: Value, right: Value) -> int:

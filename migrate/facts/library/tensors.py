@@ -47,7 +47,7 @@ METHODS: dict[str, Method] = {}
 # Methods that NumPy, pandas and Python's own types lack: whatever has one is a tensor.
 TORCH_ONLY = frozenset(
     """unsqueeze view_as expand_as type_as contiguous permute narrow topk masked_fill masked_select masked_scatter
-    index_select gather long float double half byte detach numel nelement dim ndimension mm bmm mv t expand chunk
+    index_select gather long float double half byte bool detach numel nelement dim ndimension mm bmm mv t expand chunk
     clamp sigmoid log_softmax softmax scatter_ fill_ zero_ copy_ resize_ resize_as_ new new_zeros new_ones new_full
     new_tensor numpy unfold uniform_ normal_ bernoulli_ add_ sub_ mul_ div_ clamp_ masked_fill_ index_copy_
     index_add_ index_fill_ unsqueeze_ squeeze_ multinomial requires_grad_ view size eq ne gt ge lt le pow

@@ -1,0 +1,36 @@
+"""What a migration comes to, whatever the language of a file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from migrate.rewrite.rule import Status
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    """Its position is in the file as it was."""
+
+    path: Path
+    line: int
+    column: int
+    rule: str
+    status: Status
+    message: str
+    source_line: str = ""
+    likely_edit: str = ""
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    """A file that was left as it is."""
+
+    path: Path
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path
+    before: bytes
+    after: bytes

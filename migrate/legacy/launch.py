@@ -1,7 +1,6 @@
 """Start a program as `python` would, with old semantics for the project's code."""
 
 import builtins
-import functools
 import importlib
 import importlib.machinery
 import importlib.util
@@ -21,6 +20,7 @@ from .unsupported import Unsupported
 
 STARTUP = Path(__file__).resolve().parent / "startup"
 _NO_GPU = ("not compiled with CUDA", "no NVIDIA driver", "No CUDA GPUs", "torch.cuda.is_available() is False")
+_active = False
 
 
 def command(settings: Settings, arguments: Sequence[str]) -> list[str]:
@@ -93,8 +93,11 @@ def _require_torch() -> None:
             )
 
 
-@functools.cache
 def _activate() -> None:
+    global _active
+    if _active:  # or on the way: the probe, or torch by a clash of names, may import a module of the project
+        return
+    _active = True
     if probe := project.settings.probe:
         exec(compile(probe.read_bytes(), probe, "exec"), {"__name__": probe.stem, "__file__": str(probe)})
     importlib.import_module(".semantics", __package__).install()

@@ -139,6 +139,7 @@ CHECKS = {
         "m, x = nn.utils.spectral_norm(nn.Linear(2, 2, False)), T([[1, 2]]); y = m(x); y.sum().backward()\n"
         "torch.optim.SGD(m.parameters(), 1).step(); assert m.eval()(x).tolist() == y.tolist()",
     ),
+    "idle dropout gave no Parameter": (EVERY, "assert not isinstance(F.dropout(nn.Parameter(T([1]))), nn.Parameter)"),
     "an empty slice raises": (("0.3.1",), "try: T([1])[1:]\nexcept ValueError: pass\nelse: 1 / 0"),
     "arange was float": (("0.3.1", "0.4.0"), "assert torch.arange(0, 3).type() == 'torch.FloatTensor'"),
     "softmin was right": (("0.3.1", "0.4.0"), "assert F.softmin(V(T([1, 1])), 0).tolist() == [0.5, 0.5]"),

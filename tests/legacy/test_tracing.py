@@ -116,6 +116,7 @@ PROGRAMS = {
         first, _ = (leaf() * 1).split(2)
         first.mul_(2)  # split-write
         data, sizes = nn.utils.rnn.pack_padded_sequence(m, [2, 1])  # packed-sequence
+        nn.GRU(1, 1)(nn.utils.rnn.pack_padded_sequence(m[:, :, None], [2, 1]))
         np.array([[1], [2]])
         np.array([[1], [2, 3]])  # ragged-array
         np.float  # numpy-alias

@@ -123,6 +123,6 @@ if V03:
     for _class in (Distribution, Bernoulli, Categorical, Normal):
         provide(distributions, _class.__name__, _class)
 else:
-    for _, _class in inspect.getmembers(distributions, inspect.isclass):
-        if "__init__" in vars(_class) and "validate_args" in inspect.signature(_class).parameters:
-            _skip_validation(_class)
+    for _, _modern in inspect.getmembers(distributions, inspect.isclass):
+        if "__init__" in vars(_modern) and "validate_args" in inspect.signature(_modern).parameters:
+            _skip_validation(_modern)

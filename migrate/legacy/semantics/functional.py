@@ -22,7 +22,14 @@ def dropout_default(modern: Function, input: Tensor, p: float = 0.5, training: A
     elif training is not None and not isinstance(training, bool):
         relied("changed-arguments")
     result = modern(input, p, bool(training), bool(inplace))
-    return result.clone() if V03 and result is input and not inplace else result
+    return dropout_alias(input) if result is input and not inplace else result
+
+
+def dropout_alias(input: Tensor) -> Tensor:
+    """Idle dropout gave a copy, or in 0.4 a view. Today's Parameter would be registered if assigned to a module."""
+    if isinstance(input, torch.nn.Parameter):
+        relied("dropout-alias")
+    return input.clone() if V03 else input.view_as(input) if isinstance(input, torch.nn.Parameter) else input
 
 
 @rule("F.upsample", "F.interpolate")

@@ -15,6 +15,7 @@ from ..runtime.era import TRACING, V03, V041
 from ..runtime.operations import old_functions
 from ..runtime.switches import BUILT_BY_PROJECT, Function, replaces, replaces_when_marked
 from ..tracing.recorder import relied, relied_through
+from .functional import dropout_alias
 from .modules import mark_torch_layers
 
 
@@ -133,10 +134,10 @@ def softmin(modern: Function, self: nn.Softmin, input: Tensor) -> Any:
     return old_functions["F.softmin"](input, self.dim)
 
 
-@replaces_when_marked((nn.Dropout, nn.Dropout2d, nn.Dropout3d), "forward", when=V03)
-def dropout_copies(modern: Function, self: nn.Dropout, input: Tensor) -> Any:
+@replaces_when_marked((nn.Dropout, nn.Dropout2d, nn.Dropout3d), "forward")
+def idle_dropout(modern: Function, self: nn.Dropout, input: Tensor) -> Any:
     result = modern(self, input)
-    return result.clone() if result is input and not self.inplace else result
+    return dropout_alias(input) if result is input and not self.inplace else result
 
 
 @replaces_when_marked(nn.ModuleDict, "update")

@@ -1,5 +1,6 @@
 """Recurrent layers and packed sequences."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import rnn
 
+from .. import project
 from ..runtime.era import V03
 from ..runtime.operations import as_old, largest_kind, old_methods
 from ..runtime.switches import Function, provide, replaces, replaces_when_marked
@@ -26,7 +28,8 @@ class PackedSequence(_Pair):
     """A pair, where today there are four fields. In 0.3 `batch_sizes` is a list."""
 
     def __iter__(self) -> Iterator[Any]:
-        relied("packed-sequence")
+        if project.is_calling(sys._getframe(1)):
+            relied("packed-sequence")
         return super().__iter__()
 
     def __getattr__(self, name: str) -> Any:

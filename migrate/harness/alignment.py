@@ -14,7 +14,7 @@ from typing import Any
 from migrate.harness import records
 from migrate.harness.records import Event, Value
 from migrate.harness.tolerance import Tolerance
-from migrate.harness.values import Mismatch, first_mismatch
+from migrate.harness.values import Mismatch, has_nan, mismatches
 from migrate.harness.verdict import Difference, Seen
 
 Stream = tuple[str, str]
@@ -39,6 +39,7 @@ class Alignment:
     steps: int = 0
     rounded: bool = False  # some values agreed without being identical
     default_adam: bool = False
+    diverged: bool = False
     kinks: int = 0
     skipped: list[str] = field(default_factory=list)
 
@@ -77,7 +78,7 @@ def align(first: Path, second: Path, tolerance: Tolerance, *, whole: bool, in_st
             result.skipped.append(sample["label"])
 
     kinks: list[Finding] = []
-    was_updated = False
+    was_updated = forward_rounded = False
     for one, other in _matched(first, second, renamed, shared):
         if one is None or other is None:
             if whole:
@@ -88,14 +89,16 @@ def align(first: Path, second: Path, tolerance: Tolerance, *, whole: bool, in_st
             if one.step > (result.finding.difference.step or 0):
                 break
             continue
+        result.diverged |= one.kind == "loss" and has_nan(one)
         was_updated = was_updated or one.kind == "parameter"
         result.default_adam |= bool(one.header.get("default_adam"))
         if one.payload == other.payload and one.header["values"] == other.header["values"]:
             result.compared += len(one.header["values"])
-        elif mismatch := first_mismatch(one, other, tolerance):
+        elif wrong := list(mismatches(one, other, tolerance)):
             inexact = was_updated and (result.rounded or result.default_adam)
-            finding = Finding(one.sequence, _difference(one, other, mismatch), inexact)
-            if in_step and result.rounded and one.kind == "gradient" and mismatch.relative < _KINK_ERROR:
+            finding = Finding(one.sequence, _difference(one, other, wrong[0]), inexact)
+            slight = one.kind == "gradient" and all(mismatch.relative < _KINK_ERROR for mismatch in wrong)
+            if in_step and forward_rounded and slight:
                 kinks = kinks or [finding]
                 result.kinks += 1
             else:
@@ -103,6 +106,7 @@ def align(first: Path, second: Path, tolerance: Tolerance, *, whole: bool, in_st
         else:
             result.compared += len(one.header["values"])
             result.rounded |= one.payload != other.payload
+            forward_rounded |= one.kind in ("output", "loss") and one.payload != other.payload
     if kinks and result.kinks > _KINK_SHARE * result.steps:
         _keep_earliest(result, kinks[0])
     return result

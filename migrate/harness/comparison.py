@@ -1,5 +1,6 @@
 """Compare everything that two finished runs left behind."""
 
+import itertools
 import math
 import zipfile
 from collections.abc import Iterator
@@ -31,24 +32,26 @@ class Compared:
         return min(self.findings.values(), key=lambda finding: finding.sequence, default=None)
 
 
-def compare(
-    runner: Runner, first: Run, second: Run, tolerance: Tolerance, *, whole: bool, in_step: bool = False
-) -> Compared:
-    tensors = align(first.folder, second.folder, tolerance, whole=whole, in_step=in_step)
+def compare(runner: Runner, first: Run, second: Run, tolerance: Tolerance, *, whole: bool) -> Compared:
+    tensors = align(first.folder, second.folder, tolerance, whole=whole, in_step=first.has_tape)
     result = Compared(tensors, {VALUES: tensors.finding} if tensors.finding else {})
     reworded = runner.edits.reworded if first.subject.side is not second.subject.side else frozenset()
-    rules = printed.Rules(tolerance, whole, tensors.rounded, reworded)
+    rules = printed.Rules(tolerance, whole, tensors.rounded, reworded, first.subject.device != second.subject.device)
     for what, lines in _texts(first, second, runner.command.is_pytest, whole):
         finding, numbers = printed.compare_lines(lines[0], lines[1], (first.root, second.root), what, rules)
         result.printed += numbers
         if finding:
             result.findings[what] = replace(finding, may_be_drift=tensors.rounded and tensors.steps > 0)
-    for name in sorted(first.written.keys() & second.written.keys() if whole else ()):
-        if name.endswith((".npy", ".npz")):
-            difference, count = _compare_arrays(name, first.written[name], second.written[name], tolerance)
+    for name, one, other in _files(first, second) if whole else ():
+        if one is None or other is None:
+            seen = [Seen(text="written" if path else "not written") for path in (one, other)]
+            difference = Difference("saved", f"the file {name} is on one side only", None, seen[0], seen[1], name)
+            result.findings[name] = Finding(math.inf, difference)
+        elif name.endswith((".npy", ".npz")):
+            unequal, count = _compare_arrays(name, one, other, tolerance)
             tensors.compared += count
-            if difference:
-                result.findings[name] = Finding(math.inf, difference, tensors.rounded)
+            if unequal:
+                result.findings[name] = Finding(math.inf, unequal, tensors.rounded)
     return result
 
 
@@ -64,9 +67,19 @@ def _texts(first: Run, second: Run, is_pytest: bool, whole: bool) -> Iterator[tu
         return  # a run that was cut short may have left half a number in a file
     timed = dates or any("clock" in run.facts for run in runs)
     yield "the output of child processes", [printed.file_lines(run.folder / "stdout", timed) for run in runs]
+    for name, one, other in _files(first, second):
+        # What `logging` wrote there was compared as the log, without its times and line numbers.
+        if one and other and _is_text(one) and _is_text(other) and name not in first.facts.get("log-file", ()):
+            yield f"the file {name}", [printed.file_lines(path, timed, name) for path in (one, other)]
+
+
+def _files(first: Run, second: Run) -> Iterator[tuple[str, Path | None, Path | None]]:
+    """Names that hold a date or a score may differ; those files are paired in order."""
     for name in sorted(first.written.keys() & second.written.keys()):
-        if not name.endswith(".log") and all(_is_text(run.written[name]) for run in runs):
-            yield f"the file {name}", [printed.file_lines(run.written[name], timed, name) for run in runs]
+        yield name, first.written[name], second.written[name]
+    mine, theirs = sorted(first.written.keys() - second.written), sorted(second.written.keys() - first.written)
+    for one, other in itertools.zip_longest(mine, theirs):
+        yield one or other, first.written.get(one), second.written.get(other)
 
 
 def _is_text(path: Path) -> bool:

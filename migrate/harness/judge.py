@@ -6,6 +6,7 @@ noise and to trace its cause. If a clock or rounding drift could be to blame, bo
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from migrate.harness import records
@@ -23,7 +24,6 @@ _BLIND_SPOTS = {
     "probe-failed": "the probe could not observe {name}: {value}",
     "trains-in-child": "{name} trains in a child process, which is not observed; verify that script directly",
     "imported-real-project": "{name} imported {value} from outside its scratch copy; put its folder on PYTHONPATH",
-    "tape-full": "{name} has too many parameters to compare this many steps one by one; use --max-steps",
 }
 
 
@@ -36,25 +36,23 @@ class Judge:
         failed = reference.outcome.ending is Ending.FAILED
         if failed and ("chose-to-exit" not in reference.facts or _has_traceback(reference)):
             return self._unable(f"{self.first.name} failed, so there is nothing to compare with", reference)
-        candidate = self.runner.first_run(self.second)
+        candidate = self.runner.first_run(self.second, follow=reference)
         compared = self._compare(reference, candidate)
         ending = self._ending_difference(reference, candidate)
         if failed and not ending and not compared.findings:
             return self._unable(f"both sides exit with status {reference.outcome.status}", reference)
         if ending and candidate.outcome.ending is Ending.FAILED:
-            return self._after_crash(ending, compared, candidate)
+            return self._after_crash(ending, compared, reference, candidate)
         if ending:
             compared.findings["ending"] = ending
         if compared.findings:
             return self._look_closer(reference, candidate, compared)
         return self._agreed(reference, candidate, compared)
 
-    def _compare(self, one: Run, other: Run, in_step: bool = False) -> Compared:
-        ran_to_the_end = {one.outcome.ending, other.outcome.ending} == {Ending.FINISHED}
-        alike = (one.outcome.ending, one.outcome.status) == (other.outcome.ending, other.outcome.status)
-        ended_early = one.outcome.ending is not other.outcome.ending and _endings(one, other) == _FINISHED_AND_LIMITED
-        whole = ran_to_the_end or ended_early or (alike and one.outcome.ending is not Ending.TIMED_OUT)
-        return compare(self.runner, one, other, self.tolerance, whole=whole, in_step=in_step)
+    def _compare(self, one: Run, other: Run) -> Compared:
+        failed_alike = _endings(one, other) == {Ending.FAILED} and one.outcome.status == other.outcome.status
+        whole = failed_alike or _endings(one, other) <= {Ending.FINISHED, Ending.STEP_LIMIT}
+        return compare(self.runner, one, other, self.tolerance, whole=whole)
 
     def _ending_difference(self, one: Run, other: Run) -> Finding | None:
         mine, theirs = one.outcome, other.outcome
@@ -71,49 +69,43 @@ class Judge:
             math.inf, Difference("crash" if crashed else "exit", summary, step, Seen(text=_ended(one)), seen)
         )
 
-    def _after_crash(self, crash: Finding, compared: Compared, candidate: Run) -> Comparison:
+    def _after_crash(self, crash: Finding, compared: Compared, reference: Run, candidate: Run) -> Comparison:
         """A wrong value on the way there is the better lead, unless it may be only the clock or rounding."""
         earlier = compared.findings.get(VALUES)
-        finding = earlier if earlier and not earlier.may_be_drift else crash
-        traced = self._again(finding) if isinstance(self.first.runtime, Release) else None
+        finding = earlier if earlier and (reference.has_tape or not earlier.may_be_drift) else crash
+        traced = self._again([finding], reference) if isinstance(self.first.runtime, Release) else None
         return replace(self._different(finding, compared, traced), stderr=candidate.outcome.stderr)
 
     def _look_closer(self, reference: Run, candidate: Run, compared: Compared) -> Comparison:
-        notes: list[str] = []
-        steady = False
-        if "clock" in reference.facts and (compared.earliest is not compared.findings.get(VALUES) or _drifts(compared)):
-            steady = True
-        elif not _drifts(compared):
-            again = self._again(compared.earliest)
-            verdict = self._against_itself(reference, again, compared)
-            if verdict.result is not Result.NOISY or "clock" not in reference.facts:
+        drifts = not reference.has_tape and any(finding.may_be_drift for finding in compared.findings.values())
+        reads_clock = "clock" in reference.facts
+        if not drifts and not (reads_clock and compared.earliest is not compared.findings.get(VALUES)):
+            verdict = self._against_itself(reference, compared)
+            if verdict.result is not Result.NOISY or not reads_clock:  # else a seed may come from the clock
                 return verdict
-            steady = True  # a seed taken from the clock
-        in_step = any(finding.may_be_drift for finding in compared.findings.values())
-        if steady:
-            notes.append("the program reads a clock, so both sides ran again on a simulated one")
-        if in_step:
-            notes.append("left to themselves the sides drift apart, so each step was compared from the same parameters")
-        leader = self.runner.run(self.first, steady_clock=steady, record_tape=in_step)
-        follower = self.runner.run(self.second, steady_clock=steady, follow=leader if in_step else None)
+        leader = self.runner.run(self.first, steady_clock=reads_clock, record_tape=drifts)
         if leader.outcome.ending is Ending.FAILED and reference.outcome.ending is not Ending.FAILED:
             return self._unable(f"{self.first.name} failed when it ran a second time", leader)
-        closer = self._compare(leader, follower, in_step)
+        follower = self.runner.run(self.second, steady_clock=reads_clock, follow=leader)
+        closer = self._compare(leader, follower)
         if ending := self._ending_difference(leader, follower):
             closer.findings["ending"] = ending
-        if not closer.findings:
-            return self._agreed(leader, follower, closer, notes)
-        if "tape-full" in leader.facts:
-            return self._unable(_BLIND_SPOTS["tape-full"].format(name=self.first.name))
-        return self._against_itself(leader, self._again(closer.earliest, steady), closer)
+        return self._against_itself(leader, closer) if closer.findings else self._agreed(leader, follower, closer)
 
-    def _again(self, finding: Finding | None, steady: bool = False) -> Run:
-        """A tensor that differs needs the run only up to there."""
-        step = finding.difference.step if finding and finding.difference.kind not in ("printed", "exit") else None
-        return self.runner.run(self.first, steady_clock=steady, trace=True, max_steps=step)
+    def _again(self, findings: Iterable[Finding], reference: Run) -> Run:
+        """Tracing is slow, so this run goes only as far as the findings do."""
+        steps = [None if finding.difference.kind == "exit" else finding.difference.step for finding in findings]
+        last = None if None in steps else max(filter(None, steps))
+        return self.runner.run(
+            self.first, steady_clock=reference.steady_clock, trace=True, follow=reference, max_steps=last
+        )
 
-    def _against_itself(self, reference: Run, again: Run, compared: Compared) -> Comparison:
+    def _against_itself(self, reference: Run, compared: Compared) -> Comparison:
         """A difference counts only where the first subject agrees with itself."""
+        for last in reference.facts.get("tape-full", ()):
+            if all((finding.difference.step or math.inf) > last for finding in compared.findings.values()):
+                return self._unable(f"the model is too large to compare this many steps; use --max-steps {last}")
+        again = self._again(compared.findings.values(), reference)
         whole = reference.outcome.ending is again.outcome.ending is Ending.FINISHED
         noise = compare(self.runner, reference, again, self.tolerance, whole=whole).findings
         steady = [
@@ -136,14 +128,14 @@ class Judge:
         difference = finding.difference
         if traced and isinstance(self.first.runtime, Release):
             difference = replace(difference, causes=likely_causes(difference, traced, self.runner.edits))
-        if not compared.tensors.steps and difference.step == 1 and difference.kind not in ("count", "gradient"):
-            difference = replace(difference, step=None) if not _steps(self.runner.first_run(self.first)) else difference
+        if not _steps(self.runner.first_run(self.first)):
+            difference = replace(difference, step=None)
         return replace(self._base(Result.DIFFERENT, compared), reason=difference.summary, difference=difference)
 
-    def _agreed(self, one: Run, other: Run, compared: Compared, notes: list[str] | None = None) -> Comparison:
+    def _agreed(self, one: Run, other: Run, compared: Compared) -> Comparison:
         for run in (one, other):
             for fact, message in _BLIND_SPOTS.items():
-                if fact in run.facts and fact != "tape-full":
+                if fact in run.facts:
                     return self._unable(message.format(name=run.subject.name, value=run.facts[fact][0]))
         if other.outcome.ending is Ending.TIMED_OUT and (
             one.outcome.ending is not Ending.TIMED_OUT or 2 * _progress(other) < _progress(one)
@@ -151,7 +143,7 @@ class Judge:
             return self._unable(f"{self.second.name} timed out before it got as far as {self.first.name}", other)
         if not compared.tensors.compared and not compared.printed:
             return self._unable("nothing was observed: no module ran, and no number was printed or saved")
-        return replace(self._base(Result.EQUIVALENT, compared), notes=(*(notes or ()), *_notes(one, other, compared)))
+        return replace(self._base(Result.EQUIVALENT, compared), notes=tuple(_notes(one, other, compared)))
 
     def _unable(self, reason: str, failed: Run | None = None) -> Comparison:
         return replace(self._base(Result.NOT_COMPARED), reason=reason, stderr=failed.outcome.stderr if failed else "")
@@ -163,29 +155,25 @@ class Judge:
         return replace(base, values=compared.tensors.compared, printed=compared.printed, steps=compared.tensors.steps)
 
 
-_FINISHED_AND_LIMITED = {Ending.FINISHED, Ending.STEP_LIMIT}
-
-
 def _endings(*runs: Run) -> set[Ending]:
     return {run.outcome.ending for run in runs}
-
-
-def _drifts(compared: Compared) -> bool:
-    return compared.earliest is not None and compared.earliest.may_be_drift
 
 
 def _notes(one: Run, other: Run, compared: Compared) -> list[str]:
     tensors = compared.tensors
     layers = sorted({str(Location(*site)) for site in other.facts.get("other-initial-weights", ()) if site})
     notes = {
+        "the program reads a clock, so both sides ran on a simulated one": one.steady_clock,
+        "rounding makes the sides drift apart, so each step was compared from the same parameters": one.has_tape,
         "the runs were stopped at the step limit": Ending.STEP_LIMIT in _endings(one, other),
         "a run timed out, so only what both had done by then was compared": Ending.TIMED_OUT in _endings(one, other),
         f"default initial weights differ at {', '.join(layers[:3])}; both sides started from the same ones": layers,
         "Adam's default eps weighs less in today's first steps; that alone was not counted": (
-            tensors.default_adam and tensors.rounded and one.subject.role == "before"
+            tensors.default_adam and one.subject.role == "before"
         ),
         f"at {tensors.kinks} steps the gradient was off by under 5%, as at a ReLU's kink": tensors.kinks,
         f"not compared, since the sides call them unequally often: {', '.join(tensors.skipped[:5])}": tensors.skipped,
+        "the loss is NaN on both sides, so their agreement proves little": tensors.diverged,
         "hard-coded CUDA calls ran on the CPU": "cuda-stand-in" in other.facts,
     }
     return [note for note, applies in notes.items() if applies]

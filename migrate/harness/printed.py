@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +17,8 @@ from migrate.harness.verdict import Difference, Location, Seen
 
 _SHOWN = 160  # characters of a line
 _CHUNK = 2**20
+_MODELS_PER_LINE = 8
+_ABOUT_DEVICES = re.compile("cuda|cudnn|gpu|cpu|device", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -33,15 +37,19 @@ class Rules:
     whole: bool
     rounded: bool
     reworded: frozenset[str]
+    across_devices: bool = False
 
 
 def recorded_lines(folder: Path, channel: str, *, project_only: bool, always_timed: bool) -> Iterator[Line]:
-    pending, model, timed, line = "", "", False, Line("")
+    pending, timed, line = "", False, Line("")
+    models: deque[str] = deque(maxlen=_MODELS_PER_LINE)
     for record in records.texts(folder):
         if record["channel"] == "model":
-            model = record["text"]
+            models.appendleft(record["text"])
         elif record["channel"] == channel and (record["site"] or not project_only):
-            text = record["text"].replace(model, "") if model else record["text"]
+            text = record["text"]
+            for model in models:
+                text = text.replace(model, "")
             timed = timed or record["after_clock"] or always_timed
             line = Line("", records.location(record["site"]), record["step"] + 1, record["sequence"], timed)
             *complete, pending = (pending + plain_tensors(text)).split("\n")
@@ -85,6 +93,8 @@ def compare_lines(
 def _tokens(lines: Iterable[Line], sandbox: Path, rules: Rules) -> Iterator[tuple[Token, Line]]:
     tokeniser = Tokeniser()
     for line in lines:
+        if rules.across_devices and _ABOUT_DEVICES.search(line.text):
+            continue  # such as `Namespace(cuda=True)`
         text = line.text.replace(str(sandbox), "PROJECT")
         yield from ((token, line) for token in tokeniser.tokens(text, line.timed) if token.text not in rules.reworded)
 

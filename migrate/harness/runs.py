@@ -50,7 +50,12 @@ class Run:
     folder: Path
     root: Path  # where the scratch copy was
     outcome: Outcome
-    written: dict[str, Path]  # small files that the program wrote, by their path from the root
+    written: dict[str, Path]  # files that the program wrote, by their path from the root
+    steady_clock: bool
+
+    @property
+    def has_tape(self) -> bool:
+        return (self.folder / "tape").exists()
 
     @cached_property
     def facts(self) -> dict[str, list[Any]]:
@@ -71,9 +76,9 @@ class Runner:
         self._first_runs: dict[Subject, Run] = {}
         (folder / "weights").mkdir(parents=True)
 
-    def first_run(self, subject: Subject) -> Run:
+    def first_run(self, subject: Subject, follow: Run | None = None) -> Run:
         if subject not in self._first_runs:
-            self._first_runs[subject] = self.run(subject)
+            self._first_runs[subject] = self.run(subject, follow=follow)
         return self._first_runs[subject]
 
     @property
@@ -90,6 +95,7 @@ class Runner:
         follow: Run | None = None,
         max_steps: int | None = None,
     ) -> Run:
+        """If `follow` has a tape, this run takes over its gradients and parameters at each step."""
         folder = self.folder / f"run{next(self._numbers)}"
         scratch = Scratch(subject.side.root, folder / "sandbox", subject.side.replaced)
         runtime = subject.runtime
@@ -97,21 +103,19 @@ class Runner:
             "device": subject.device,
             "steady_clock": steady_clock,
             "weights": str(self.folder / "weights"),
-            "tape": [str((follow.folder if follow else folder) / "tape"), bool(follow)]
-            if follow or record_tape
-            else None,
+            "tape": str((follow.folder if follow else folder) / "tape"),
+            "tape_use": ("follow" if follow.has_tape else None) if follow else _tape_use(subject, record_tape),
             "edited": self.edits.lines if subject.role == "after" and subject not in self._first_runs else {},
             "hazards": subject.is_todays_torch,
             "allocating": _allocating_lines(subject.side),
             "tool": [str(Path(migrate.__file__).parent), str(Path(sys.executable).parent)],
         }
+        stand_in = "cpu" if subject.device == "cpu" else None
         trace_file = folder / "trace.json" if trace else None
         outcome = run_isolated(
             self.command,
             scratch,
-            legacy.Settings(scratch.root, runtime, subject.device, trace_file)
-            if isinstance(runtime, Release)
-            else runtime,
+            legacy.Settings(scratch.root, runtime, stand_in, trace_file) if isinstance(runtime, Release) else runtime,
             Limits(min(filter(None, [max_steps, self.limits.max_steps]), default=None), self.limits.timeout),
             folder,
             aliases=[self.edits.before.root, self.edits.after.root],
@@ -119,7 +123,11 @@ class Runner:
         )
         written = _keep_results(scratch, folder)
         shutil.rmtree(scratch.sandbox, ignore_errors=True)
-        return Run(subject, folder, scratch.root, outcome, written)
+        return Run(subject, folder, scratch.root, outcome, written, steady_clock)
+
+
+def _tape_use(subject: Subject, always: bool) -> str | None:
+    return "record" if always else "record for Adam" if subject.role == "before" else None
 
 
 def _allocating_lines(side: Side) -> dict[str, list[int]]:
@@ -135,6 +143,10 @@ def _keep_results(scratch: Scratch, folder: Path) -> dict[str, Path]:
     for number, path in enumerate(scratch.written()):
         name = Path(os.path.relpath(path, scratch.root))
         is_cache = any(part.startswith(".") and part != ".." for part in name.parts)
-        if not is_cache and name.suffix != ".py" and path.stat().st_size <= _LARGEST_RESULT_FILE:
-            kept[name.as_posix()] = Path(shutil.move(path, folder / f"written{number}"))
+        if not is_cache and name.suffix not in (".py", ".pyc"):
+            kept[name.as_posix()] = copy = folder / f"written{number}"
+            if path.stat().st_size <= _LARGEST_RESULT_FILE:
+                shutil.move(path, copy)
+            else:
+                copy.write_bytes(b"\0")  # it is known to exist, and not compared
     return kept

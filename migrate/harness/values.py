@@ -29,27 +29,31 @@ class Mismatch:
     relative: float = math.inf  # the error's length over the tensor's
 
 
-def first_mismatch(first: Event, second: Event, tolerance: Tolerance) -> Mismatch | None:
+def mismatches(first: Event, second: Event, tolerance: Tolerance) -> Iterator[Mismatch]:
     mine, theirs = first.values(), second.values()
     alternatives: list[Value] = []
     if first.kind == "update":  # the second half, if any, is the update that old Adam would have made
         count = len(second.header["peaks"])
-        theirs, alternatives = theirs[:count], theirs[count:]
+        mine, theirs, alternatives = mine[: len(first.header["peaks"])], theirs[:count], theirs[count:]
     scale = max((_peak(value) for value in mine), default=0.0) if first.kind == "gradient" else None
     for one, other in _pairs(first.kind, mine, theirs):
         if one is None or other is None:
             if _matters_alone(first.kind, one or other):
-                return Mismatch("is on one side only", one, other)
+                yield Mismatch("is on one side only", one, other)
             continue
         if not _same_shape(one, other, loosely=bool(first.header.get("inner") or second.header.get("inner"))):
-            return Mismatch("has another shape", one, other)
+            yield Mismatch("has another shape", one, other)
+            continue
         if one.data == other.data and (one.stored_as, one.checksum) == (other.stored_as, other.checksum):
             continue
         rtol, atol = _bounds(first, one, other, scale, tolerance)
         mismatch = _compare(one, other, rtol, atol)
         if mismatch and not (alternatives and not _compare(one, alternatives[theirs.index(other)], rtol, atol)):
-            return mismatch
-    return None
+            yield mismatch
+
+
+def has_nan(event: Event) -> bool:
+    return any(np.isnan(_floats(value)).any() for value in event.values())
 
 
 def _pairs(kind: str, mine: list[Value], theirs: list[Value]) -> Iterator[tuple[Value | None, Value | None]]:
@@ -128,7 +132,9 @@ def _compare(one: Value, other: Value, rtol: float, atol: float) -> Mismatch | N
         if not wrong.any():
             integers = all(np.dtype(value.stored_as).kind in "iu" for value in (one, other))
             if integers:  # a double cannot hold every int64
-                same = np.array_equal(*(np.frombuffer(value.data, value.stored_as) for value in (one, other)))
+                same = np.array_equal(
+                    np.frombuffer(one.data, one.stored_as), np.frombuffer(other.data, other.stored_as)
+                )
             else:
                 same = None in (one.checksum, other.checksum) or one.checksum == other.checksum
             return None if same else Mismatch("differs", one, other)

@@ -17,7 +17,7 @@ from migrate.harness.process import Ending, Limits
 from migrate.harness.runs import Run, Runner, Subject
 from migrate.harness.sides import Side, folder
 from migrate.harness.tolerance import Tolerance
-from migrate.harness.verdict import Comparison, Coverage, Location, Result, Verdict
+from migrate.harness.verdict import Comparison, Coverage, Hazard, Location, Result, Verdict
 from migrate.release import Release
 
 DEVICES = ("cpu", "cuda")
@@ -45,7 +45,7 @@ def verify(
     old = _old_runtime(release, before_python)
     edits = Edits(*(folder(side) if isinstance(side, Path) else side for side in (before, after)))
     comparisons: list[Comparison] = []
-    found = []
+    found: list[Hazard] = []
     with workspace() as scratch:
         runners = [Runner(command, edits, limits, scratch / str(number)) for number, command in enumerate(parsed)]
         for runner in runners:
@@ -96,30 +96,26 @@ def _across_devices(
     results = []
     for device in devices:
         before = Subject("before", runner.edits.before, old, device)
-        if device == "cuda" and _never_used_gpu(runner.first_run(after[device])):
-            if cuda_required:
-                reason = "the program never put a tensor on the GPU"
-                results.append(
-                    Comparison(runner.command.text, before.name, after[device].name, Result.NOT_COMPARED, reason)
-                )
-            return results
-        results.append(Judge(runner, before, after[device], tolerance).decide())
-    if len(devices) > 1 and all(
-        runner.first_run(after[device]).outcome.ending is not Ending.FAILED for device in devices
-    ):
+        comparison = Judge(runner, before, after[device], tolerance).decide()
+        ran = [run for run in runner.first_runs if run.subject is after[device]]
+        if device == "cuda" and comparison.result is Result.EQUIVALENT and "gpu" not in ran[0].facts:
+            reason = "the program never put a tensor on the GPU"
+            unused = Comparison(comparison.command, before.name, after[device].name, Result.NOT_COMPARED, reason)
+            return [*results, unused] if cuda_required else results
+        results.append(comparison)
+    afters = [
+        run for run in runner.first_runs if run.subject.role == "after" and run.outcome.ending is not Ending.FAILED
+    ]
+    if len(afters) > 1 and "gpu" in afters[1].facts:
         results.append(Judge(runner, after["cpu"], after["cuda"], tolerance).decide())
     return results
-
-
-def _never_used_gpu(run: Run) -> bool:
-    return "gpu" not in run.facts and run.outcome.ending is not Ending.FAILED
 
 
 def _device_status(device: str, chosen: Sequence[str], asked: bool, runs: Sequence[Run]) -> str:
     if device not in chosen:
         return "not run (not asked for)" if asked else "not run (no GPU)"
     if device == "cuda" and not any("gpu" in run.facts for run in runs if run.subject.role == "after"):
-        return "not run (the program never put a tensor on the GPU)"
+        return "not run (the migrated program never put a tensor on the GPU)"
     return RAN
 
 

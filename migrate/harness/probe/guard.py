@@ -93,7 +93,7 @@ class Guard(object):
     def prepare(self, path, keep_content=True, entry_only=False, refuse=True):
         """Make `path` safe to write. With `entry_only` its folder changes, and what a link points to does not."""
         path = path.__fspath__() if hasattr(path, "__fspath__") else path
-        if isinstance(path, bytes) and bytes is not str:
+        if isinstance(path, bytes) and sys.version_info[0] > 2:
             path = os.fsdecode(path)
         if not isinstance(path, (str, type(b"".decode()))) or getattr(_state, "busy", False):
             return

@@ -2,11 +2,16 @@
 """Things that can go wrong on another device or in another run, even when both sides agree here."""
 
 import dis
+import linecache
 import re
+import sys
+from traceback import walk_tb
 
 import torch
 
-from .patching import wrap
+from .patching import wrap, wrap_builtin
+
+_EMPTY_DIMENSION = re.compile(r"with size 0|of size 0|empty tensor|non-zero size|no elements|numel\(\) == 0")
 
 
 class Hazards(object):
@@ -15,7 +20,7 @@ class Hazards(object):
 
     def install(self):
         wrap(torch.Tensor, "__setitem__", self._on_assignment)
-        wrap(torch.Tensor, "__getitem__", self._on_index)
+        wrap_builtin(sys, "excepthook", self._on_uncaught)
         for owner in (torch.Tensor, torch):
             for name, mismatch in (("index_put", _put), ("index_copy", _copy), ("scatter", _scatter)):
                 wrap(owner, name, self._checking(mismatch))
@@ -38,32 +43,24 @@ class Hazards(object):
                 "empty-layer", f"{type(module).__name__} is built with no channels or features: its weight is {shape}"
             )
 
-    def _on_index(self, original, tensor, index):
-        try:
-            return original(tensor, index)
-        except (IndexError, RuntimeError):
-            self._check_empty(tensor)
-            raise
+    def _on_uncaught(self, original, kind, error, traceback):
+        """`__getitem__` cannot be wrapped instead: tensors would become sequences, which changes `torch.tensor`."""
+        entries = [(frame, line) for frame, line in walk_tb(traceback) if self._path(frame)]
+        if entries and isinstance(error, (IndexError, RuntimeError)) and _EMPTY_DIMENSION.search(str(error)):
+            with self.journal.looking():
+                frame, line = entries[-1]
+                built = _empty_operand_built_at(frame, line)
+                used = f" on line {line}; it is built here" if built else ""
+                self.report("empty-index", f"an empty dimension is indexed{used}", (self._path(frame), built or line))
+        return original(kind, error, traceback)
 
-    def _check_empty(self, tensor):
-        frame = self.journal.project_frame()
-        if frame is not None and not self.journal.flags.busy and not tensor.numel():
-            path = self.journal.project_path(frame.f_code.co_filename)
-            message = f"an empty tensor of shape {list(tensor.shape)} is indexed"
-            built = _assigned_at(frame, tensor)
-            if built is None:
-                self.report("empty-index", message)
-            else:
-                self.report("empty-index", f"{message} on line {frame.f_lineno}; it is built here", (path, built))
+    def _path(self, frame):
+        return self.journal.project_path(frame.f_code.co_filename)
 
     def _on_assignment(self, original, tensor, index, value):
         if isinstance(value, torch.Tensor) and value.numel() > 1 and _has_positions(index):
             self._check(_assignment, (tensor, index, value), {})
-        try:
-            return original(tensor, index, value)
-        except (IndexError, RuntimeError):
-            self._check_empty(tensor)
-            raise
+        return original(tensor, index, value)
 
     def _checking(self, written):
         def checked(original, *args, **kwargs):
@@ -94,7 +91,7 @@ def _has_positions(index):
         if isinstance(part, torch.Tensor):
             if part.dtype not in (torch.bool, torch.uint8) and part.numel() > 1:
                 return True
-        elif isinstance(part, (list, tuple)) or getattr(part, "ndim", 0):
+        elif isinstance(part, (list, tuple)) or hasattr(part, "ndim"):
             return True
     return False
 
@@ -134,15 +131,19 @@ def _has_conflict(positions, values):
     return bool(((positions[1:] == positions[:-1]) & (values[1:] != values[:-1]) & ~both_nan).any())
 
 
-def _assigned_at(frame, tensor):
-    """The last line above that assigns a variable which holds `tensor`."""
-    names = {name for name, value in frame.f_locals.items() if value is tensor}
+def _empty_operand_built_at(frame, line):
+    """The last line above that assigns a variable which `line` uses, and which holds an empty tensor."""
+    used = set(re.findall(r"\w+", linecache.getline(frame.f_code.co_filename, line)))
+    variables = frame.f_locals.items()
+    names = {
+        name for name, value in variables if name in used and isinstance(value, torch.Tensor) and not value.numel()
+    }
     lines = [
         instruction.positions.lineno
         for instruction in dis.get_instructions(frame.f_code)
-        if instruction.offset < frame.f_lasti
-        and re.match("STORE_(FAST|NAME|GLOBAL|DEREF)", instruction.opname)
+        if re.match("STORE_(FAST|NAME|GLOBAL|DEREF)", instruction.opname)
         and names & set(instruction.argval if isinstance(instruction.argval, tuple) else [instruction.argval])
         and instruction.positions
+        and (instruction.positions.lineno or line) < line
     ]
     return lines[-1] if lines else None

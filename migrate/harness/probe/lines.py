@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-calls
+# mypy: allow-untyped-defs, allow-untyped-calls, disable-error-code="var-annotated"
 """Call back when chosen lines of the project run, and stop tracing once none is wanted any more."""
 
 import dis

@@ -92,7 +92,6 @@ class Observer(object):
         journal.fact("torch", str(torch.__version__))
         draws = randomness.Randomness(journal)
         modules = layers.Layers(journal, draws)
-        tape = training.Tape(journal, *options["tape"]) if options["tape"] and journal.is_main else None
         if options["device"] == "cpu":
             devices.CpuStandIn(journal).install()
         else:
@@ -100,7 +99,7 @@ class Observer(object):
         draws.install()
         modules.install()
         weights.InitialWeights(journal, draws, options["weights"]).install()
-        training.Training(journal, self.steps, modules, tape).install()
+        training.Training(journal, self.steps, modules, options["tape"], options["tape_use"]).install()
         self.output.watch_torch(torch)
         if options["hazards"]:
             from . import hazards, uninitialised

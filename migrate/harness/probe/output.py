@@ -1,7 +1,8 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
 """Observe what the program prints and logs, with the line that did it."""
 
-import importlib
+import logging
+import os
 import sys
 
 from .patching import wrap
@@ -11,11 +12,13 @@ class Output(object):
     def __init__(self, journal, clock):
         self.journal, self.clock = journal, clock
         self._logging = False
+        self._spelling = 0  # how deep in the `repr` of a model
 
     def install(self):
         sys.stdout = _Stream(sys.stdout, self._on_stdout)
         sys.stderr = _Stream(sys.stderr, self._on_stderr)
-        wrap(importlib.import_module("logging").Logger, "handle", self._on_log)
+        wrap(logging.Logger, "handle", self._on_log)
+        wrap(logging.FileHandler, "emit", self._on_log_file)
 
     def watch_torch(self, torch):
         wrap(torch.nn.Module, "__repr__", self._on_module_repr)
@@ -55,10 +58,18 @@ class Output(object):
         finally:
             self._logging = False
 
+    def _on_log_file(self, original, handler, record):
+        self.journal.fact("log-file", os.path.relpath(handler.baseFilename, self.journal.root))
+        return original(handler, record)
+
     def _on_module_repr(self, original, module):
         """How a model is spelled is torch's business, and changes with a port's added defaults."""
-        text = original(module)
-        if self.journal.is_main:
+        self._spelling += 1
+        try:
+            text = original(module)
+        finally:
+            self._spelling -= 1
+        if self.journal.is_main and not self._spelling:
             self.journal.text("model", text)
         return text
 

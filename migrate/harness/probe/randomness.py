@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-calls
+# mypy: allow-untyped-defs, allow-untyped-calls, disable-error-code="var-annotated"
 """The same random draws on every torch version and device.
 
 Torch's own function runs first, to check its arguments and make the result. The values are then replaced from a

@@ -26,7 +26,7 @@ class Tape(object):
             if self.follow:
                 self._read_into(tensor if dense else None)
             elif self._file.tell() > _MOST_TAPE_BYTES:
-                self.journal.fact("tape-full")
+                self.journal.fact("tape-full", self.journal.steps.taken)
                 self._file.close()
             else:
                 np.save(self._file, to_array(tensor) if dense else np.zeros(0))
@@ -43,10 +43,14 @@ class Tape(object):
 
 
 class Training(object):
-    def __init__(self, journal, steps, layers, tape):
-        self.journal, self.steps, self.layers, self.tape = journal, steps, layers, tape
+    def __init__(self, journal, steps, layers, tape_path, tape_use):
+        """`tape_use` is "record", "follow", "record for Adam" or `None`."""
+        self.journal, self.steps, self.layers = journal, steps, layers
+        self._tape_path, self._tape_use = tape_path, tape_use if journal.is_main else None
+        self.tape = Tape(journal, tape_path, tape_use == "follow") if self._tape_use in ("record", "follow") else None
         self._names = {}  # by the id of a parameter
         self._on_tape = set()  # the ids of parameters that both runs have had in common
+        self._has_updated = False
         self._stepping = None
         self._updating_by_hand = None
 
@@ -116,6 +120,8 @@ class Training(object):
             return
         with self.journal.looking():
             pairs = [(group, p) for group in optimiser.param_groups for p in group["params"] if p.requires_grad]
+            if self._tape_use == "record for Adam" and not self._has_updated and _is_default_adam(optimiser):
+                self.tape = Tape(self.journal, self._tape_path, False)  # its eps is sure to make the sides drift
             named = self._named([parameter for _, parameter in pairs])
             key = "optimiser %d" % sum(parameter.numel() for _, parameter in named)
             rates = sorted({float(group["lr"]) for group, _ in pairs if group.get("lr") is not None})
@@ -143,6 +149,7 @@ class Training(object):
         self.journal.values("gradient", key, "", described)
 
     def _observe_update(self, key, named, old, adam_states):
+        self._has_updated = True
         new = [to_array(parameter) for _, parameter in named]
         changes = [after - before if after.shape == before.shape else after for after, before in zip(new, old)]
         details = {"default_adam": bool(adam_states), "norm": _norm(new)}
@@ -198,8 +205,13 @@ def _leaves(outputs):
     return found
 
 
+def _is_default_adam(optimiser):
+    groups = optimiser.param_groups if isinstance(optimiser, torch.optim.Adam) else ()
+    return any(group["eps"] == DEFAULT_EPS for group in groups)
+
+
 def _default_adam_states(optimiser):
-    if not isinstance(optimiser, torch.optim.Adam):
+    if not _is_default_adam(optimiser):
         return {}
     return {
         id(parameter): (group["betas"][1], optimiser.state[parameter])

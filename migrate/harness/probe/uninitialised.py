@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-calls
+# mypy: allow-untyped-defs, allow-untyped-calls, disable-error-code="var-annotated"
 """Find reads of memory that was never written, as in `torch.Tensor(3, 4) + 1`.
 
 While a line that may allocate runs, new memory is filled with a marker. Operations are then watched until the

@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-calls
+# mypy: allow-untyped-defs, allow-untyped-calls, disable-error-code="var-annotated"
 """Carry the default initial weights of torch's layers from the first run to the others.
 
 Only `reset_parameters` is carried: what the program itself initialises or loads is compared as usual.

@@ -14,6 +14,12 @@ def known_shapes(known: Fact) -> list[Shape]:
     return [value.shape for value in known if value.is_tensor and value.shape is not None]
 
 
+def can_be_same_size(a: Shape, b: Shape) -> bool:
+    """If not, the old release raised too, so the two never meet."""
+    sizes = {shapes.numel(a), shapes.numel(b)}
+    return None in sizes or len(sizes) == 1
+
+
 def is_fitted(code: Code, node: ast.expr) -> bool:
     return code.call(node, "reshape_as", "view_as", "expand_as") is not None
 
@@ -53,6 +59,7 @@ def fit(
     for values, wanted in code.facts.together(code.scope(node), node, target):
         values = values.where(lambda value: not value.is_zero_dim)
         pairs = [(a, b) for a in known_shapes(values) for b in known_shapes(places(wanted))]
+        pairs = [(a, b) for a, b in pairs if not misfit(a, b) or can_be_same_size(a, b)]
         if pairs and all(misfit(*pair) for pair in pairs):
             example = pairs[0]
         else:

@@ -14,6 +14,7 @@ from migrate.rewrite import Rule
 from migrate.rewrite.engine import rewrite
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
+from migrate.runs import Run, RunRequest, gather, release_of
 from migrate.sources import discover, store
 from migrate.sources.source import InvalidSyntax, Source, Unreadable
 
@@ -28,6 +29,7 @@ class Request:
     select: Sequence[str] = ()
     ignore: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    runs: RunRequest = field(default_factory=RunRequest)
 
 
 @dataclass
@@ -39,17 +41,23 @@ class Migration:
     changes: list[Change] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    unreached: list[Path] | None = None  # files that use torch and that no run loaded; None if nothing was traced
+
+    @property
+    def folder(self) -> Path:
+        """Where commands run and paths in reports start: the current folder, or else the project's."""
+        return Path.cwd() if all(path.is_relative_to(Path.cwd()) for path in self.paths) else self.root
 
     def count(self, status: Status) -> int:
         return sum(finding.status is status for finding in self.findings)
 
     def exit_code(self, written: bool) -> int:
-        return 2 if self.problems else int(bool(self.count(Status.REVIEW) or (self.changes and not written)))
+        left_to_do = self.count(Status.REVIEW) or (self.changes and not written) or any(run.failed for run in self.runs)
+        return 2 if self.problems else int(bool(left_to_do))
 
     def shown(self, path: Path) -> str:
-        """A path as reports give it: from the current folder, or else from the project's."""
-        base = Path.cwd() if all(path.is_relative_to(Path.cwd()) for path in self.paths) else self.root
-        return Path(os.path.relpath(path, base)).as_posix()
+        return Path(os.path.relpath(path, self.folder)).as_posix()
 
 
 def plan(request: Request, rules: Sequence[Rule]) -> Migration:
@@ -61,13 +69,20 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     excludes = [(settings.folder, discover.patterns(settings.exclude))]
     excludes += [(base, discover.patterns(request.exclude)) for base in (Path.cwd(), root, folder)]
     sources, invalid, problems = _read(paths, excludes)
-    release = request.release or settings.release
+    release = request.release or settings.release or release_of(request.runs.trace_files)
     between = [above for above in (folder, *folder.parents) if above.is_relative_to(root)]
     detection = Detection(release) if release else detect(root, sources, between)
     migration = Migration(paths, root, detection, len(sources), findings=invalid, problems=problems)
-    if not any(IMPORTS_TORCH.search(source.text) for source in sources) and not release:
+    using_torch = [source for source in sources if IMPORTS_TORCH.search(source.text)]
+    if not using_torch and not release and not request.runs:
         return migration
-    result = rewrite(sources, root, detection.release, chosen)
+    traced = {}
+    if request.runs:
+        if detection.release is None:
+            raise UserError("a run needs to know the old release, and it could not be detected; pass --from")
+        traced, migration.runs = gather(request.runs, migration.folder, detection.release, sources)
+        migration.unreached = [source.path for source in using_torch if source not in traced]
+    result = rewrite(sources, root, detection.release, chosen, traced)
     for before, after in result.changed.items():
         migration.changes.append(Change(before.path, *(s.text.encode(s.encoding) for s in (before, after))))
     migration.findings = invalid + result.findings

@@ -28,7 +28,8 @@ def next_method(code: Code, call: CallSite) -> Answer:
         return None
     known = code.of(call.receiver)
     named_so = known.one.is_unknown and re.search("iter", ast.unparse(call.receiver), re.IGNORECASE)
-    if not known.all(lambda value: value.kind is Kind.LIST) and (not named_so or code.project.survey(has_only_next)):
+    is_iterator = known.all(lambda value: value.kind is Kind.LIST) or code.relied(call.node, rule.name)
+    if not is_iterator and (not named_so or code.project.survey(has_only_next)):
         return None
     return fixed(
         call.node, "iterators have no next method today", code.edit.replace(call.node, "next({it})", it=call.receiver)

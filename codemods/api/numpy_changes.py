@@ -67,7 +67,9 @@ def array(code: Code, call: CallSite) -> Answer:
     if len(lengths) > 1:
         return fixed(call.node, message, code.edit.add_argument(call.node, "dtype=object"))
     module = getattr(getattr(call.node.func, "value", None), "id", None)
-    if module not in code.source.scopes.bound[code.source.tree] or not is_measured_by_row(code, rows):
+    if module not in code.source.scopes.bound[code.source.tree] or not (
+        is_measured_by_row(code, rows) or code.relied(call.node, ragged_array.name)
+    ):
         return None
     return fixed(
         call.node, message, code.edit.replace(call.node.func, "array_of_rows", helper=HELPER.replace("NUMPY", module))

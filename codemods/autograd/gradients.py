@@ -1,5 +1,6 @@
 """Operations whose values are the same and whose gradients are not."""
 
+from codemods.defaults import write_out
 from migrate.facts import Mark
 from migrate.rewrite import ONLY_0_3, ONLY_0_4, Answer, CallSite, Code, Rule, fixed, note, review
 from migrate.rewrite.usage import is_pure, uses
@@ -50,6 +51,36 @@ sparse_gradient = Rule(
 )
 
 
+variable_gradient = Rule(
+    "variable-gradient",
+    "Keep the graph that a backward pass kept because it was given a Variable",
+    why="""Passing a Variable to `backward` implied `create_graph=True` in 0.3, so the same output could be
+    differentiated again. Today the graph is freed. It takes `--run` to find this.""",
+    before="""
+        y = Variable(torch.rand(2), requires_grad=True).exp()
+        y.backward(Variable(torch.ones(2)))
+        y.backward(Variable(torch.ones(2)))
+    """,
+    after="""
+        y = Variable(torch.rand(2), requires_grad=True).exp()
+        y.backward(Variable(torch.ones(2)), retain_graph=True)
+        y.backward(Variable(torch.ones(2)))
+    """,
+    releases=ONLY_0_3,
+    needs_run=True,
+)
+
+
+@variable_gradient.on_call("backward")
+def backward(code: Code, call: CallSite) -> Answer:
+    message = "given a Variable, backward kept the graph, which is used again"
+    return (
+        write_out(code, call, None, "retain_graph=True", message)
+        if code.relied(call.node, variable_gradient.name)
+        else None
+    )
+
+
 def learns(code: Code, call: CallSite) -> bool:
     return code.of(call.receiver).any(lambda value: value.is_tensor and value.has(Mark.GRAD))
 
@@ -61,6 +92,11 @@ def clamp(code: Code, call: CallSite) -> Answer:
     if call.arg(1, "max") is None and code.of(call.arg(0, "min")).const == 0:
         edit = code.edit.replace(call.node, "{x}.relu()" if call.is_method else "{torch}.relu({x})", x=call.receiver)
         return fixed(call.node, "clamp passed no gradient at exactly 0; today it does, and relu does not", edit)
+    bounds = {"low": call.arg(0, "min") or "-float('inf')", "high": call.arg(1, "max") or "float('inf')"}
+    if code.relied(call.node, gradient_at_tie.name):
+        template = "{torch}.nn.functional.hardtanh({x}, {low}, {high})"
+        edit = code.edit.replace(call.node, template, x=call.receiver, **bounds)  # type: ignore[arg-type]
+        return fixed(call.node, "clamp passed no gradient at its bounds; today it does, and hardtanh does not", edit)
     return note(call.node, "clamp passed no gradient where a value was exactly at its bound; today it does")
 
 
@@ -74,7 +110,7 @@ def extreme(code: Code, call: CallSite) -> Answer:
     is_bound = any(
         code.of(side).all(lambda value: value.has(Mark.FRESH) and not value.has(Mark.GRAD)) for side in (a, b)
     )
-    if is_bound and is_pure(a) and is_pure(b):
+    if (is_bound or code.relied(call.node, gradient_at_tie.name)) and is_pure(a) and is_pure(b):
         edit = code.edit.replace(
             call.node, f"{{torch}}.where({{a}} {'>' if call.name == 'max' else '<'} {{b}}, {{a}}, {{b}})", a=a, b=b
         )

@@ -38,6 +38,7 @@ rule = Rule(
         y = Flip.apply(Variable(torch.rand(2)), 0.5)
     """,
     releases=ALWAYS,
+    cures_elsewhere=True,
 )
 
 HELPER = '''

@@ -31,6 +31,7 @@ class Step:
     flags: set[ast.AST] = field(default_factory=set)
     callees: set[ast.AST] = field(default_factory=set)  # the project's functions that it runs, at any depth
     is_direct: bool = False  # it records by itself, not only through those functions
+    seen: bool | None = None  # whether a run saw it volatile every time; None if never
     header: str | None = None
 
 
@@ -124,7 +125,13 @@ def find_steps(project: Project) -> list[Step]:
             inside = (other.flags for other in direct if other.code.scope(other.statement) in step.callees)
             step.flags &= set().union(*inside)
             step.operands = [each for each in step.operands if flags_of(each) & step.flags]
-    found = (step for step in steps.values() if step.flags)
+    for code in project.files.values():
+        for node in (*code.source.all(ast.Call), *code.source.all(ast.BinOp)):
+            if code.relied(node, "volatile"):
+                step = steps.setdefault(code.statement(node), Step(code, code.statement(node), is_direct=True))
+                step.callees |= project.functions_reached(node)
+                step.seen = step.seen is not False and code.facts.always_relied(node, "volatile")
+    found = (step for step in steps.values() if step.flags or step.seen is not None)
     return sorted(found, key=lambda step: (step.code.source.path, step.statement.lineno))
 
 
@@ -173,7 +180,7 @@ def wrap(run: list[Step], result: Plan) -> None:
     edits = first.code.edit.nest([step.statement for step in run], first.header) if first.header else None
     if edits:
         result.proposals[first.code].append(fixed(first.statement, MESSAGE, *edits))
-    elif not first.flags <= result.stuck:  # one finding for each flag is enough
+    elif not first.flags or not first.flags <= result.stuck:  # one finding for each flag is enough
         message = f"{MESSAGE}, at least some of the time; run it and what follows from it under torch.no_grad() in those cases"
         result.proposals[first.code].append(review(first.statement, message))
         result.stuck |= first.flags
@@ -189,15 +196,23 @@ def header_for(step: Step) -> str | None:
         *([code.facts.before(statement)] if isinstance(statement, ast.AugAssign) else []),
     ]
     always = any(Fact(parts(each)).all(lambda value: value.has(Mark.VOLATILE)) for each in step.operands)
-    if always:
+    if step.seen and not step.flags:
+        return NO_GRAD
+    if always or (
+        step.seen and not any(value.has(Mark.VOLATILE_IF) for each in step.operands for value in parts(each))
+    ):
         return None if any(map(surely_learns, results)) else NO_GRAD
     scope = code.scope(statement)
-    local = all(flag in code.source.parents and code.scope(flag) is scope for flag in step.flags)
-    conditions = [condition_of(code, flag, statement) for flag in step.flags] if local else []
+    conditions = [
+        condition_of(code, flag, statement)
+        if flag in code.source.parents and code.scope(flag) is scope
+        else passed_as(code, flag, scope)
+        for flag in step.flags
+    ]
     if not conditions or None in conditions or len({ast.unparse(each) for each in conditions if each}) != 1:
         return None
     volatile_if = conditions[0]
-    first = min(getattr(flag, "lineno", 0) for flag in step.flags)
+    first = min(part.lineno for part in ast.walk(volatile_if) if hasattr(part, "lineno"))  # type: ignore[arg-type]
     names = (part for part in ast.walk(volatile_if) if isinstance(part, ast.Name))  # type: ignore[arg-type]
     stores = (
         other for name in names for other in code.source.scopes.mentions(name) if isinstance(other.ctx, ast.Store)
@@ -205,6 +220,8 @@ def header_for(step: Step) -> str | None:
     if any(first <= store.lineno < statement.lineno for store in stores):
         return None  # the condition may no longer hold
     enabled = ast.unparse(ast.UnaryOp(ast.Not(), volatile_if))  # type: ignore[arg-type]
+    if isinstance(volatile_if, ast.Compare) and [type(op) for op in volatile_if.ops] == [ast.Eq]:
+        enabled = ast.unparse(ast.Compare(volatile_if.left, [ast.NotEq()], volatile_if.comparators))
     if isinstance(volatile_if, ast.UnaryOp) and isinstance(volatile_if.op, ast.Not):
         is_bool = isinstance(volatile_if.operand, ast.Compare) or code.of(volatile_if.operand).one.dtype == "mask"
         enabled = ast.unparse(volatile_if.operand) if is_bool else f"bool({ast.unparse(volatile_if.operand)})"
@@ -227,3 +244,19 @@ def condition_of(code: Code, flag: ast.AST, use: ast.stmt) -> ast.expr | None:
     if isinstance(outer := code.parent(branch), ast.If) and outer.orelse == [branch]:
         return None
     return branch.test if statement in branch.body else ast.UnaryOp(ast.Not(), branch.test)
+
+
+def passed_as(code: Code, flag: ast.AST, scope: ast.AST) -> ast.expr | None:
+    """The `E` of the one `get_batch(..., evaluation=E)` in `scope`, where the flag is `volatile=evaluation`."""
+    home = next((other for other in code.project.files.values() if flag in other.source.parents), None)
+    setting = home and setting_of(home, flag)
+    if home is None or not isinstance(setting, ast.Name) or not isinstance(maker := home.scope(flag), ast.FunctionDef):
+        return None
+    parameters = [parameter.arg for parameter in maker.args.args]
+    is_reassigned = any(isinstance(name.ctx, ast.Store) for name in home.source.scopes.mentions(setting))
+    calls = [call for call in code.calls.values() if maker in (callee.node for callee in code.facts.callees(call.node))]
+    calls = [call for call in calls if code.scope(call.node) is scope]
+    if setting.id not in parameters or is_reassigned or len(calls) != 1:
+        return None
+    given = calls[0].arg(parameters.index(setting.id) - calls[0].is_method, setting.id)
+    return given if given and is_pure(given) and not isinstance(given, ast.Constant) else None

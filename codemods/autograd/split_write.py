@@ -43,7 +43,7 @@ def whole_is_read_later(code: Code, part: ast.expr) -> bool:
 
 @rule.on(ast.AugAssign)
 def augmented(code: Code, node: ast.AugAssign) -> Answer:
-    if not is_part(code.facts.before(node)) or not (edit := rebind(code, node)):
+    if not (is_part(code.facts.before(node)) or code.relied(node, rule.name)) or not (edit := rebind(code, node)):
         return None
     return review(node, MESSAGE, edit) if whole_is_read_later(code, node.target) else fixed(node, MESSAGE, edit)
 
@@ -51,7 +51,7 @@ def augmented(code: Code, node: ast.AugAssign) -> Answer:
 @rule.on_call("add_", "sub_", "mul_", "div_", "clamp_", "sigmoid_", "tanh_", "exp_", "masked_fill_")
 def method(code: Code, call: CallSite) -> Answer:
     part = call.receiver
-    if part is None or not call.is_method or not is_part(code.of(part)):
+    if part is None or not call.is_method or not (is_part(code.of(part)) or code.relied(call.node, rule.name)):
         return None
     out_of_place = code.edit.rename(call.node.func, call.name.removesuffix("_"))
     if whole_is_read_later(code, part) or not isinstance(part, ast.Name):

@@ -23,6 +23,7 @@ rule = Rule(
         with torch.no_grad():
             y = model(x)
     """,
+    cures_elsewhere=True,
 )
 
 
@@ -38,7 +39,13 @@ def flag_removal(code: Code, origin: ast.AST, setting: ast.expr, removal: Edit) 
     if origin in survey.stuck:
         return None  # it stays, as the mark of what is left to review
     copies_a_flag = getattr(setting, "attr", "") == "volatile"
-    if origin in survey.handled or code.of(setting).const is False or copies_a_flag or not escapes(code, origin):
+    if (
+        origin in survey.handled
+        or code.of(setting).const is False
+        or copies_a_flag
+        or code.facts.ran(origin)
+        or not escapes(code, origin)
+    ):
         return fixed(origin, "volatile has no effect today", removal)
     return review(
         origin,

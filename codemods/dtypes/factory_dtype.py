@@ -11,6 +11,7 @@ rule = Rule(
     integers: what is stored in them is truncated, and float operations refuse them.""",
     before="steps = torch.arange(0, 4)",
     after="steps = torch.arange(0, 4, dtype=torch.float32)",
+    judges_the_run=True,
 )
 
 CASTS = ("long", "int", "float", "double", "half", "byte", "type", "type_as")

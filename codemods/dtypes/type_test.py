@@ -17,6 +17,7 @@ rule = Rule(
         hidden = Variable(torch.zeros(2))
         is_leaf = isinstance(hidden, Variable)
     """,
+    judges_the_run=True,
 )
 
 VARIABLE = "torch.autograd.Variable"
@@ -53,6 +54,15 @@ def class_as_factory(code: Code, node: ast.Call) -> Answer:
         "the class of a tensor no longer carries its dtype",
         code.edit.replace(inner.node, "{x}.new", x=inner.args[0]),
     )
+
+
+@rule.on_call("type")
+def class_as_dtype(code: Code, call: CallSite) -> Answer:
+    inner = code.call(call.arg(0), "type")
+    if not code.is_0_3 or not call.is_method or not inner or inner.library != "builtins.type" or len(inner.args) != 1:
+        return None
+    edits = code.edit.rename(call.node.func, "type_as"), code.edit.replace(inner.node, "{like}", like=inner.args[0])
+    return fixed(call.node, "the class of a tensor no longer carries its dtype and device", *edits)
 
 
 @rule.on_call("isinstance", "is_tensor")

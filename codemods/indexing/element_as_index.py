@@ -18,6 +18,7 @@ rule = Rule(
         row = centres[labels[0].view(1)]
     """,
     releases=ONLY_0_3,
+    judges_the_run=True,
 )
 
 

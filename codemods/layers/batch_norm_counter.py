@@ -19,6 +19,7 @@ rule = Rule(
         state = nn.BatchNorm1d(3).state_dict()
         numbered = dict(enumerate(without_batch_counters(state)))
     """,
+    judges_the_run=True,
 )
 
 HELPER = '''

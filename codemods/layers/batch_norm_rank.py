@@ -7,6 +7,7 @@ rule = Rule(
     before="head = nn.Sequential(nn.Linear(4, 3), nn.BatchNorm2d(3))",
     after="head = nn.Sequential(nn.Linear(4, 3), nn.BatchNorm1d(3))",
     releases=ONLY_0_3,
+    cures_elsewhere=True,
 )
 
 FOR_RANK = {2: "BatchNorm1d", 3: "BatchNorm1d", 4: "BatchNorm2d", 5: "BatchNorm3d"}

@@ -6,7 +6,7 @@ from codemods.defaults import FUNCTIONAL, write_out
 from migrate.facts import DType, Kind
 from migrate.release import Release
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
-from migrate.rewrite.usage import is_pure, uses
+from migrate.rewrite.usage import is_pure
 
 dropout_default = Rule(
     "dropout-default",
@@ -24,6 +24,7 @@ align_corners = Rule(
     Today's default shifts the result by up to half a pixel.""",
     before="grow = nn.Upsample(scale_factor=2, mode='bilinear')",
     after="grow = nn.Upsample(scale_factor=2, mode='bilinear', align_corners=True)",
+    cures_elsewhere=True,
 )
 
 upsample_scale = Rule(
@@ -33,6 +34,7 @@ upsample_scale = Rule(
     before="small = F.interpolate(torch.rand(1, 1, 5, 5), scale_factor=0.5)",
     after="small = F.interpolate(torch.rand(1, 1, 5, 5), scale_factor=0.5, recompute_scale_factor=True)",
     releases=(Release.V0_4_1,),
+    cures_elsewhere=True,
 )
 
 avg_pool_padding = Rule(
@@ -49,18 +51,6 @@ avg_pool_padding = Rule(
 def dropout(code: Code, call: CallSite) -> Answer:
     message = "this dropout was never on, which looks like a bug; it is kept off, as today's default would turn it on"
     return write_out(code, call, 2, "training=False", message) if call.is_from(FUNCTIONAL) else None
-
-
-@dropout_default.on_call("dropout")
-def weight_dropout(code: Code, call: CallSite) -> Answer:
-    """Weight drop sets the result as a module's attribute, which would register a Parameter."""
-    if not call.is_from(FUNCTIONAL) or code.of(call.arg(2, "training")).const is True:
-        return None
-    setters = (code.call(code.parent(place), "setattr") for place in uses(code, call.node))
-    if not any(setter and setter.library for setter in setters):
-        return None
-    message = "when it is off, dropout now returns its very input, and setting a Parameter registers it"
-    return fixed(call.node, message, code.edit.append(call.node, ".clone()"))
 
 
 @align_corners.on_call("grid_sample", "affine_grid")

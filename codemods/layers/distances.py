@@ -8,14 +8,22 @@ pairwise_distance = Rule(
     dimension 1, and today's release along the last.""",
     before="gap = F.pairwise_distance(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)))",
     after="gap = F.pairwise_distance(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)), keepdim=True)",
+    cures_elsewhere=True,
 )
 
 cosine_eps = Rule(
     "cosine-eps",
     "Note that cosine similarity of tiny vectors changed",
-    why="`eps` bounded the product of the two norms, and today bounds each. Results differ where that product is below it.",
+    why="`eps` bounded the product of the two norms, and today bounds each. Results differ where that product is below it; where a run meets that, the old formula is written out.",
     before="alike = F.cosine_similarity(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)))",
 )
+
+
+HELPER = '''
+def cosine_of_product(x1, x2, dim=1, eps=1e-8):
+    """Cosine similarity as in PyTorch 0.4, where eps bounds the product of the norms."""
+    return (x1 * x2).sum(dim) / (x1.norm(2, dim) * x2.norm(2, dim)).clamp(min=eps)
+'''
 
 
 @pairwise_distance.on_call("pairwise_distance", "PairwiseDistance")
@@ -40,6 +48,9 @@ def distance(code: Code, call: CallSite) -> Answer:
 
 @cosine_eps.on_call("cosine_similarity", "CosineSimilarity")
 def cosine(code: Code, call: CallSite) -> Answer:
+    if code.relied(call.node, cosine_eps.name) and call.is_from(FUNCTIONAL):
+        edit = code.edit.replace(call.node.func, "cosine_of_product", helper=HELPER)
+        return fixed(call.node, "eps bounded the product of the two norms, and bounds each norm today", edit)
     if not call.is_from(FUNCTIONAL, "torch.nn"):
         return None
     eps = code.of(call.arg(3 if call.name.islower() else 1, "eps")).const

@@ -9,6 +9,7 @@ initial_weights = Rule(
     convolutions start within other bounds. Loaded weights are not affected; training from scratch takes another
     course.""",
     before="norm = nn.BatchNorm2d(8)",
+    judges_the_run=True,
 )
 
 random_streams = Rule(
@@ -17,6 +18,7 @@ random_streams = Rule(
     why="""`randn`, `bernoulli`, dropout and shuffling draw differently from the same seed, so a seeded run is repeatable
     but is not the old run.""",
     before="torch.manual_seed(0)",
+    judges_the_run=True,
 )
 
 instance_norm_stats = Rule(
@@ -26,6 +28,7 @@ instance_norm_stats = Rule(
     unexpected keys in an old checkpoint.""",
     before="norm = nn.InstanceNorm2d(8)",
     releases=ONLY_0_3,
+    judges_the_run=True,
 )
 
 

@@ -19,6 +19,7 @@ packed_sequence = Rule(
     and today as a tensor.""",
     before="data, sizes = nn.utils.rnn.pack_padded_sequence(Variable(torch.rand(2, 2, 1)), [2, 1])",
     after="data, sizes = nn.utils.rnn.pack_padded_sequence(Variable(torch.rand(2, 2, 1)), [2, 1])[:2]",
+    judges_the_run=True,
 )
 
 RNN_UTILITIES = "torch.nn.utils.rnn"

@@ -25,16 +25,17 @@ loss_target_grad = Rule(
 
 bce_range = Rule(
     "bce-range",
-    "Report binary cross entropy at and beyond the ends of [0, 1]",
+    "Keep binary cross entropy at and beyond the ends of [0, 1]",
     why="""Targets outside [0, 1], as in one-sided label smoothing, passed and now raise. A prediction of exactly 0 or 1
-    on the wrong side cost 27.6 and now costs 100.""",
+    on the wrong side cost 27.6 and now costs 100. Where the source or a run shows either, the loss is written out.""",
     before="loss = F.binary_cross_entropy(Variable(torch.rand(3)), Variable(torch.Tensor(3).uniform_(0.7, 1.2)))",
+    after="loss = unbounded_bce(Variable(torch.rand(3)), Variable(torch.Tensor(3).uniform_(0.7, 1.2))).mean()",
 )
 
 ignored_targets = Rule(
     "ignored-targets",
     "Note that a batch of only ignored targets gives NaN",
-    why="The mean over no targets was 0, and is NaN today. It happens when a whole batch, or a whole time step, is padding.",
+    why="The mean over no targets was 0, and is NaN today. It happens when a whole batch, or a whole time step, is padding. Where a run meets that, `nan_to_num` is added.",
     before="criterion = nn.CrossEntropyLoss(ignore_index=0)",
 )
 
@@ -45,7 +46,16 @@ multilabel_loss = Rule(
     classes first. Binary cross entropy with logits is the old formula.""",
     before="criterion = nn.MultiLabelSoftMarginLoss(reduction='sum')",
     after="criterion = nn.BCEWithLogitsLoss(reduction='sum')",
+    cures_elsewhere=True,
 )
+
+
+BCE = '''
+def unbounded_bce(x, target):
+    """Binary cross entropy as in PyTorch 0.4: any target, and logarithms that stop at log(1e-12)."""
+    target = target.reshape_as(x)
+    return -(target * (x + 1e-12).log() + (1 - target) * (1 - x + 1e-12).log())
+'''
 
 
 @loss_target_grad.on_call("mse_loss", "l1_loss", "MSELoss", "L1Loss")
@@ -71,15 +81,32 @@ def learnt_target(code: Code, call: CallSite) -> Answer:
 def bce(code: Code, call: CallSite) -> Answer:
     if not is_applied(call):
         return None
-    if code.of(call.arg(1, "target")).any(lambda value: value.has(Mark.SATURATING)):
-        return review(
-            call.node, "this target can lie outside [0, 1], which raises today; write the loss out with log()"
+    if code.relied(call.node, bce_range.name) or code.of(call.arg(1, "target")).any(lambda v: v.has(Mark.SATURATING)):
+        message = "a target outside [0, 1] raises today, and a saturated wrong prediction costs 100 in place of 27.6"
+        mode = reduction(code, call)
+        has_weight = call.keyword("weight") or any(getattr(origin, "args", None) for origin in call.layers.origins)
+        if (
+            mode is None
+            or has_weight
+            or len(call.args) != 2
+            or any(keyword.arg == "weight" for keyword in settings(code, call))
+        ):
+            return review(call.node, f"{message}; write the loss out with log()")
+        template = "unbounded_bce({x}, {y})" + ("" if mode == "none" else f".{mode}()")
+        return fixed(
+            call.node, message, code.edit.replace(call.node, template, helper=BCE, x=call.args[0], y=call.args[1])
         )
     return note(call.node, "binary cross entropy of a saturated wrong prediction was 27.6, and is 100 today")
 
 
 @ignored_targets.on_call("nll_loss", "cross_entropy", "NLLLoss", "NLLLoss2d", "CrossEntropyLoss")
 def ignoring(code: Code, call: CallSite) -> Answer:
+    if code.relied(call.node, ignored_targets.name):
+        return fixed(
+            call.node,
+            "with every target ignored this loss was 0, and is NaN today",
+            code.edit.append(call.node, ".nan_to_num()"),
+        )
     if call.is_from(FUNCTIONAL, "torch.nn") and call.keyword("ignore_index") and reduction(code, call) == "mean":
         return note(
             call.node,

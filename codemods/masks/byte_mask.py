@@ -1,5 +1,6 @@
 import ast
 
+from codemods.masks.bool_at_origin import made_as_bool
 from codemods.masks.consumers import MASKED, makes_bytes, may_be_mask, only_truth_matters
 from migrate.facts import Value
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
@@ -9,9 +10,11 @@ rule = Rule(
     "byte-mask",
     "Turn a uint8 mask into bool where only bool is accepted",
     why="""Masks were uint8. Today `masked_fill`, `masked_select`, `masked_scatter`, `where` and assignment through
-    a mask take only bool. Reading through a uint8 mask still works and is left alone.""",
+    a mask take only bool. A mask that is used for nothing else becomes bool where it is made; any other is cast where it
+    is used. Reading through a uint8 mask still works and is left alone.""",
     before="scores = torch.rand(3).masked_fill_(torch.ByteTensor([1, 0, 1]), 0)",
-    after="scores = torch.rand(3).masked_fill_(torch.ByteTensor([1, 0, 1]).bool(), 0)",
+    after="scores = torch.rand(3).masked_fill_(torch.BoolTensor([1, 0, 1]), 0)",
+    cures_elsewhere=True,
 )
 
 
@@ -29,10 +32,20 @@ def assignment(code: Code, node: ast.Subscript) -> Answer:
     return next(filter(None, (as_bool(code, part, False) for part in index_parts(node))), None)
 
 
+@rule.on_call("byte", "ByteTensor")
+def origin(code: Code, call: CallSite) -> Answer:
+    edit = code.project.survey(made_as_bool).get(call.node)
+    return edit and fixed(call.node, "this is used only as a mask, which must be bool today", edit)
+
+
 def as_bool(code: Code, mask: ast.expr | None, is_surely_a_mask: bool) -> Answer:
     if mask is None:
         return None
     known = code.of(mask)
+    bytes_ = known.where(lambda value: value.is_byte)
+    if bytes_.all(lambda value: value.origins and value.origins <= code.project.survey(made_as_bool).keys()):
+        if known.all(lambda value: value.selects):
+            return None
     if known.any(lambda value: value.is_byte and not is_left_as_bool(code, value)):
         if not is_surely_a_mask and not known.all(lambda value: value.selects):
             return None

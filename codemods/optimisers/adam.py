@@ -12,6 +12,7 @@ adam_eps = Rule(
     in reinforcement learning, a hook rescales it before each step.""",
     before="optimizer = torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3)",
     after="optimizer = with_old_eps(torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3))",
+    judges_the_run=True,
 )
 
 adam_betas = Rule(
@@ -36,6 +37,7 @@ adam_state = Rule(
             def share(self, weight):
                 self.state[weight]['step'] = torch.tensor(0.0)
     """,
+    cures_elsewhere=True,
 )
 
 HELPER = '''

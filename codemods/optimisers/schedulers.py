@@ -21,6 +21,7 @@ scheduler_order = Rule(
         scheduler.last_epoch -= 1  # the first step() begins epoch 0
         scheduler.step()
     """,
+    cures_elsewhere=True,
 )
 
 scheduler_arguments = Rule(

@@ -8,6 +8,7 @@ rule = Rule(
     why="Clipping returned the total norm as a Python float. Today it is a 0-dim tensor.",
     before="log = {'norm': nn.utils.clip_grad_norm_(nn.Linear(2, 2).parameters(), 5)}",
     after="log = {'norm': nn.utils.clip_grad_norm_(nn.Linear(2, 2).parameters(), 5).item()}",
+    judges_the_run=True,
 )
 
 

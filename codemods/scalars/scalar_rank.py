@@ -18,6 +18,7 @@ rule = Rule(
         column = total.view(1).unsqueeze(1)
     """,
     releases=ONLY_0_3,
+    judges_the_run=True,
 )
 
 SEES_RANK = ("size", "shape", "dim", "unsqueeze", "narrow", "split", "chunk", "nonzero", "dot", "ger", "diag")

@@ -23,6 +23,7 @@ rule = Rule(
         names = [str(label) for label in labels.tolist()]
     """,
     releases=ONLY_0_3,
+    judges_the_run=True,
 )
 
 ITERATES = {f"builtins.{name}" for name in ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "sum")}

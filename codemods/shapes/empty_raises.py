@@ -24,30 +24,62 @@ rule = Rule(
 )
 
 HELPER = '''
-def raise_if_empty(tensor):
-    """Before PyTorch 1.0 an empty tensor had no second dimension, and asking for it raised."""
+def raise_if_empty(tensor, error=IndexError):
+    """Before PyTorch 1.0 an empty tensor had no shape, and the operation here raised."""
     if tensor.numel() == 0:
-        raise IndexError("the tensor is empty")
+        raise error("the tensor is empty")
     return tensor
 '''
 CATCH_ALL = {"Exception", "BaseException"}
 FROM_TORCH = {"IndexError", "RuntimeError", "ValueError"}
+MESSAGE = "this raised when the tensor was empty, and the handler relied on it"
+
+
+@rule.on(ast.Subscript, ast.Call)
+def seen_to_raise(code: Code, node: ast.Subscript | ast.Call) -> Answer:
+    if not code.relied(node, rule.name) or isinstance(getattr(node, "ctx", None), ast.Store):
+        return None
+    blocks = [parent for parent in code.ancestors(node) if isinstance(parent, ast.Try)] or around_callers(code, node)
+    caught = {name for block in blocks for handler in block.handlers for name in names_caught(handler)}
+    call = code.call(node)
+    operand = call.receiver if call else getattr(node, "value", None)
+    slices_to_nothing = isinstance(node, ast.Subscript) and needs_second_dimension(code, node.value) is None
+    if operand is None or not caught & (CATCH_ALL | FROM_TORCH):
+        return None
+    error = "" if caught & {*CATCH_ALL, "IndexError"} else f", {min(caught & FROM_TORCH)}"
+    empty = node if slices_to_nothing else operand
+    return fixed(empty, MESSAGE, code.edit.wrap(empty, f"raise_if_empty({{it}}{error})", HELPER))
+
+
+def around_callers(code: Code, node: ast.AST) -> list[ast.Try]:
+    """The `try` statements from which the function that holds `node` is called."""
+    blocks = (block for source in code.project.files for block in source.all(ast.Try))
+    return [
+        block
+        for block in blocks
+        if any(
+            code.scope(node) in code.project.functions_reached(part)
+            for statement in block.body
+            for part in ast.walk(statement)
+        )
+    ]
 
 
 @rule.on(ast.Try)
 def guarded(code: Code, node: ast.Try) -> Answer:
     caught = {name for handler in node.handlers for name in names_caught(handler)}
     inside = [part for statement in node.body for part in ast.walk(statement) if isinstance(part, ast.expr)]
-    if not caught & (CATCH_ALL | FROM_TORCH) or any(getattr(part, "id", "") == "raise_if_empty" for part in inside):
+    if not caught & (CATCH_ALL | FROM_TORCH):
+        return None
+    if any(getattr(part, "id", "") == "raise_if_empty" or code.relied(part, rule.name) for part in inside):
         return None
     selections = [part for part in inside if code.of(part).all(lambda v: v.is_tensor and v.has(Mark.SELECTED))]
-    message = "this raised when the tensor was empty, and the handler relied on it"
     for selection in selections:
         by_index = needs_second_dimension(code, selection)
         if by_index is not None and (caught & CATCH_ALL or (by_index and "IndexError" in caught)):
-            return fixed(selection, message, code.edit.wrap(selection, "raise_if_empty({it})", HELPER))
+            return fixed(selection, MESSAGE, code.edit.wrap(selection, "raise_if_empty({it})", HELPER))
         if by_index is not None:
-            return review(selection, f"{message}; test numel() instead")
+            return review(selection, f"{MESSAGE}; test numel() instead")
     if code.is_0_3:
         slices = (part for part in inside if isinstance(part, ast.Subscript) and isinstance(part.slice, ast.Slice))
         tails = [part for part in slices if getattr(part.slice, "lower", None) and code.of(part).one.is_tensor]

@@ -1,10 +1,9 @@
 import ast
-import operator
 from collections.abc import Callable
 
-from migrate.facts import Mark
+from migrate.facts import COMPARE, Mark
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
-from migrate.rewrite.usage import is_condition, is_pure
+from migrate.rewrite.usage import definition, is_condition, is_pure
 
 rule = Rule(
     "empty-test",
@@ -19,12 +18,9 @@ rule = Rule(
         hits = (torch.rand(5) > 2).nonzero()
         found = hits.numel() > 0
     """,
+    judges_the_run=True,
 )
 
-COMPARE: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt,
-    ast.GtE: operator.ge, ast.Is: operator.eq, ast.IsNot: operator.ne,
-}  # fmt: skip
 MESSAGE = "an empty tensor keeps its dimensions today, so its rank no longer gives it away"
 
 
@@ -41,19 +37,24 @@ def rank(code: Code, call: CallSite) -> Answer:
     tensor = sized(code, call.arg(0)) if call.name == "len" else call.receiver if code.tensor(call) else None
     if tensor is None or isinstance(code.statement(call.node), ast.Assert):
         return None
-    match code.parent(call.node):
-        case ast.Compare(left, [op], [right]) as test if type(op) in COMPARE:
-            bound = code.of(right if left is call.node else left).const
-            if type(bound) is not int:
-                return None
-            holds = COMPARE[type(op)]
-            return by_count(code, test, tensor, lambda n: holds(n, bound) if left is call.node else holds(bound, n))
-        case ast.Assign() | ast.Return() if code.of(tensor).any(lambda value: value.has(Mark.SELECTED)) and is_pure(
-            tensor
-        ):
-            edit = code.edit.wrap(call.node, f"{{it}} if {{x}}.numel() else {0 if code.is_0_3 else 1}", x=tensor)
-            return fixed(call.node, MESSAGE, edit)
-    return by_count(code, call.node, tensor, bool) if is_condition(code, call.node) else None
+    parent = code.parent(call.node)
+    if isinstance(parent, ast.Compare) and len(parent.ops) == 1 and type(parent.ops[0]) in COMPARE:
+        holds, is_left = COMPARE[type(parent.ops[0])], parent.left is call.node
+        bound = code.of(parent.comparators[0] if is_left else parent.left).const
+        if type(bound) is int:
+            return by_count(code, parent, tensor, lambda n: holds(n, bound) if is_left else holds(bound, n), call.node)
+    if is_condition(code, call.node):
+        return by_count(code, call.node, tensor, bool)
+    is_kept = isinstance(parent, ast.Assign | ast.Return) and code.of(tensor).any(
+        lambda value: value.has(Mark.SELECTED)
+    )
+    return old_rank(code, call.node, tensor) if is_kept else None
+
+
+def old_rank(code: Code, measure: ast.expr, tensor: ast.expr) -> Answer:
+    template = f"{{it}} if {{x}}.numel() else {0 if code.is_0_3 else 1}"
+    template = f"({template})" if isinstance(code.parent(measure), ast.Compare) else template
+    return fixed(measure, MESSAGE, code.edit.wrap(measure, template, x=tensor)) if is_pure(tensor) else None
 
 
 @rule.on(ast.Call, ast.Attribute, ast.Name)
@@ -76,15 +77,17 @@ def is_no_size(node: ast.expr) -> bool:
     return ast.unparse(node).rpartition(".")[2] in ("()", "Size()", "Size([])", "Size(())")
 
 
-def by_count(code: Code, test: ast.expr, tensor: ast.expr, holds: Callable[[int], bool]) -> Answer:
-    """Rewrite a test of the rank if all it can tell is whether the tensor is empty."""
-    known = code.of(tensor)
-    ranks = {value.rank for value in known if value.is_tensor or value.is_unknown}
-    if None in ranks or not known.any(lambda value: value.has(Mark.SELECTED)):
-        ranks = set(range(1, 7))
+def by_count(
+    code: Code, test: ast.expr, tensor: ast.expr, holds: Callable[[int], bool], measure: ast.expr | None = None
+) -> Answer:
+    """Rewrite a test of the rank that comes out differently for an empty tensor today."""
     when_empty = holds(0 if code.is_0_3 else 1)
-    if any(holds(rank) == when_empty for rank in ranks if rank is not None):
-        return None
+    possible = [2] if code.call(definition(code, tensor), "nonzero") else range(1, 7)
+    if any(holds(rank) == when_empty for rank in possible):
+        # It also tells ranks apart, so it must go on doing that.
+        selections = code.of(tensor).where(lambda value: value.has(Mark.SELECTED) and value.rank is not None)
+        differs = selections.any(lambda value: holds(value.rank or 0) != when_empty)
+        return old_rank(code, measure, tensor) if measure and differs else None
     template = "{x}.numel() == 0" if when_empty else "{x}.numel() > 0"
     in_not = isinstance(code.parent(test), ast.UnaryOp)
     if not isinstance(test, ast.Compare) and in_not:

@@ -15,7 +15,7 @@ rule = Rule(
 @rule.on_call("view", "view_as")
 def view(code: Code, call: CallSite) -> Answer:
     known = code.tensor(call)
-    if not known or not known.any(lambda value: value.has(Mark.RELAID)):
+    if not known or not (known.any(lambda value: value.has(Mark.RELAID)) or code.relied(call.node, rule.name)):
         return None
     message = "this comes from a transposed tensor, and is no longer contiguous"
     if any(is_written(code, place) and not code.call_on(place) for place in uses(code, call.node)):

@@ -42,13 +42,3 @@ def copy(code: Code, call: CallSite) -> Answer:
     if (flat or unbroadcast) and target.one.rank != 1 and (edit := reshaped(code, source, call.receiver, target)):
         return fixed(source, "as many values as the tensor has elements were copied in order", edit)
     return fit(code, source, call.receiver, shapes.overflows, MESSAGE)
-
-
-@rule.on_call("dot")
-def dot(code: Code, call: CallSite) -> Answer:
-    if not (known := code.tensor(call)) or not known.all(lambda value: value.is_tensor):
-        return None
-    matrices = [
-        side for side in (call.receiver, call.arg(0)) if side and code.of(side).any(lambda v: (v.rank or 0) > 1)
-    ]
-    return [fixed(side, "dot flattened its operands", code.edit.append(side, ".reshape(-1)")) for side in matrices]

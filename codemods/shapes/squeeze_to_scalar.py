@@ -9,6 +9,7 @@ rule = Rule(
     before="hits = (torch.rand(5) > 0.5).nonzero().squeeze()",
     after="hits = (torch.rand(5) > 0.5).nonzero().squeeze(1)",
     releases=ONLY_0_3,
+    cures_elsewhere=True,
 )
 
 
@@ -21,7 +22,10 @@ def squeeze(code: Code, call: CallSite) -> Answer:
         return None
     shape = known.one.shape
     message = f"with one element, squeezing this {shapes.spell(shape)} leaves no dimension today"
-    if shape is not None and [dim for dim in shape if dim != 1] == [None]:
+    if known.all(lambda value: value.is_zero_dim):
+        return None
+    is_batch = shape is not None and len(shape) > 1 and shape[0] != 1 and set(shape[1:]) == {1}
+    if shape is not None and (is_batch or [dim for dim in shape if dim != 1] == [None]):
         if len(shape) == 1:
             return fixed(
                 call.node, message, code.edit.replace(call.node, "{x}", loose=not call.is_method, x=call.receiver)
@@ -29,6 +33,7 @@ def squeeze(code: Code, call: CallSite) -> Answer:
         if len(shape) == 2:
             return fixed(call.node, message, code.edit.add_argument(call.node, str(shape.index(1))))
         return fixed(call.node, message, code.edit.replace(call.node, "{x}.flatten()", x=call.receiver))
-    if known.any(lambda value: value.has(Mark.SELECTED) and all(dim in (1, None) for dim in value.shape or ())):
+    one_hit = known.any(lambda value: value.has(Mark.SELECTED) and all(dim in (1, None) for dim in value.shape or ()))
+    if one_hit or known.any(lambda value: shapes.numel(value.shape) == 1) or code.relied(call.node, rule.name):
         return fixed(call.node, message, code.edit.wrap(call.node, "{torch}.atleast_1d({it})"))
     return None

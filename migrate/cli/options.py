@@ -10,6 +10,7 @@ import click
 from codemods import all_rules
 from migrate.migration import Migration, Request, plan
 from migrate.release import SPELLINGS
+from migrate.runs import RunRequest
 
 Command = Callable[..., None]
 
@@ -22,6 +23,16 @@ OPTIONS = [
     click.option("--select", multiple=True, metavar="RULE,...", help="Use only these rules."),
     click.option("--ignore", multiple=True, metavar="RULE,...", help="Do not use these rules."),
     click.option("--exclude", multiple=True, metavar="PATTERN", help="Skip what this .gitignore-style pattern matches."),
+    click.option(
+        "--run", "commands", multiple=True, metavar="COMMAND",
+        help='Run this under old semantics, in a scratch copy, to learn what the source cannot tell. Repeatable.',
+    ),
+    click.option(
+        "--trace", "trace_files", multiple=True, type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Use a trace from `torch-migrate run --trace`. Repeatable.",
+    ),
+    click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop each run after N optimiser steps."),
+    click.option("--timeout", type=click.FloatRange(min=0, min_open=True), metavar="SECONDS", help="Stop each run after this long."),
     click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="How to report."),
 ]  # fmt: skip
 
@@ -35,7 +46,12 @@ def migration_options(command: Command) -> Command:
 def planned(options: dict[str, Any]) -> Migration:
     select, ignore = _names(options["select"]), _names(options["ignore"])
     exclude = [pattern.removeprefix("./") for pattern in options["exclude"]]
-    return plan(Request(options["paths"], SPELLINGS.get(options["release"]), select, ignore, exclude), all_rules())
+    runs = RunRequest(options["commands"], options["trace_files"], options["max_steps"], options["timeout"])
+    if (runs.max_steps or runs.timeout) and not runs.commands:
+        raise click.UsageError("--max-steps and --timeout limit a run, so they need --run")
+    return plan(
+        Request(options["paths"], SPELLINGS.get(options["release"]), select, ignore, exclude, runs), all_rules()
+    )
 
 
 def _names(given: Sequence[str]) -> list[str]:

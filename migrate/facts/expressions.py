@@ -42,6 +42,8 @@ class Evaluator:
     def evaluate(self, node: ast.expr) -> Fact:
         result = HANDLERS.get(type(node), Evaluator._other)(self, node)
         known = result if type(result) is Fact else Fact((result,))  # type: ignore[arg-type]
+        if node in self.program.observed.values:
+            known = self.program.observed.refine(self.program, node, known)
         self.run.note(node, known)
         return known
 

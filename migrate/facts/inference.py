@@ -8,6 +8,7 @@ from pathlib import Path
 from migrate.facts import calls
 from migrate.facts.heap import Function, Run
 from migrate.facts.imports import Modules
+from migrate.facts.observed import Observed
 from migrate.facts.program import Program
 from migrate.facts.query import Facts
 from migrate.facts.statements import interpret
@@ -17,8 +18,8 @@ from migrate.sources.source import Source
 MOST_REPEATS = 8  # of one run; facts settle long before, so this only bounds the time
 
 
-def infer(sources: Sequence[Source], root: Path, release: Release) -> Facts:
-    program = Program(release, Modules(sources, root), interpret)
+def infer(sources: Sequence[Source], root: Path, release: Release, observed: Observed | None = None) -> Facts:
+    program = Program(release, Modules(sources, root), interpret, observed or Observed({}))
     repeats: Counter[Run] = Counter()
 
     def settle() -> None:
@@ -40,7 +41,7 @@ def infer(sources: Sequence[Source], root: Path, release: Release) -> Facts:
         done = {run.function.node for run in live if run.function}
         waiting = [f for f in program.functions if f.node not in done and f.parent.source in selected]
         if not waiting:
-            return Facts(live, program)
+            return Facts(live, program, program.observed)
         known_before = {function: len(function.runs) for function in waiting}
         for function in sorted(waiting, key=lambda function: _turn(function, mentioned)):
             if function.node not in done and len(function.runs) == known_before[function]:

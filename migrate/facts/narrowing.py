@@ -1,6 +1,7 @@
 """What a condition such as `isinstance(x, Variable)` tells about a variable in each branch."""
 
 import ast
+import operator
 from collections.abc import Callable
 
 from migrate.facts.program import Program
@@ -8,6 +9,10 @@ from migrate.facts.values import ANYTHING, ARRAY, FLOAT, INT, NONE, NOTHING, STR
 
 Variables = dict[str, Fact]
 
+COMPARE: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
+    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt,
+    ast.GtE: operator.ge, ast.Is: operator.eq, ast.IsNot: operator.ne,
+}  # fmt: skip
 BY_NAME = {
     "builtins.int": INT, "builtins.float": FLOAT, "builtins.str": STR, "numpy.ndarray": ARRAY,
     "builtins.list": Value(Kind.LIST), "builtins.tuple": Value(Kind.TUPLE), "builtins.dict": Value(Kind.DICT),
@@ -24,6 +29,13 @@ def narrow(program: Program, test: ast.expr, holds: bool, variables: Variables) 
         possible = [narrow(program, part, holds, variables) for part in test.values]
         return all(possible)
     seen = program.stack[-1].seen
+    if ranked := _rank_test(test):
+        name, fits = ranked
+        known = variables.get(name, NOTHING)
+        kept = known.where(lambda value: value.rank is None or value.has(Mark.SELECTED) or fits(value.rank) == holds)
+        if known:
+            variables[name] = kept or known.map(lambda value: value._replace(shape=None))
+        return bool(kept) or not known
     subject, types, positive = _type_test(test, lambda node: seen.get(node, ANYTHING))
     if not isinstance(subject, ast.Name) or not variables.get(subject.id) or not types:
         return True
@@ -37,6 +49,20 @@ def narrow(program: Program, test: ast.expr, holds: bool, variables: Variables) 
     # An impossible branch is still read, with the type that it asks for.
     variables[subject.id] = narrowed or (join(*types) if holds == positive else NOTHING)
     return bool(narrowed) or types == [NONE]
+
+
+def _rank_test(test: ast.expr) -> tuple[str, Callable[[int], bool]] | None:
+    """`x.dim() == 4` or `len(x.size()) > 2`."""
+    match test:
+        case ast.Compare(measure, [op], [ast.Constant(int(bound))]) if type(op) in COMPARE and bound > 1:
+            match measure:
+                case (
+                    ast.Call(ast.Attribute(ast.Name(name), "dim" | "ndimension"))
+                    | ast.Call(ast.Name("len"), [ast.Call(ast.Attribute(ast.Name(name), "size"))])
+                    | ast.Call(ast.Name("len"), [ast.Attribute(ast.Name(name), "shape")])
+                ):
+                    return name, lambda rank: COMPARE[type(op)](rank, bound)
+    return None
 
 
 def _type_test(test: ast.expr, of: Callable[[ast.AST], Fact]) -> tuple[ast.expr | None, list[Value], bool]:

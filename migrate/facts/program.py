@@ -10,6 +10,7 @@ from pathlib import Path
 from migrate.facts.heap import Cell, Class, Function, Run
 from migrate.facts.imports import Modules, canonical
 from migrate.facts.library import layers, objects, tensors
+from migrate.facts.observed import Observed
 from migrate.facts.state import State
 from migrate.facts.values import ANYTHING, NOTHING, Fact, Kind, Value, fact, join
 from migrate.release import Release
@@ -29,9 +30,11 @@ def instance(of: Class) -> Value:
 
 
 class Program(State):
-    def __init__(self, release: Release, modules: Modules, interpret: Callable[[Program, Run], None]) -> None:
+    def __init__(
+        self, release: Release, modules: Modules, interpret: Callable[[Program, Run], None], observed: Observed
+    ) -> None:
         super().__init__(release)
-        self.modules = modules
+        self.modules, self.observed = modules, observed
         self._interpret = interpret
         self.module_runs: dict[Path, Run] = {}
         self.functions: list[Function] = []

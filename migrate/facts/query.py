@@ -5,12 +5,13 @@ from collections import defaultdict
 
 from migrate.facts.heap import Function, Run
 from migrate.facts.library import indexing
+from migrate.facts.observed import Observed
 from migrate.facts.state import State
-from migrate.facts.values import ANYTHING, Fact, join
+from migrate.facts.values import ANYTHING, NOTHING, Fact, join
 
 
 class Facts:
-    def __init__(self, runs: list[Run], state: State) -> None:
+    def __init__(self, runs: list[Run], state: State, observed: Observed) -> None:
         self._state, self.faults = state, state.faults
         self._known: dict[object, Fact] = {}
         self._callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)
@@ -25,9 +26,26 @@ class Facts:
                     for site in sites:
                         self._callees[site][callee.function] = None
 
+        self._observed = observed
+        for node in observed.values:
+            known = self._known.get(node, NOTHING)
+            self._known[node] = join(known, observed.unexplained(state, node, known))
+
+    def ran(self, node: ast.AST) -> bool:
+        """Whether a traced run reached this operation."""
+        return node in self._observed.sites
+
+    def differences(self, node: ast.AST) -> set[str]:
+        """The names of the differences that a traced run relied on at this operation."""
+        return {name for seen in self._observed.sites.get(node, ()) for name in seen.differences}
+
+    def always_relied(self, node: ast.AST, difference: str) -> bool:
+        return self.ran(node) and all(difference in seen.differences for seen in self._observed.sites[node])
+
     def together(self, scope: ast.AST, *nodes: ast.AST) -> list[tuple[Fact, ...]]:
         """What some nodes of one function were at the same time: once for each way in which it is called."""
-        return [tuple(run.seen.get(node) or ANYTHING for node in nodes) for run in self._runs.get(scope, ())]
+        inferred = [tuple(run.seen.get(node) or ANYTHING for node in nodes) for run in self._runs.get(scope, ())]
+        return inferred + self._observed.together(self._state, nodes)
 
     def of(self, node: ast.AST | None) -> Fact:
         """What `node` evaluated to in the old release. For a subscript being assigned to: what stood there."""

@@ -9,7 +9,7 @@ from migrate.rewrite.rule import Status
 FORMAT_VERSION = 1
 
 
-def as_json(migration: Migration, with_diff: bool = False) -> str:
+def as_json(migration: Migration, with_diff: bool = False, verdict: object = None) -> str:
     release, shown = migration.detection.release, migration.shown
     report = {
         "version": FORMAT_VERSION,
@@ -22,6 +22,7 @@ def as_json(migration: Migration, with_diff: bool = False) -> str:
                 "status": finding.status,
                 "message": finding.message,
                 "likely_edit": finding.likely_edit or None,
+                "basis": "run" if finding.from_run else "source",
             }
             for finding in migration.findings
         ],
@@ -31,6 +32,11 @@ def as_json(migration: Migration, with_diff: bool = False) -> str:
         "changed": [shown(change.path) for change in migration.changes],
         "summary": {"files": migration.files_read, **{status.value: migration.count(status) for status in Status}},
     }
+    if migration.unreached is not None:
+        report["runs"] = [{"command": run.command, "ending": run.ending, "error": run.error} for run in migration.runs]
+        report["unreached"] = [shown(path) for path in migration.unreached]
+    if verdict is not None:
+        report["verify"] = verdict
     if with_diff:
         report["diff"] = unified_diff(migration).decode(errors="surrogateescape")
     return json.dumps(report, indent=2)

@@ -12,6 +12,14 @@ from migrate.rewrite.rule import Status
 
 COLOURS = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.NOTE: "cyan"}
 LONGEST_SOURCE_LINE = 200
+LONGEST_ERROR = 20  # lines
+MOST_FILES_NAMED = 8
+ENDINGS = {
+    "finished": "ran to its end.",
+    "step-limit": "was stopped at the step limit.",
+    "timed-out": "was stopped at the time limit.",
+    "failed": "failed; only what it did up to this error was used:",
+}
 
 
 def plain(text: str) -> str:
@@ -38,6 +46,12 @@ def version_lines(migration: Migration) -> Iterator[str]:
             yield plain(f"  {migration.shown(found.path)}:{found.line}: {found.text} ({found.sign})")
 
 
+def run_lines(migration: Migration) -> Iterator[str]:
+    for run in migration.runs:
+        yield plain(f"`{run.command}` {ENDINGS[run.ending]}")
+        yield from ("    " + plain(line) for line in run.error.splitlines()[-LONGEST_ERROR:])
+
+
 def finding_lines(migration: Migration, finding: Finding, written: bool) -> Iterator[str]:
     label = "fix" if finding.status is Status.FIXED and not written else finding.status.value
     where = click.style(plain(f"{migration.shown(finding.path)}:{finding.line}:{finding.column}:"), bold=True)
@@ -50,7 +64,7 @@ def finding_lines(migration: Migration, finding: Finding, written: bool) -> Iter
 
 def report(migration: Migration, written: bool, every_fix: bool) -> str:
     """What needs a person comes last, where it stays on the screen."""
-    lines = list(version_lines(migration))
+    lines = [*version_lines(migration), *run_lines(migration)]
     for status in (Status.FIXED, Status.NOTE, Status.REVIEW)[not every_fix :]:
         for finding in migration.findings:
             if finding.status is status:
@@ -76,3 +90,10 @@ def summary(migration: Migration, written: bool) -> Iterator[str]:
     if migration.problems:
         parts.append(counted(len(migration.problems), "error"))
     yield click.style("; ".join(parts) + ".", bold=True)
+    if migration.unreached is not None:
+        from_run = sum(finding.from_run for finding in migration.findings if finding.status is Status.FIXED)
+        yield f"{fixes.total() - from_run} of the edits rest on the source, and {from_run} on the run."
+    if migration.unreached:
+        names = [plain(migration.shown(path)) for path in migration.unreached]
+        more = f" and {len(names) - MOST_FILES_NAMED} more" if len(names) > MOST_FILES_NAMED else ""
+        yield f"The run never reached these files that use torch: {', '.join(names[:MOST_FILES_NAMED])}{more}."

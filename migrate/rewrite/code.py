@@ -67,6 +67,10 @@ class Code:
     def of(self, node: ast.AST | None) -> Fact:
         return self.facts.of(node)
 
+    def relied(self, node: ast.AST, difference: str) -> bool:
+        """Whether a traced run would have gone differently at this operation on today's torch."""
+        return difference in self.facts.differences(node)
+
     def parent(self, node: ast.AST) -> ast.AST:
         return self.source.parents[node]
 

@@ -118,6 +118,11 @@ class Editor:
         line = self.style.newline + margin + template + (f"  # {comment}" if comment else "")
         return self._edit(Span(line_end, line_end), statement, line, "", {})
 
+    def insert_before(self, statement: ast.stmt, line: str) -> Edit | None:
+        """None if the statement does not begin its line."""
+        margin, top = self.style.margin(statement), self.source.line_starts[statement.lineno - 1]
+        return None if margin is None else Edit(self.source, Span(top, top), (margin + line + self.style.newline,))
+
     def delete(self, statement: ast.stmt) -> Edit:
         """Remove a statement. Its comment stays, and so does a `pass` where one is needed."""
         span, starts = self._span(statement), self.source.line_starts

@@ -3,12 +3,13 @@
 import difflib
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from migrate.facts.inference import infer
+from migrate.facts.observed import Observed
 from migrate.release import Release
 from migrate.rewrite.code import Project
 from migrate.rewrite.edits import Composition, Edit
@@ -17,7 +18,9 @@ from migrate.rewrite.prelude import prelude
 from migrate.rewrite.proposals import Dispatcher, likely_edit
 from migrate.rewrite.rule import Proposal, Rule, Status
 from migrate.rewrite.safety import Unsafe, checked
+from migrate.rewrite.unanswered import Proposed, unanswered
 from migrate.sources.source import DEEPEST_NESTING, Source
+from migrate.trace import FileTrace
 
 MOST_PASSES = 6
 
@@ -40,21 +43,42 @@ def room_for_deep_trees() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def rewrite(sources: Sequence[Source], root: Path, release: Release | None, rules: Sequence[Rule]) -> Rewrite:
-    dispatcher = Dispatcher([rule for rule in rules if release in rule.releases])
+def rewrite(
+    sources: Sequence[Source],
+    root: Path,
+    release: Release | None,
+    rules: Sequence[Rule],
+    traced: Mapping[Source, FileTrace] | None = None,
+) -> Rewrite:
+    rules = [rule for rule in rules if release in rule.releases]
+    dispatcher = Dispatcher(rules)
     result, current = Rewrite(), {source: source for source in sources}
     refused: dict[Source, str] = {}
+
+    def propose(observed: Observed | None = None) -> list[Proposed]:
+        latest = list(current.values())
+        project = Project(latest, infer(latest, root, release or Release.V0_4_1, observed), release)
+        files = [project.files[now] for original, now in current.items() if original not in refused]
+        proposed = [(code, *pair) for code in files for pair in dispatcher.proposals(code)]
+        return [*proposed, *unanswered(files, rules, proposed)] if observed else proposed
+
     with room_for_deep_trees():
-        while True:
+        while result.passes < MOST_PASSES:
             result.passes += 1
-            latest = list(current.values())
-            project = Project(latest, infer(latest, root, release or Release.V0_4_1), release)
             originals = {now: original for original, now in current.items() if original not in refused}
-            proposed = [(now, *pair) for now in originals for pair in dispatcher.proposals(project.files[now])]
+            proposed = from_source = propose()
+            if traced and result.passes == 1:  # edits move the positions that a trace speaks of
+                proposed = propose(Observed(traced))
             texts, made = _compose([proposal for _, _, proposal in proposed], set(originals))
-            for now, rule, proposal in proposed:
+            static = {(rule, proposal.node, proposal.status) for _, rule, proposal in from_source}
+            for code, rule, proposal in proposed:
                 if not made.isdisjoint(proposal.edits) if proposal.status is Status.FIXED else result.passes == 1:
-                    result.findings.append(_finding(originals[now], now, rule, proposal))
+                    finding = _finding(originals[code.source], code.source, rule, proposal)
+                    result.findings.append(
+                        replace(finding, from_run=(rule, proposal.node, proposal.status) not in static)
+                    )
+            if not texts:
+                break
             for now, text in texts.items():
                 try:
                     if result.passes == MOST_PASSES:
@@ -62,8 +86,6 @@ def rewrite(sources: Sequence[Source], root: Path, release: Release | None, rule
                     current[originals[now]] = checked(now, text)
                 except Unsafe as error:
                     refused[originals[now]], current[originals[now]] = str(error), originals[now]
-            if not texts or result.passes == MOST_PASSES:
-                break
     result.changed = {original: now for original, now in current.items() if now is not original}
     result.problems = [
         Problem(s.path, 1, f"left unchanged: {why}. This is a bug in torch-migrate") for s, why in refused.items()

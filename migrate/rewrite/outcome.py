@@ -18,6 +18,7 @@ class Finding:
     message: str
     source_line: str = ""
     likely_edit: str = ""
+    from_run: bool = False  # the source alone would not have shown it
 
 
 @dataclass(frozen=True, order=True)

@@ -53,11 +53,11 @@ def _ask(
         place = node if hasattr(node, "lineno") else code.source.nodes[1]
         answer = review(place, f"{FAULT}, so this was not checked ({error!r})")
     for proposal in [answer] if isinstance(answer, Proposal) else answer or ():
-        if not _is_ignored(code, rule, proposal.node):
+        if not is_ignored(code, rule, proposal.node):
             yield rule, _keeping_comments(proposal)
 
 
-def _is_ignored(code: Code, rule: Rule, node: ast.AST) -> bool:
+def is_ignored(code: Code, rule: Rule, node: ast.AST) -> bool:
     if "torch-migrate:" not in code.source.text:
         return False
     statement = code.statement(node)

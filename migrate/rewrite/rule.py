@@ -74,6 +74,10 @@ class Rule:
     after: str = ""  # empty for a rule that only reports
     releases: tuple[Release | None, ...] = OLD
     opt_in: bool = False
+    needs_run: bool = False  # the example shows only with a trace
+    # A difference that a run relied on is reported unless its statement has a finding. Two exceptions:
+    cures_elsewhere: bool = False  # an edit in one place, such as a constructor, answers for other places
+    judges_the_run: bool = False  # the rule itself tells the harmless from the harmful
     language: str = "python"  # of the examples
     node_handlers: list[tuple[type[ast.AST], Callable[[Code, Any], Answer]]] = field(default_factory=list)
     call_handlers: list[tuple[str, Callable[[Code, CallSite], Answer]]] = field(default_factory=list)

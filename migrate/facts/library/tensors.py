@@ -288,7 +288,8 @@ def _squeeze(_: str, tensor: Value, call: Call) -> Value | Fact:
         if rest.count(None) > 1 or (None in rest and len(rest) > 1 and 1 not in shape):
             return view(tensor, None)
     if rest == () and tensor.is_tensor:
-        return zero_dim(call.state, tensor)
+        keeps_one = call.state.has_variables and dim is None and not tensor.is_zero_dim  # see `squeeze-to-scalar`
+        return view(tensor, (1,)) if keeps_one else zero_dim(call.state, tensor)
     if dim is None and rest == (None,) and tensor.has(Mark.SELECTED) and not call.state.has_variables:
         return join(view(tensor, rest), view(tensor, ()))  # with one hit
     return view(tensor, rest)

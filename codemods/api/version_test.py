@@ -1,0 +1,25 @@
+import ast
+
+from migrate.rewrite import Answer, Code, Rule, review
+
+rule = Rule(
+    "version-test",
+    "Report code that branches on torch's version",
+    why="""Such a test takes the branch for newer releases today. That branch was written for 0.4 or 1.0, so the old
+    numbers need not come out of it, and a test for exactly 0.4 now fails.""",
+    before="is_old = torch.__version__.startswith('0.3')",
+    judges_the_run=True,
+)
+
+
+@rule.on(ast.Attribute)
+def version(code: Code, node: ast.Attribute) -> Answer:
+    if node.attr != "__version__" or code.facts.name(node.value) != "torch":
+        return None
+    around = list(code.ancestors(node))
+    is_tested = any(isinstance(parent, ast.Compare) or code.call(parent, "startswith") for parent in around)
+    return (
+        review(node, "this test of the version can go the other way today; check which branch should run")
+        if is_tested
+        else None
+    )

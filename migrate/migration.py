@@ -76,7 +76,7 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     using_torch = [source for source in sources if IMPORTS_TORCH.search(source.text)]
     if not using_torch and not release and not request.runs:
         return migration
-    traced = {}
+    traced = None
     if request.runs:
         if detection.release is None:
             raise UserError("a run needs to know the old release, and it could not be detected; pass --from")

@@ -4,16 +4,17 @@ from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
 rule = Rule(
     "changed-arguments",
     "Follow arguments that were renamed, moved or lost their default",
-    why="""Many keywords changed their names, and some positions their meaning: the second argument of `var` and `std` was
-    `keepdim` in 0.3 and is `unbiased` today.""",
+    why="""Many keywords changed their names, and some positions their meaning: the second argument of `var` and `std`
+    was `keepdim` in 0.3 and is `unbiased` today.""",
     before="spread = torch.rand(2, 3).var(1, True)",
     after="spread = torch.rand(2, 3).var(1, keepdim=True)",
     releases=ALWAYS,
 )
 
+POINTWISE = ("mul", "div", "fmod", "remainder", "eq", "ne", "lt", "le", "gt", "ge")
 # For each function or method, its old keywords and their new names. None means by position.
 RENAMED: dict[str, dict[str, str | None]] = {
-    **{name + tail: {"value": "other"} for name in ("mul", "div", "fmod", "remainder", "eq", "ne", "lt", "le", "gt", "ge") for tail in ("", "_")},
+    **{name + tail: {"value": "other"} for name in POINTWISE for tail in ("", "_")},
     **{name: {"tensor": "other"} for name in ("view_as", "expand_as")},
     **{name + tail: {"tensor": "source"} for name in ("index_add", "index_copy") for tail in ("", "_")},
     **{name + tail: {"source": "src"} for name in ("scatter", "scatter_add") for tail in ("", "_")},
@@ -121,7 +122,9 @@ def lost_default(code: Code, call: CallSite) -> Answer:
     is_bare_method = call.name == "multinomial" and call.is_method and code.tensor(call)
     if not (call.is_from("torch", "torch.optim") or is_bare_method) or call.is_opaque or call.arg(position, name):
         return None
-    if (call.name == "LBFGS" and code.release is None) or call.keyword("start", "end") and len(call.node.keywords) > 2:
+    if (call.name == "LBFGS" and code.release is None) or (
+        call.keyword("start", "end") and len(call.node.keywords) > 2
+    ):
         return None
     return fixed(call.node, f"the default of {name} was {old}", code.edit.add_argument(call.node, f"{name}={old}"))
 

@@ -6,9 +6,9 @@ from migrate.rewrite.usage import reads
 rule = Rule(
     "linalg",
     "Move the LAPACK-named functions to torch.linalg",
-    why="""`gesv`, `gels`, `potrf`, `symeig` and their kin are gone. Their successors swap the arguments, read the lower
-    triangle where these read the upper, and return less. Where the code uses more than the solution, a small helper
-    returns what the old function did.""",
+    why="""`gesv`, `gels`, `potrf`, `symeig` and their kin are gone. Their successors swap the arguments, read the
+    lower triangle where these read the upper, and return less. Where the code uses more than the solution, a small
+    helper returns what the old function did.""",
     before="x, _ = torch.gesv(torch.rand(2, 1), torch.eye(2))",
     after="x = torch.linalg.solve(torch.eye(2), torch.rand(2, 1))",
     releases=ALWAYS,
@@ -61,7 +61,7 @@ def as_function(code: Code, call: CallSite, name: str, helper: str = "") -> list
     """Call `name` with the receiver as its first argument."""
     if not call.is_method or call.receiver is None:
         return [code.edit.replace(call.node.func, name, helper=helper)]
-    given = sorted([*call.node.args, *call.node.keywords], key=lambda node: (node.lineno, node.col_offset))
+    given = code.edit.arguments(call.node)
     slots = {f"argument{at}": code.source.span(node) for at, node in enumerate(given)}
     template = ", ".join(["{receiver}", *(f"{{{slot}}}" for slot in slots)])
     return [code.edit.replace(call.node, f"{name}({template})", helper=helper, receiver=call.receiver, **slots)]  # type: ignore[arg-type]
@@ -98,11 +98,9 @@ def successor(code: Code, call: CallSite) -> list[Edit] | None:
             return [code.edit.replace(call.node, f"{{torch}}.{new}({{a}}, {'{b}, ' * others}upper={{upper}})", **slots)]  # type: ignore[arg-type]
         if name == "symeig":
             upper = call.arg(1, "upper")
-            half = (
-                "'U'"
-                if upper is None
-                else {True: "'U'", False: "'L'"}.get(getattr(upper, "value", 2), "'U' if {upper} else 'L'")
-            )
+            half = "'U'" if upper is None else "'U' if {upper} else 'L'"
+            if isinstance(upper, ast.Constant):
+                half = "'U'" if upper.value else "'L'"
             values = only_first_result(
                 code, call, f"{{torch}}.linalg.eigvalsh({{a}}, UPLO={half})", a=first, upper=upper or first
             )

@@ -9,8 +9,8 @@ gradient_at_tie = Rule(
     "gradient-at-tie",
     "Keep the gradient of clamp, max and min where both sides are equal",
     why="""At a tie, `max(a, b)` and `min(a, b)` gave the whole gradient to `b`, and in 0.3 `clamp` gave none at its
-    bound. Today the two sides share it, and `clamp` passes it. That matters where values are exactly zero, as
-    after a ReLU or with zero weights.""",
+    bound. Today the two sides share it, and `clamp` passes it. That matters where values are exactly zero, as after a
+    ReLU or with zero weights.""",
     before="hinge = Variable(torch.zeros(3), requires_grad=True).clamp(min=0)",
     after="hinge = Variable(torch.zeros(3), requires_grad=True).relu()",
 )
@@ -18,7 +18,8 @@ gradient_at_tie = Rule(
 integer_gradient = Rule(
     "integer-gradient",
     "Keep the gradient that passed through an integer cast",
-    why="In 0.3 `x.long().float()` passed the gradient straight through, which quantisers relied on. Today it stops it.",
+    why="""In 0.3 `x.long().float()` passed the gradient straight through, which quantisers relied on. Today it stops
+    it.""",
     before="""
         x = Variable(torch.rand(3) * 4, requires_grad=True)
         level = x.long().float()
@@ -43,8 +44,8 @@ tensor_copy = Rule(
 sparse_gradient = Rule(
     "sparse-gradient",
     "Keep gradients from flowing into the values of a sparse tensor",
-    why="""Building a sparse tensor cut its values off from the graph, so what made them never learnt through it. Today
-    the gradient flows. That is probably what the author wanted; the old result is kept.""",
+    why="""Building a sparse tensor cut its values off from the graph, so what made them never learnt through it.
+    Today the gradient flows. That is probably what the author wanted; the old result is kept.""",
     before="edges = torch.sparse_coo_tensor(torch.LongTensor([[0, 1]]), torch.rand(2, requires_grad=True), (2,))",
     after="edges = torch.sparse_coo_tensor(torch.LongTensor([[0, 1]]), torch.rand(2, requires_grad=True).detach(), (2,))",
     releases=ONLY_0_4,

@@ -7,9 +7,9 @@ from migrate.rewrite.restructure import restructure
 rule = Rule(
     "legacy-function",
     "Convert instance-style autograd Functions and their call sites",
-    why="""An autograd `Function` could be an object that is built and then called. Today `forward` and `backward` must
-    be static and called through `apply`. Settings move from `__init__` into `forward` where every call site can be
-    rewritten. A Function that is kept, inherited from or has more methods gets a small base class instead, and its
+    why="""An autograd `Function` could be an object that is built and then called. Today `forward` and `backward`
+    must be static and called through `apply`. Settings move from `__init__` into `forward` where every call site can
+    be rewritten. A Function that is kept, inherited from or has more methods gets a small base class instead, and its
     call sites stay as they are.""",
     before="""
         class Flip(torch.autograd.Function):
@@ -126,10 +126,8 @@ def as_static(code: Code, node: ast.ClassDef, outside: list[tuple[Code, ast.expr
         or not {"forward", "backward"} <= methods.keys() <= {"__init__", "forward", "backward"}
     ):
         return None
-    if (
-        any(not isinstance(statement, ast.FunctionDef | ast.Expr) for statement in node.body)
-        or "ctx" in names_in(node) - {"self"}
-        and first_parameter(methods["forward"]) != "ctx"
+    if any(not isinstance(statement, ast.FunctionDef | ast.Expr) for statement in node.body) or (
+        "ctx" in names_in(node) - {"self"} and first_parameter(methods["forward"]) != "ctx"
     ):
         return None
     initialiser = methods.get("__init__")

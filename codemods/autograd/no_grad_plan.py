@@ -76,7 +76,7 @@ def surely_learns(known: Fact) -> bool:
     return any(learns(Fact(group)) and not any(value.has(VOLATILE) for value in group) for group in groups)
 
 
-def operands(code: Code, node: ast.Call | ast.BinOp) -> tuple[list[ast.expr], bool]:
+def operands(code: Code, node: ast.expr) -> tuple[list[ast.expr], bool]:
     """What goes into an operation, and whether it records a graph by itself."""
     if isinstance(node, ast.BinOp) and not code.call_on(node, "backward"):
         return [node.left, node.right], learns(code.of(node.left)) or learns(code.of(node.right))

@@ -31,9 +31,9 @@ saved_tensor_write = Rule(
 step_before_backward = Rule(
     "step-before-backward",
     "Keep an optimiser step between two backward passes over one graph",
-    why="""Optimisers changed weights behind autograd's back, so a later backward pass over the same graph used the new
-    weights with the old activations. Today it raises. That gradient is not a true one; with `--run` it is kept, and
-    without, the step is reported.""",
+    why="""Optimisers changed weights behind autograd's back, so a later backward pass over the same graph used the
+    new weights with the old activations. Today it raises. That gradient is not a true one; with `--run` it is kept,
+    and without, the step is reported.""",
     before="""
         model = nn.Linear(2, 1)
         optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
@@ -90,7 +90,9 @@ def write(code: Code, node: ast.Subscript | ast.AugAssign | ast.Call) -> Answer:
     if not code.relied(node, saved_tensor_write.name):
         return None
     call = code.call(node)
-    target = node.target if isinstance(node, ast.AugAssign) else node if isinstance(node, ast.Subscript) else None
+    target: ast.expr | None = (
+        node.target if isinstance(node, ast.AugAssign) else node if isinstance(node, ast.Subscript) else None
+    )
     if call and call.is_method and call.name.endswith("_"):
         target = call.receiver
     if target is None:
@@ -105,7 +107,7 @@ def write(code: Code, node: ast.Subscript | ast.AugAssign | ast.Call) -> Answer:
         return fixed(node, UNSAVED, code.edit.append(target, ".clone()"))
     if isinstance(tensor, ast.Name) and without_data(target) is target and not is_parameter(code, tensor):
         copy = code.edit.insert_before(code.statement(node), f"{tensor.id} = {tensor.id}.clone()")
-        return copy and fixed(node, UNSAVED, copy)
+        return fixed(node, UNSAVED, copy) if copy else None
     return None
 
 

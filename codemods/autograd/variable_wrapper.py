@@ -52,7 +52,7 @@ def receivers(node: ast.expr) -> list[ast.expr]:
 @rule.on_call("Variable")
 def wrapper(code: Code, call: CallSite) -> Answer:
     edit = unwrapped(code, call) if call.library == VARIABLE else None
-    return edit and fixed(call.node, "Variable and Tensor are one class today", edit)
+    return fixed(call.node, "Variable and Tensor are one class today", edit) if edit else None
 
 
 @rule.on_call("isinstance")

@@ -8,8 +8,8 @@ from migrate.rewrite.usage import assigned_value
 rule = Rule(
     "volatile",
     "Run what was computed from volatile Variables under torch.no_grad()",
-    why="""In 0.3 nothing that was computed from a volatile Variable recorded a graph. The flag has had no effect since
-    0.4, so evaluation runs out of memory, and gradients flow into targets that were meant to be constant. Each
+    why="""In 0.3 nothing that was computed from a volatile Variable recorded a graph. The flag has had no effect
+    since 0.4, so evaluation runs out of memory, and gradients flow into targets that were meant to be constant. Each
     statement that a volatile Variable reaches goes under `no_grad`, in whatever file it is. In 0.4 code the flag is
     only removed.""",
     before="""

@@ -5,8 +5,8 @@ from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
 rule = Rule(
     "arange-end",
     "Keep the last element of an arange with a fractional step",
-    why="""`arange` left out its end only if the step divided the range exactly in floating point, so
-    `arange(0, 1, 0.1)` had eleven elements. Today it has ten.""",
+    why="""`arange` left out its end only if the step divided the range exactly in floating point, so `arange(0, 1,
+    0.1)` had eleven elements. Today it has ten.""",
     before="grid = torch.arange(0, 1, 0.1)",
     after="grid = torch.arange(0, 1 + 0.1 / 2, 0.1)",
 )

@@ -31,7 +31,7 @@ def factory(code: Code, call: CallSite) -> Answer:
         or (call.name == "arange" and code.release is Release.V0_4_1)
     ):
         return None
-    deciding = {"arange": call.node.args, "full": [call.arg(0, "fill_value")], "randint": []}[call.name]
+    deciding = call.node.args if call.name == "arange" else [call.arg(0, "fill_value")] * (call.name == "full")
     if any(code.of(value).all(lambda given: given.is_number and given.dtype is DType.FLOAT) for value in deciding):
         return None
     result = call.node

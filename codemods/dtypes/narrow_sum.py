@@ -5,7 +5,8 @@ rule = Rule(
     "narrow-sum",
     "Keep a sum of bytes in bytes",
     why="""In 0.3 a sum along a dimension, and any sum of a Variable, kept its dtype: counting a mask wrapped around
-    at 256. So did Python's `sum` of a mask, in 0.4 too. Today sums are int64. A count that wrapped was a bug; it is kept, and the finding says so.""",
+    at 256. So did Python's `sum` of a mask, in 0.4 too. Today sums are int64. A count that wrapped was a bug; it is
+    kept, and the finding says so.""",
     before="lengths = (torch.rand(2, 300) > 0).sum(1)",
     after="lengths = (torch.rand(2, 300) > 0).sum(1, dtype=torch.uint8)",
 )

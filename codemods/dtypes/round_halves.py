@@ -5,7 +5,8 @@ from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
 rule = Rule(
     "round-halves",
     "Keep halves rounding away from zero",
-    why="`round` took 0.5 to 1 and 2.5 to 3. Today it goes to the even neighbour, 0 and 2. Quantisers meet exact halves.",
+    why="""`round` took 0.5 to 1 and 2.5 to 3. Today it goes to the even neighbour, 0 and 2. Quantisers meet exact
+    halves.""",
     before="levels = (torch.Tensor([0.25, 1.25]) * 2).round()",
     after="levels = round_half_away(torch.Tensor([0.25, 1.25]) * 2)",
 )

@@ -8,8 +8,8 @@ from migrate.rewrite.usage import assigned_value
 rule = Rule(
     "assignment-shape",
     "Reshape a value that is assigned to a place of another shape",
-    why="""0.3 copied element by element whenever both sides had the same number of elements, so a vector
-    went into a column and a column into a vector. Today the value must broadcast to its place.""",
+    why="""0.3 copied element by element whenever both sides had the same number of elements, so a vector went into a
+    column and a column into a vector. Today the value must broadcast to its place.""",
     before="""
         values, index = torch.zeros(40, 1), torch.randperm(40)[:16]
         values[index] = torch.ones(16)

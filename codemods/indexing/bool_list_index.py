@@ -6,8 +6,8 @@ from migrate.rewrite import ONLY_0_4, Answer, Code, Rule, fixed
 rule = Rule(
     "bool-list-index",
     "Keep a list of bools meaning positions 0 and 1",
-    why="""0.4 read a list of bools as the positions 0 and 1. Today it is a mask, which is probably what the
-    author meant; the old result is kept.""",
+    why="""0.4 read a list of bools as the positions 0 and 1. Today it is a mask, which is probably what the author
+    meant; the old result is kept.""",
     before="picked = torch.rand(3)[[True, False, True]]",
     after="picked = torch.rand(3)[list(map(int, [True, False, True]))]",
     releases=ONLY_0_4,

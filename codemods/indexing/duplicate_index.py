@@ -7,9 +7,9 @@ from migrate.rewrite.usage import assigned_value, index_parts
 rule = Rule(
     "duplicate-index",
     "Make the last value win where indices repeat",
-    why="""When an assignment names one place twice, the CPU kept the last value and CUDA keeps an arbitrary
-    one. This writes each place once, with its last value, on every device. `verify` reports where it
-    happens; mark other places with `# torch-migrate: ignore[duplicate-index]`.""",
+    why="""When an assignment names one place twice, the CPU kept the last value and CUDA keeps an arbitrary one. This
+    writes each place once, with its last value, on every device. `verify` reports where it happens; mark other places
+    with `# torch-migrate: ignore[duplicate-index]`.""",
     before="""
         grid, rows = torch.zeros(3, 3), torch.LongTensor([1, 1])
         grid[rows, rows] = torch.Tensor([5, 7])

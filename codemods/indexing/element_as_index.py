@@ -7,8 +7,8 @@ from migrate.rewrite.usage import index_parts
 rule = Rule(
     "element-as-index",
     "Keep the dimension that indexing by a Variable's element kept",
-    why="""An element of a 0.3 Variable had shape [1], so indexing by it kept a dimension of size 1. Today the
-    element is 0-dim and the dimension goes.""",
+    why="""An element of a 0.3 Variable had shape [1], so indexing by it kept a dimension of size 1. Today the element
+    is 0-dim and the dimension goes.""",
     before="""
         centres, labels = Variable(torch.rand(4, 3)), Variable(torch.LongTensor([2, 0]))
         row = centres[labels[0]]

@@ -7,9 +7,9 @@ from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, revie
 rule = Rule(
     "mask-shape",
     "Give a mask the shape of the tensor that it selects from",
-    why="""In 0.3 a mask picked single elements and always gave a vector. On a Tensor it needed only the
-    same number of elements; on a Variable it was also broadcast. Today a mask must match the leading
-    dimensions, and picks whole rows if there are more.""",
+    why="""In 0.3 a mask picked single elements and always gave a vector. On a Tensor it needed only the same number
+    of elements; on a Variable it was also broadcast. Today a mask must match the leading dimensions, and picks whole
+    rows if there are more.""",
     before="""
         grid, scores = torch.zeros(2, 3), torch.rand(6)
         grid[scores > 0.5] = 1
@@ -44,7 +44,7 @@ def subscript(code: Code, node: ast.Subscript) -> Answer:
     writes = isinstance(node.ctx, ast.Store)
     cannot_broadcast = shapes.overflows if writes else shapes.clash
     same_size_only = any(value.has(Mark.PLAIN) for value in (*mask, *tensor))
-    if same_size_only or all(cannot_broadcast(a, b) or len(a) == len(b) and b[-1] == 1 for a, b in pairs):
+    if same_size_only or all(cannot_broadcast(a, b) or (len(a) == len(b) and b[-1] == 1) for a, b in pairs):
         return fit(code, node.slice, node.value, differs, MESSAGE)
     mask_shape, tensor_shape = pairs[0]
     described = f"a mask {shapes.spell(mask_shape)} selects from a Variable {shapes.spell(tensor_shape)}"

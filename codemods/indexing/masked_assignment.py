@@ -7,9 +7,9 @@ from migrate.rewrite.usage import assigned_value
 rule = Rule(
     "masked-assignment",
     "Use masked_scatter_ where values were read off in order",
-    why="""In 0.3 `x[mask] = values` took as many values as the mask had hits, from the start of `values`,
-    whatever its shape. Today there must be exactly one for each hit. Where `values` is as large as `x`,
-    the author may have meant `values[mask]`; the old result is kept.""",
+    why="""In 0.3 `x[mask] = values` took as many values as the mask had hits, from the start of `values`, whatever
+    its shape. Today there must be exactly one for each hit. Where `values` is as large as `x`, the author may have
+    meant `values[mask]`; the old result is kept.""",
     before="""
         x = torch.Tensor([1, 2, 3])
         x[x > 1] = torch.Tensor([7, 8, 9])

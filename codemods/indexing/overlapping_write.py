@@ -6,8 +6,8 @@ from migrate.rewrite.usage import assigned_value, base_of, index_parts, same, wi
 rule = Rule(
     "overlapping-write",
     "Clone a value or an index that shares memory with what is written",
-    why="""A tensor could be written from a view of itself. Today that raises, or depends on the order in
-    which elements happen to be copied.""",
+    why="""A tensor could be written from a view of itself. Today that raises, or depends on the order in which
+    elements happen to be copied.""",
     before="""
         frames = torch.rand(4, 3)
         frames[:-1] = frames[1:]

@@ -30,7 +30,8 @@ align_corners = Rule(
 upsample_scale = Rule(
     "upsample-scale",
     "Keep a fractional scale being worked out from the sizes",
-    why="`scale_factor` only chose the output's size. Today it is also used for sampling, which differs if the size was rounded.",
+    why="""`scale_factor` only chose the output's size. Today it is also used for sampling, which differs if the size
+    was rounded.""",
     before="small = F.interpolate(torch.rand(1, 1, 5, 5), scale_factor=0.5)",
     after="small = F.interpolate(torch.rand(1, 1, 5, 5), scale_factor=0.5, recompute_scale_factor=True)",
     releases=(Release.V0_4_1,),
@@ -40,7 +41,8 @@ upsample_scale = Rule(
 avg_pool_padding = Rule(
     "avg-pool-padding",
     "Keep padding out of the average in F.avg_pool2d",
-    why="In 0.3 the functions `avg_pool2d` and `avg_pool3d` did not count the padding, though the layers did. Today all do.",
+    why="""In 0.3 the functions `avg_pool2d` and `avg_pool3d` did not count the padding, though the layers did. Today
+    all do.""",
     before="y = F.avg_pool2d(Variable(torch.rand(1, 1, 4, 4)), 3, 1, 1)",
     after="y = F.avg_pool2d(Variable(torch.rand(1, 1, 4, 4)), 3, 1, 1, count_include_pad=False)",
     releases=ONLY_0_3,

@@ -4,8 +4,8 @@ from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note, review
 pairwise_distance = Rule(
     "pairwise-distance",
     "Keep the shape and the dimension of pairwise distances",
-    why="""0.3 returned a column, where today's vector broadcasts against other columns. 0.4 measured along
-    dimension 1, and today's release along the last.""",
+    why="""0.3 returned a column, where today's vector broadcasts against other columns. 0.4 measured along dimension
+    1, and today's release along the last.""",
     before="gap = F.pairwise_distance(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)))",
     after="gap = F.pairwise_distance(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)), keepdim=True)",
     cures_elsewhere=True,
@@ -14,7 +14,8 @@ pairwise_distance = Rule(
 cosine_eps = Rule(
     "cosine-eps",
     "Note that cosine similarity of tiny vectors changed",
-    why="`eps` bounded the product of the two norms, and today bounds each. Results differ where that product is below it; where a run meets that, the old formula is written out.",
+    why="""`eps` bounded the product of the two norms, and today bounds each. Results differ where that product is
+    below it; where a run meets that, the old formula is written out.""",
     before="alike = F.cosine_similarity(Variable(torch.rand(4, 3)), Variable(torch.rand(4, 3)))",
 )
 

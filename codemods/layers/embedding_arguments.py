@@ -8,8 +8,8 @@ rule = Rule(
     "embedding-arguments",
     "Keep the meaning of an embedding's arguments",
     why="""The third argument of `F.embedding` was `max_norm`, and is `padding_idx` today. A negative `padding_idx`
-    meant that there was none, and today counts from the end. The backend function that weight-dropped models
-    called is gone.""",
+    meant that there was none, and today counts from the end. The backend function that weight-dropped models called
+    is gone.""",
     before="rows = F.embedding(Variable(torch.LongTensor([1])), Variable(torch.rand(2, 3)), 1.0)",
     after="rows = F.embedding(Variable(torch.LongTensor([1])), Variable(torch.rand(2, 3)), max_norm=1.0)",
     releases=ONLY_0_3,

@@ -15,8 +15,8 @@ initial_weights = Rule(
 random_streams = Rule(
     "random-streams",
     "Note that a seed gives other random numbers",
-    why="""`randn`, `bernoulli`, dropout and shuffling draw differently from the same seed, so a seeded run is repeatable
-    but is not the old run.""",
+    why="""`randn`, `bernoulli`, dropout and shuffling draw differently from the same seed, so a seeded run is
+    repeatable but is not the old run.""",
     before="torch.manual_seed(0)",
     judges_the_run=True,
 )
@@ -24,8 +24,8 @@ random_streams = Rule(
 instance_norm_stats = Rule(
     "instance-norm-stats",
     "Note that instance norm no longer saves statistics",
-    why="""In 0.3 instance norm kept running statistics, which it never used by default. Today it has none, so they are
-    unexpected keys in an old checkpoint.""",
+    why="""In 0.3 instance norm kept running statistics, which it never used by default. Today it has none, so they
+    are unexpected keys in an old checkpoint.""",
     before="norm = nn.InstanceNorm2d(8)",
     releases=ONLY_0_3,
     judges_the_run=True,

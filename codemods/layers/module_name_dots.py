@@ -5,8 +5,8 @@ from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
 rule = Rule(
     "module-name-dots",
     "Take the dots out of module names",
-    why="""0.3 allowed names such as `norm.1`. Today they raise. The keys of an old checkpoint need the same change, which
-    `load_state_dict` will point out.""",
+    why="""0.3 allowed names such as `norm.1`. Today they raise. The keys of an old checkpoint need the same change,
+    which `load_state_dict` will point out.""",
     before="nn.Sequential().add_module('norm.1', nn.ReLU())",
     after="nn.Sequential().add_module('norm1', nn.ReLU())",
     releases=ONLY_0_3,

@@ -15,8 +15,8 @@ bool_flags = Rule(
 packed_sequence = Rule(
     "packed-sequence",
     "Keep packed sequences a pair, and their lengths a list",
-    why="""A `PackedSequence` had two fields and has four. In 0.3 `pad_packed_sequence` returned the lengths as a list,
-    and today as a tensor.""",
+    why="""A `PackedSequence` had two fields and has four. In 0.3 `pad_packed_sequence` returned the lengths as a
+    list, and today as a tensor.""",
     before="data, sizes = nn.utils.rnn.pack_padded_sequence(Variable(torch.rand(2, 2, 1)), [2, 1])",
     after="data, sizes = nn.utils.rnn.pack_padded_sequence(Variable(torch.rand(2, 2, 1)), [2, 1])[:2]",
     judges_the_run=True,

@@ -6,8 +6,8 @@ from migrate.rewrite import ONLY_0_3, Rule
 module_dict_order = Rule(
     "module-dict-order",
     "Report a ModuleDict whose order changed",
-    why="""A plain dict went into a `ModuleDict` sorted by key, and keeps its own order today. That changes the order of
-    the parameters, and of loops over it. Sort the dict to keep the old order.""",
+    why="""A plain dict went into a `ModuleDict` sorted by key, and keeps its own order today. That changes the order
+    of the parameters, and of loops over it. Sort the dict to keep the old order.""",
     before="heads = nn.ModuleDict({'value': nn.Linear(2, 1), 'policy': nn.Linear(2, 3)})",
     releases=(Release.V0_4_1,),
     needs_run=True,

@@ -8,8 +8,8 @@ rule = Rule(
     "loss-shape",
     "Give a loss's target the shape of its input",
     why="""0.3's elementwise losses, and 0.4's binary cross entropy, paired elements in order, so [N, 1] matched [N].
-    Today the first kind broadcasts that to [N, N], with only a warning, and the second raises. The edit is right
-    for any shapes that the old release took, so it is also made where they are unknown.""",
+    Today the first kind broadcasts that to [N, N], with only a warning, and the second raises. The edit is right for
+    any shapes that the old release took, so it is also made where they are unknown.""",
     before="loss = F.mse_loss(Variable(torch.rand(4, 1)), Variable(torch.rand(4)))",
     after="loss = F.mse_loss(Variable(torch.rand(4, 1)), Variable(torch.rand(4)).unsqueeze(1))",
 )

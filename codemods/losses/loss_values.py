@@ -10,8 +10,8 @@ from migrate.rewrite.usage import is_pure
 loss_target_grad = Rule(
     "loss-target-grad",
     "Keep 0.4.1's sum where a loss's target requires gradients",
-    why="""A bug in 0.4.1 made `mse_loss` and `l1_loss` return the sum in place of the mean whenever the target required
-    gradients. The old result is kept, and the finding says so.""",
+    why="""A bug in 0.4.1 made `mse_loss` and `l1_loss` return the sum in place of the mean whenever the target
+    required gradients. The old result is kept, and the finding says so.""",
     before="""
         guess, target = torch.rand(3), torch.rand(3, requires_grad=True)
         loss = F.mse_loss(guess, target)
@@ -26,8 +26,9 @@ loss_target_grad = Rule(
 bce_range = Rule(
     "bce-range",
     "Keep binary cross entropy at and beyond the ends of [0, 1]",
-    why="""Targets outside [0, 1], as in one-sided label smoothing, passed and now raise. A prediction of exactly 0 or 1
-    on the wrong side cost 27.6 and now costs 100. Where the source or a run shows either, the loss is written out.""",
+    why="""Targets outside [0, 1], as in one-sided label smoothing, passed and now raise. A prediction of exactly 0 or
+    1 on the wrong side cost 27.6 and now costs 100. Where the source or a run shows either, the loss is written
+    out.""",
     before="loss = F.binary_cross_entropy(Variable(torch.rand(3)), Variable(torch.Tensor(3).uniform_(0.7, 1.2)))",
     after="loss = unbounded_bce(Variable(torch.rand(3)), Variable(torch.Tensor(3).uniform_(0.7, 1.2))).mean()",
 )
@@ -35,7 +36,8 @@ bce_range = Rule(
 ignored_targets = Rule(
     "ignored-targets",
     "Note that a batch of only ignored targets gives NaN",
-    why="The mean over no targets was 0, and is NaN today. It happens when a whole batch, or a whole time step, is padding. Where a run meets that, `nan_to_num` is added.",
+    why="""The mean over no targets was 0, and is NaN today. It happens when a whole batch, or a whole time step, is
+    padding. Where a run meets that, `nan_to_num` is added.""",
     before="criterion = nn.CrossEntropyLoss(ignore_index=0)",
 )
 

@@ -9,9 +9,9 @@ from migrate.rewrite.usage import definition, index_parts
 rule = Rule(
     "byte-mask",
     "Turn a uint8 mask into bool where only bool is accepted",
-    why="""Masks were uint8. Today `masked_fill`, `masked_select`, `masked_scatter`, `where` and assignment through
-    a mask take only bool. A mask that is used for nothing else becomes bool where it is made; any other is cast where it
-    is used. Reading through a uint8 mask still works and is left alone.""",
+    why="""Masks were uint8. Today `masked_fill`, `masked_select`, `masked_scatter`, `where` and assignment through a
+    mask take only bool. A mask that is used for nothing else becomes bool where it is made; any other is cast where
+    it is used. Reading through a uint8 mask still works and is left alone.""",
     before="scores = torch.rand(3).masked_fill_(torch.ByteTensor([1, 0, 1]), 0)",
     after="scores = torch.rand(3).masked_fill_(torch.BoolTensor([1, 0, 1]), 0)",
     cures_elsewhere=True,
@@ -35,7 +35,7 @@ def assignment(code: Code, node: ast.Subscript) -> Answer:
 @rule.on_call("byte", "ByteTensor")
 def origin(code: Code, call: CallSite) -> Answer:
     edit = code.project.survey(made_as_bool).get(call.node)
-    return edit and fixed(call.node, "this is used only as a mask, which must be bool today", edit)
+    return fixed(call.node, "this is used only as a mask, which must be bool today", edit) if edit else None
 
 
 def as_bool(code: Code, mask: ast.expr | None, is_surely_a_mask: bool) -> Answer:

@@ -11,8 +11,8 @@ rule = Rule(
     "mask-arithmetic",
     "Keep arithmetic on the result of a comparison in bytes",
     why="""Comparisons gave uint8, so `a + b` counted and `1 - a` negated. Today they give bool: `+` is "or",
-    subtraction raises, and a number turns the result into int64. A sum that is only tested against zero is
-    left alone.""",
+    subtraction raises, and a number turns the result into int64. A sum that is only tested against zero is left
+    alone.""",
     before="""
         error = torch.rand(4)
         grade, wrong = (error < 0.5) + (error < 0.1), 1 - (error < 0.5)

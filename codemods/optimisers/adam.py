@@ -7,9 +7,9 @@ from migrate.rewrite.usage import assigned_value
 adam_eps = Rule(
     "adam-eps",
     "Keep the place of eps in Adam's formula",
-    why="""Adam added `eps` before the bias correction, and adds it afterwards today, so over the first thousand steps the
-    old `eps` was up to 30 times larger in effect. With the default of 1e-8 that is only noted. With a larger one, as
-    in reinforcement learning, a hook rescales it before each step.""",
+    why="""Adam added `eps` before the bias correction, and adds it afterwards today, so over the first thousand steps
+    the old `eps` was up to 30 times larger in effect. With the default of 1e-8 that is only noted. With a larger one,
+    as in reinforcement learning, a hook rescales it before each step.""",
     before="optimizer = torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3)",
     after="optimizer = with_old_eps(torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3))",
     judges_the_run=True,
@@ -26,7 +26,8 @@ adam_betas = Rule(
 adam_state = Rule(
     "adam-state",
     "Keep an optimiser's step count in a tensor",
-    why="A subclass that fills in the optimiser's state set `step` to the int 0. torch's own `step()` needs a tensor today.",
+    why="""A subclass that fills in the optimiser's state set `step` to the int 0. torch's own `step()` needs a tensor
+    today.""",
     before="""
         class SharedAdam(torch.optim.Adam):
             def share(self, weight):

@@ -7,9 +7,9 @@ from migrate.rewrite.usage import is_pure, same
 scheduler_order = Rule(
     "scheduler-order",
     "Keep a learning-rate schedule from running one epoch early",
-    why="""The first `scheduler.step()` began epoch 0. Today building the scheduler does that, so every later step is one
-    epoch ahead, wherever it stands in the loop. Each step also set the rate from the epoch alone, where today it scales
-    the current rate; where that matters, the step is given its epoch.""",
+    why="""The first `scheduler.step()` began epoch 0. Today building the scheduler does that, so every later step is
+    one epoch ahead, wherever it stands in the loop. Each step also set the rate from the epoch alone, where today it
+    scales the current rate; where that matters, the step is given its epoch.""",
     before="""
         optimizer = torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1)
         scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 2)
@@ -27,8 +27,8 @@ scheduler_order = Rule(
 scheduler_arguments = Rule(
     "scheduler-arguments",
     "Drop verbose from ReduceLROnPlateau, and read the rate with get_last_lr",
-    why="""`verbose` is gone, so as the fifth argument it now lands on `threshold`. `get_lr()` gave the current rate, and
-    today gives it with the decay applied once more.""",
+    why="""`verbose` is gone, so as the fifth argument it now lands on `threshold`. `get_lr()` gave the current rate,
+    and today gives it with the decay applied once more.""",
     before="""
         optimizer = torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1)
         plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, 'min', 0.1, 5, True)
@@ -98,9 +98,8 @@ def construction(code: Code, node: ast.Call) -> Answer:
             step.receiver and is_pure(step.receiver) and is_only_by_epoch(where, step) for where, step in counting
         ):
             return review(node, f"{EARLY}, and scales the current rate; pass each step() its epoch, counted from 0")
-        edits += [
-            where.edit.add_argument(step.node, "{it}.last_epoch + 1", it=step.receiver) for where, step in counting
-        ]  # type: ignore[arg-type]
+        for where, step in counting:
+            edits.append(where.edit.add_argument(step.node, "{it}.last_epoch + 1", it=step.receiver or ""))
     return fixed(node, EARLY, *edits)
 
 

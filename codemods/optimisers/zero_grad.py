@@ -6,8 +6,8 @@ from migrate.rewrite import Answer, CallSite, Code, Project, Rule, review
 rule = Rule(
     "zero-grad",
     "Keep zero_grad leaving zeros",
-    why="""`zero_grad` filled the gradients with zeros, so momentum and weight decay went on moving weights that a step
-    did not use, and code could add to `.grad`. Today it sets them to None, and such weights stand still.""",
+    why="""`zero_grad` filled the gradients with zeros, so momentum and weight decay went on moving weights that a
+    step did not use, and code could add to `.grad`. Today it sets them to None, and such weights stand still.""",
     before="nn.Linear(2, 1).zero_grad()",
     after="nn.Linear(2, 1).zero_grad(set_to_none=False)",
 )

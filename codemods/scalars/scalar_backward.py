@@ -7,8 +7,8 @@ from migrate.rewrite.usage import is_pure
 rule = Rule(
     "scalar-backward",
     "Give the gradient passed to backward the shape of the loss",
-    why="""`loss.backward(one)` with `one = FloatTensor([1])` matched a loss of shape [1]. Today the loss is
-    0-dim and the shapes must be equal.""",
+    why="""`loss.backward(one)` with `one = FloatTensor([1])` matched a loss of shape [1]. Today the loss is 0-dim and
+    the shapes must be equal.""",
     before="""
         score = Variable(torch.rand(3), requires_grad=True).mean()
         score.backward(torch.FloatTensor([-1]))

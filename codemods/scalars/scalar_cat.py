@@ -3,9 +3,9 @@ from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
 rule = Rule(
     "scalar-cat",
     "Join scalars as if each still had one dimension",
-    why="""Losses, reductions and elements of Variables had shape [1], so `cat` gave a vector of them and
-    `stack` a column. Today they are 0-dim: `cat` raises and `stack` gives a vector. `hstack` and `vstack`
-    give the old shapes, also where scalars and vectors are mixed.""",
+    why="""Losses, reductions and elements of Variables had shape [1], so `cat` gave a vector of them and `stack` a
+    column. Today they are 0-dim: `cat` raises and `stack` gives a vector. `hstack` and `vstack` give the old shapes,
+    also where scalars and vectors are mixed.""",
     before="""
         rows = Variable(torch.rand(3, 2))
         peaks = torch.cat([row.max() for row in rows])

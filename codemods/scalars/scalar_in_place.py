@@ -6,8 +6,8 @@ from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed
 rule = Rule(
     "scalar-in-place",
     "Add to a scalar out of place where the other side has a dimension",
-    why="""A loss had shape [1], so a one-element vector could be added into it. Today it is 0-dim and cannot
-    grow in place.""",
+    why="""A loss had shape [1], so a one-element vector could be added into it. Today it is 0-dim and cannot grow in
+    place.""",
     before="""
         loss = Variable(torch.rand(3)).sum()
         loss += Variable(torch.ones(1))
@@ -29,4 +29,4 @@ def accumulate(code: Code, node: ast.AugAssign) -> Answer:
     if code.facts.before(node).any(lambda value: value.is_number) and code.of(node.value).any(lambda v: v.is_number):
         return None  # a meter for numbers, some of which are not known to be numbers
     edit = rebind(code, node)
-    return edit and fixed(node, "the left side is 0-dim today, and the right side is not", edit)
+    return fixed(node, "the left side is 0-dim today, and the right side is not", edit) if edit else None

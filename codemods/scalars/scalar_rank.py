@@ -7,8 +7,8 @@ from migrate.rewrite.usage import uses
 rule = Rule(
     "scalar-rank",
     "Give a scalar its one dimension back where the code relies on it",
-    why="""0.3 had no 0-dim tensors: a reduction or an element of a Variable had shape [1]. It had a length, could
-    be sliced, and became a list or a NumPy vector.""",
+    why="""0.3 had no 0-dim tensors: a reduction or an element of a Variable had shape [1]. It had a length, could be
+    sliced, and became a list or a NumPy vector.""",
     before="""
         total = Variable(torch.rand(3)).sum()
         column = total.unsqueeze(1)

@@ -9,8 +9,8 @@ from migrate.rewrite.usage import definition, uses, without_data
 rule = Rule(
     "scalar-subscript",
     "Replace [0] on a result that is 0-dim today",
-    why="""A loss or a reduction had shape [1] in 0.3, and `loss.data[0]` took its number. 0.4 made it 0-dim
-    but still let `[0]` through. Today that raises. `.data[0]` on a vector or a matrix is left alone.""",
+    why="""A loss or a reduction had shape [1] in 0.3, and `loss.data[0]` took its number. 0.4 made it 0-dim but still
+    let `[0]` through. Today that raises. `.data[0]` on a vector or a matrix is left alone.""",
     before="""
         loss = F.l1_loss(Variable(torch.rand(3)), Variable(torch.rand(3)))
         print(loss.data[0])

@@ -8,10 +8,10 @@ from migrate.rewrite.usage import feeds_backward, indexed_by, is_condition, uses
 rule = Rule(
     "tensor-number",
     "Take the number out of an element or a reduction of a bare Tensor",
-    why="""Indexing a 0.3 Tensor down to one element, iterating over a vector and reducing a whole Tensor gave
-    Python numbers. Today they give 0-dim tensors, which share memory with their tensor, hash by identity,
-    print as `tensor(7)`, wrap around in bytes and cannot go into JSON. Uses that cannot tell the
-    difference are left alone.""",
+    why="""Indexing a 0.3 Tensor down to one element, iterating over a vector and reducing a whole Tensor gave Python
+    numbers. Today they give 0-dim tensors, which share memory with their tensor, hash by identity, print as
+    `tensor(7)`, wrap around in bytes and cannot go into JSON. Uses that cannot tell the difference are left
+    alone.""",
     before="""
         labels, groups = torch.LongTensor([2, 0, 2]), {}
         groups[labels[0]] = labels.sum()

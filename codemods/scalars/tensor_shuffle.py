@@ -3,8 +3,8 @@ from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed_if
 rule = Rule(
     "tensor-shuffle",
     "Shuffle a vector through its NumPy view",
-    why="""`shuffle` swaps elements. They were numbers; today they are views, so each swap copies one value
-    over the other and the tensor fills with duplicates.""",
+    why="""`shuffle` swaps elements. They were numbers; today they are views, so each swap copies one value over the
+    other and the tensor fills with duplicates.""",
     before="""
         order = torch.LongTensor([0, 1, 2, 3])
         np.random.shuffle(order)

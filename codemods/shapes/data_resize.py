@@ -7,8 +7,8 @@ from migrate.rewrite.usage import assigned_value, is_pure, same, variable_of, wi
 rule = Rule(
     "data-resize",
     "Assign back a tensor that is reshaped through .data",
-    why="""`x.data` was the Variable's own tensor, so resizing it resized `x`. Today `.data` is a fresh view, and
-    `x` keeps its shape with no error. Nor does reshaping a tensor still reshape a Variable that wraps it.""",
+    why="""`x.data` was the Variable's own tensor, so resizing it resized `x`. Today `.data` is a fresh view, and `x`
+    keeps its shape with no error. Nor does reshaping a tensor still reshape a Variable that wraps it.""",
     before="""
         holder, batch = Variable(torch.zeros(4, 3)), torch.rand(2, 3)
         holder.data.resize_(batch.size()).copy_(batch)

@@ -8,8 +8,8 @@ from migrate.rewrite.usage import definition, is_condition, is_pure
 rule = Rule(
     "empty-test",
     "Test for an empty tensor with numel()",
-    why="""An empty tensor had no dimensions in 0.3 and exactly one in 0.4, so code told it by its rank. Today
-    it keeps all its dimensions, and such a test never sees it.""",
+    why="""An empty tensor had no dimensions in 0.3 and exactly one in 0.4, so code told it by its rank. Today it
+    keeps all its dimensions, and such a test never sees it.""",
     before="""
         hits = (torch.rand(5) > 2).nonzero()
         found = hits.dim() > 0

@@ -10,6 +10,7 @@ rule = Rule(
     `load_state_dict` writes to every buffer.""",
     before="nn.Module().register_buffer('mix', torch.eye(3).expand(2, 3, 3))",
     after="nn.Module().register_buffer('mix', torch.eye(3).expand(2, 3, 3).clone())",
+    cures_elsewhere=True,
 )
 
 WRITES = "the rows of this expanded tensor share memory, so the old write hit each element many times; today it raises"

@@ -8,8 +8,8 @@ from migrate.rewrite.operation import NODES, operation
 rule = Rule(
     "same-size-fallback",
     "Reshape an operand that matched only by its number of elements",
-    why="""Where two shapes did not broadcast but had the same number of elements, 0.3 paired the elements in
-    order. That held for pointwise operations, their in-place forms and `copy_`. Today they raise.""",
+    why="""Where two shapes did not broadcast but had the same number of elements, 0.3 paired the elements in order.
+    That held for pointwise operations, their in-place forms and `copy_`. Today they raise.""",
     before="""
         grid = torch.rand(2, 3)
         total = grid + torch.rand(6)

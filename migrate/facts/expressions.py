@@ -40,8 +40,9 @@ class Evaluator:
         raise NotImplementedError
 
     def evaluate(self, node: ast.expr) -> Fact:
-        result = HANDLERS.get(type(node), Evaluator._other)(self, node)
-        known = result if type(result) is Fact else Fact((result,))  # type: ignore[arg-type]
+        handler = HANDLERS.get(type(node))
+        result = handler(self, node) if handler else self._other(node)
+        known = result if isinstance(result, Fact) else Fact((result,))
         if node in self.program.observed.values:
             known = self.program.observed.refine(self.program, node, known)
         self.run.note(node, known)

@@ -92,7 +92,7 @@ class Editor:
         return Edit(self.source, Span(start, start), (f"{name}=",))
 
     def add_argument(self, call: ast.Call, template: str, **slots: Slot) -> Edit:
-        arguments = self._arguments(call)
+        arguments = self.arguments(call)
         close = self._span(call).end - 1
         if not arguments:
             return self._edit(Span(close, close), call, template, "", slots)
@@ -101,7 +101,7 @@ class Editor:
         return self._edit(Span(end, end), call, ", " + template, "", slots)
 
     def remove_argument(self, call: ast.Call, argument: ast.expr | ast.keyword) -> Edit:
-        arguments = self._arguments(call)
+        arguments = self.arguments(call)
         position, span = arguments.index(argument), self._grouped(argument)
         if position:
             start = self._grouped(arguments[position - 1]).end
@@ -163,7 +163,7 @@ class Editor:
         line = statement.end_lineno or statement.lineno
         return self.source.line_starts[line - 1] + len(self.source.line(line).encode())
 
-    def _arguments(self, call: ast.Call) -> list[ast.expr | ast.keyword]:
+    def arguments(self, call: ast.Call) -> list[ast.expr | ast.keyword]:
         return sorted([*call.args, *call.keywords], key=lambda node: (node.lineno, node.col_offset))
 
     def _f_string_around(self, node: ast.AST) -> ast.AST | None:

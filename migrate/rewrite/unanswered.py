@@ -15,6 +15,7 @@ def unanswered(files: Sequence[Code], rules: Sequence[Rule], proposed: Sequence[
     spoken = [(code, rule, proposal) for code, rule, proposal in proposed if proposal.status is not Status.NOTE]
     # The cure for one difference can be another rule's edit, so any finding in the statement answers it.
     statements: set[ast.AST] = {code.statement(proposal.node) for code, _, proposal in spoken}
+    statements |= {node for code, _, proposal in spoken for node in _also_edited(code, proposal)}
     anywhere = {rule for _, rule, _ in spoken if rule.cures_elsewhere}
     for code in files:
         for node in code.source.nodes:
@@ -27,3 +28,10 @@ def unanswered(files: Sequence[Code], rules: Sequence[Rule], proposed: Sequence[
                         rule,
                         review(node, f"the run relied on this, and no edit is sure to keep it: {first_sentence}"),
                     )
+
+
+def _also_edited(code: Code, proposal: Proposal) -> list[ast.stmt]:
+    """The statements beside its own that a proposal takes in, as when it puts several under one header."""
+    starts = [edit.span.start for edit in proposal.edits if edit.source is code.source]
+    block = code.edit.block_of(code.statement(proposal.node))
+    return [statement for statement in block if code.source.span(statement).start in starts]

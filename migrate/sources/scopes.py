@@ -23,14 +23,16 @@ class Scopes:
             self._mentions[name.id].append(name)
             if type(name.ctx) is not ast.Load:
                 self.bound[self.of(name)].add(name.id)
-        for definition in (*source.all(ast.FunctionDef), *source.all(ast.ClassDef)):
+        definitions: list[ast.FunctionDef | ast.ClassDef] = [*source.all(ast.FunctionDef), *source.all(ast.ClassDef)]
+        for definition in definitions:
             if not isinstance(self._parents[definition], ast.ClassDef):
                 self.bound[self.of(definition)].add(definition.name)
         for alias in source.all(ast.alias):
             self.bound[self.of(alias)].add(alias.asname or alias.name.partition(".")[0])
         for parameter in source.all(ast.arg):
             self.bound[self.of(parameter)].add(parameter.arg)
-        for declaration in (*source.all(ast.Global), *source.all(ast.Nonlocal)):
+        declarations: list[ast.Global | ast.Nonlocal] = [*source.all(ast.Global), *source.all(ast.Nonlocal)]
+        for declaration in declarations:
             self.bound[self.of(declaration)] -= set(declaration.names)
             if isinstance(declaration, ast.Global):
                 self.bound[source.tree] |= set(declaration.names)

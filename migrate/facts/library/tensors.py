@@ -115,8 +115,8 @@ def _item(_: str, tensor: Value, __: Call) -> Value:
 
 
 @method("tolist")
-def _tolist(name: str, tensor: Value, call: Call) -> Value:
-    result = UNKNOWN if tensor.shape is None else _item(name, tensor, call)
+def _tolist(name: str, tensor: Value, call: Call) -> Value | Fact:
+    result: Value | Fact = UNKNOWN if tensor.shape is None else _item(name, tensor, call)
     for depth in range(1 if tensor.shape is None else len(tensor.shape)):
         result = call.state.collection((call.node, tensor.rank, depth), result)
     return result

@@ -9,6 +9,9 @@ from pathlib import Path
 from migrate import config
 from migrate.detect import Detection, detect
 from migrate.errors import UserError
+from migrate.native.discover import SUFFIXES as NATIVE_SUFFIXES
+from migrate.native.discover import torch_files
+from migrate.native.engine import rewrite_native
 from migrate.release import Release
 from migrate.rewrite import Rule
 from migrate.rewrite.engine import rewrite
@@ -68,11 +71,14 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     chosen = config.choose_rules(rules, request.select or settings.select, (*settings.ignore, *request.ignore))
     excludes = [(settings.folder, discover.patterns(settings.exclude))]
     excludes += [(base, discover.patterns(request.exclude)) for base in (Path.cwd(), root, folder)]
-    sources, invalid, problems = _read(paths, excludes)
+    sources, invalid, problems, files = _read(paths, excludes)
     release = request.release or settings.release or release_of(request.runs.trace_files)
     between = [above for above in (folder, *folder.parents) if above.is_relative_to(root)]
     detection = Detection(release) if release else detect(root, sources, between)
-    migration = Migration(paths, root, detection, len(sources), findings=invalid, problems=problems)
+    native_changes, native_findings, native_problems = rewrite_native(files, detection.release, chosen)
+    found, problems = invalid + native_findings, problems + native_problems
+    files_read = len(sources) + sum(file.suffix in NATIVE_SUFFIXES for file in files)
+    migration = Migration(paths, root, detection, files_read, native_changes, found, problems)
     using_torch = [source for source in sources if IMPORTS_TORCH.search(source.text)]
     if not using_torch and not release and not request.runs:
         return migration
@@ -85,7 +91,7 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     result = rewrite(sources, root, detection.release, chosen, traced)
     for before, after in result.changed.items():
         migration.changes.append(Change(before.path, *(s.text.encode(s.encoding) for s in (before, after))))
-    migration.findings = invalid + result.findings
+    migration.findings = found + result.findings
     migration.problems = sorted(problems + result.problems)
     if detection.doubt:
         first = detection.evidence[0]
@@ -94,17 +100,22 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     return migration
 
 
-def _read(paths: list[Path], excludes: discover.Ignores) -> tuple[list[Source], list[Finding], list[Problem]]:
+def _read(
+    paths: list[Path], excludes: discover.Ignores
+) -> tuple[list[Source], list[Finding], list[Problem], list[Path]]:
     failures: list[OSError] = []
     files: dict[Path, None] = {}
     problems = []
+    suffixes = (".py", *NATIVE_SUFFIXES)
     for path in paths:
-        if not path.is_dir() and path.suffix not in ("", ".py"):
-            raise UserError(f"{path} is not a Python file")
-        found = (file for file in discover.walk(path, failures) if file.suffix == ".py") if path.is_dir() else [path]
+        if not path.is_dir() and path.suffix not in ("", *suffixes):
+            raise UserError(f"{path} is not a Python, C++ or CUDA file")
+        found = (file for file in discover.walk(path, failures) if file.suffix in suffixes) if path.is_dir() else [path]
         for file in (file for file in found if not discover.is_excluded(file, excludes)):
             target = Path(os.path.realpath(file))
             if not any(target.is_relative_to(named) for named in paths):
+                if file.suffix in NATIVE_SUFFIXES and not torch_files([file])[0]:
+                    continue
                 problems.append(
                     Problem(file, 1, f"links to {target}, outside the paths given; name it or exclude the link")
                 )
@@ -112,7 +123,7 @@ def _read(paths: list[Path], excludes: discover.Ignores) -> tuple[list[Source], 
                 files[target] = None
     problems += [Problem(Path(failure.filename), 1, failure.strerror or "cannot be listed") for failure in failures]
     sources, invalid = [], []
-    for file in files:
+    for file in (file for file in files if file.suffix not in NATIVE_SUFFIXES):
         try:
             sources.append(Source.read(file))
         except Unreadable as error:
@@ -121,7 +132,7 @@ def _read(paths: list[Path], excludes: discover.Ignores) -> tuple[list[Source], 
                 invalid.append(Finding(file, error.line, 1, SYNTAX_FINDING, Status.REVIEW, f"left as it is, {error}"))
             else:
                 problems.append(Problem(file, error.line, str(error)))
-    return sources, invalid, problems
+    return sources, invalid, problems, list(files)
 
 
 def write(migration: Migration, output: Path | None = None) -> None:

@@ -22,7 +22,6 @@ REMOVED = {
     "torch.legacy": "rewrite it with torch.nn and torch.optim",
     "torch.nn._functions": INTERNAL,
     "torch.nn.backends.thnn": INTERNAL,
-    "torch.utils.ffi": "C extensions must be rewritten with torch.utils.cpp_extension",
     "torch.utils.trainer": "write the training loop out",
     "torch.utils.serialization.load_lua": LUA,
     "torch.utils.serialization.read_lua_file": LUA,

@@ -36,7 +36,7 @@ def zero_grad(modern: Function, self: Any, set_to_none: bool | None = None) -> N
         gradient = grad_of(parameter)
         if gradient is None:
             continue
-        if requires_grad(gradient):
+        if requires_grad(gradient) or gradient.is_sparse:  # the `.data` of a sparse tensor is a copy
             gradient = parameter.grad = torch.zeros_like(gradient)
         else:
             data_of(gradient).zero_()

@@ -1,7 +1,7 @@
 """Rewrite a project's C++ and CUDA files in memory, until another pass would change nothing."""
 
 import difflib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -66,9 +66,15 @@ def rewrite_native(
 def _compose(source: NativeSource, proposed: Iterable[Proposal]) -> tuple[str, set[Edit]]:
     """A proposal that clashes with an earlier one waits for the next pass."""
     accepted: list[Edit] = []
+    nearby: dict[int, list[Edit]] = defaultdict(list)  # by kilobyte, since generated files have thousands of edits
     for proposal in (proposal for proposal in proposed if proposal.status is Status.FIXED):
-        if not any(edit.clashes(other) and edit != other for edit in proposal.edits for other in accepted):
+        placed = [
+            (at, edit) for edit in proposal.edits for at in range(edit.span.start >> 10, (edit.span.end >> 10) + 1)
+        ]
+        if not any(edit.clashes(other) and edit != other for at, edit in placed for other in nearby[at]):
             accepted += proposal.edits
+            for at, edit in placed:
+                nearby[at].append(edit)
     composition = Composition(source, [*includes_for(source, accepted), *accepted])
     return composition.text(), composition.made
 

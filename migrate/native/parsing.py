@@ -29,6 +29,7 @@ MACRO_SYNTAX = re.compile(
 )
 # Macros take types as arguments, which is no expression unless the type looks like any other name.
 TYPE_ARGUMENT = re.compile(rb"(?<=[(,])(\s*)(?:u?int\d+_t|size_t|int|long|short|char|bool|float|double)(?=\s*,)")
+LAMBDA_QUALIFIER = re.compile(rb"(?<=\])(?:[ \t]*__(?:host|device)__)+")
 
 
 @dataclass
@@ -56,10 +57,13 @@ def _parser() -> "Parser":
 def parse(data: bytes) -> Tree:
     masked = (b"   " + data[3:] if data.startswith(BOM) else data).translate(ASCII)
     masked = TYPE_ARGUMENT.sub(lambda found: found[1].ljust(len(found[0]), b"T"), masked)
+    masked = LAMBDA_QUALIFIER.sub(lambda found: b" " * len(found[0]), masked)
     defines = [found for found in DEFINE.finditer(masked) if found["name"]]
     outline = bytearray(masked)
     for define in defines:
-        outline[define.end("name") : define.end()] = b" " * (define.end() - define.end("name"))
+        # The line must end at the name: after a blank, tree-sitter takes the next line for the body.
+        length = define.end() - define.end("name")
+        outline[define.end("name") : define.end()] = b"\n".ljust(length)[:length]
     tree = Tree(Node(data, "file", 0, len(data), None))
     tree.errors = _graft(tree.root, bytes(outline) + b"\n", 0, data)
     names = {node.start: node for node in tree.root.walk() if not node.children} if defines else {}

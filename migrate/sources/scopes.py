@@ -17,6 +17,8 @@ class Scopes:
 
     def __init__(self, source: Source) -> None:
         self._parents = source.parents
+        self._scopes: dict[ast.AST, ast.AST] = {}
+        self._variables: dict[tuple[str, ast.AST], list[ast.Name]] = {}
         self.bound: dict[ast.AST, set[str]] = defaultdict(set)
         self._mentions: dict[str, list[ast.Name]] = defaultdict(list)
         for name in source.all(ast.Name):
@@ -38,10 +40,15 @@ class Scopes:
                 self.bound[source.tree] |= set(declaration.names)
 
     def of(self, node: ast.AST) -> ast.AST:
-        node = self._parents[node]
-        while not isinstance(node, SCOPES):
+        path = []
+        while (scope := self._scopes.get(node)) is None:
+            path.append(node)
             node = self._parents[node]
-        return node
+            if isinstance(node, SCOPES):
+                scope = node
+                break
+        self._scopes.update(dict.fromkeys(path, scope))
+        return scope
 
     def owner(self, name: str, at: ast.AST) -> ast.AST:
         """The scope whose variable `name` means at `at`."""
@@ -53,4 +60,7 @@ class Scopes:
     def mentions(self, name: ast.Name) -> list[ast.Name]:
         """Every read and write of the same variable."""
         owner = self.owner(name.id, name)
-        return [other for other in self._mentions[name.id] if self.owner(name.id, other) is owner]
+        if (name.id, owner) not in self._variables:
+            for other in self._mentions[name.id]:
+                self._variables.setdefault((name.id, self.owner(name.id, other)), []).append(other)
+        return self._variables[name.id, owner]

@@ -1,3 +1,5 @@
+import re
+
 from codemods.native.dtypes import named_dtype
 from migrate.native import Call, Declaration, NativeCode, NativeRule, Node
 from migrate.rewrite import ALWAYS, Answer, Proposal, fixed, review
@@ -26,6 +28,7 @@ rule = NativeRule(
 
 BYTE = {"kByte": "kBool", "kUInt8": "kBool", "kU8": "kBool", "Byte": "Bool"}
 MASK_POSITION = {"masked_select": 1, "masked_select_out": 2, "masked_fill": 1, "masked_scatter": 1, "where": 0}
+CONSTANT = re.compile(r"(new_)?(zeros|ones|empty)(_like)?")
 COMPARISONS = ("gt", "ge", "lt", "le", "eq", "ne")
 SAME_FOR_BOOL = ("size", "sizes", "dim", "numel", "zero_", "resize_", "is_cuda", "device")
 VIEWS = ("view", "view_as", "reshape", "expand", "expand_as", "unsqueeze", "squeeze", "contiguous", "select", "narrow")
@@ -77,14 +80,18 @@ def is_use_as_mask(code: NativeCode, use: Node) -> bool:
 
 
 def can_be_bool(code: NativeCode, value: Node) -> bool:
-    """The dtype is named right here, and nothing reads the memory as bytes."""
-    name, call = byte_name(code, value), code.call(without_views(code, value))
-    return bool(name and call and value.contains(name) and "blob" not in call.name.lower())
+    """It is made of bytes, and does not stand for a buffer that holds them."""
+    call = code.call(without_views(code, value))
+    return bool(call and byte_name(code, value) and "blob" not in call.name.lower())
 
 
-def to_bool(code: NativeCode, values: list[Node]) -> list[Proposal]:
-    names = (name for value in values if (name := byte_name(code, value)))
-    return [fixed(name, "a mask must now be bool", code.edit.replace(name, BYTE[name.text])) for name in names]
+def to_bool(code: NativeCode, value: Node, name: Node) -> Proposal:
+    """A conversion goes on through bytes: 0.5 is false as a byte, and true as a bool."""
+    call = code.call(without_views(code, value))
+    is_zero_or_one = call and (CONSTANT.fullmatch(call.name) or is_comparison(code, call.receiver))
+    if is_zero_or_one and value.contains(name):
+        return fixed(name, "a mask must now be bool", code.edit.replace(name, BYTE[name.text]))
+    return fixed(value, "a mask must now be bool", code.edit.append(value, ".to(at::kBool)"))
 
 
 def is_only_a_mask(code: NativeCode, variable: Declaration) -> bool:
@@ -100,14 +107,14 @@ def is_only_a_mask(code: NativeCode, variable: Declaration) -> bool:
 @rule.on_call(*(f"{name}_?" for name in MASK_POSITION))
 def masked(code: NativeCode, call: Call) -> Answer:
     mask = mask_of(code, call)
-    if mask is None:
+    if mask is None or (call.name == "where" and not code.release):
         return None
     variable = code.names.lookup(without_views(code, mask))
     values = code.names.values(variable) if variable else [mask]
     if not any(byte_name(code, value) for value in values):
         return None
     if is_only_a_mask(code, variable) if variable else can_be_bool(code, mask):
-        return to_bool(code, values)
+        return [to_bool(code, value, name) for value in values if (name := byte_name(code, value))]
     if call.name == "where":  # which still takes bytes, with a warning
         return None
     if any(named_dtype(code, last) and not byte_name(code, last.node) for last in map(code.call, values) if last):

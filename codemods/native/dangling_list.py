@@ -159,6 +159,16 @@ def returned(code: NativeCode, node: Node) -> Answer:
     return None
 
 
+@rule.on_syntax("field_initializer")
+def member(code: NativeCode, node: Node) -> Answer:
+    name, value = node.parts[0], node.parts[-1]
+    values = value.parts if value.type == "argument_list" else [value]
+    is_list = any(element_type(code, found.type) for found in code.visible(name.text))
+    if is_list and len(values) == 1 and dangles(code, values[0]):
+        return review(node, f"{name.text} {DANGLES}; make it a std::vector")
+    return None
+
+
 @rule.on_name("IntList")
 def renamed(code: NativeCode, name: Node) -> Answer:
     whole = with_namespace(name)

@@ -1,4 +1,4 @@
-from codemods.native.th_names import TENSOR_API, TH_NAME, needs_a_port, th_mentions
+from codemods.native.th_names import TENSOR_API, needs_a_port, th_mentions
 from migrate.native import Call, Declaration, NativeCode, NativeRule, Node, Part
 from migrate.native.discover import TH_HEADER
 from migrate.native.includes import CUDA_CONTEXT, header_of
@@ -145,7 +145,7 @@ def unused_state(code: NativeCode, _: Node) -> Answer:
 @rule.on_syntax("file")
 def without_successor(code: NativeCode, _: Node) -> Answer:
     """One finding in a file for each family of names. TH's tensors belong to cpp-th-extension."""
-    if not any(map(TH_NAME.fullmatch, code.source.mentions)) or needs_a_port(code):
+    if needs_a_port(code):
         return None
     removable = states(code)  # as soon as their uses are, and a use that stays is reported itself
     families: dict[str, Node] = {}

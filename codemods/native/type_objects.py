@@ -19,9 +19,9 @@ def is_type_variable(code: NativeCode, node: Node) -> bool:
 
 
 def is_type_name(code: NativeCode, name: str) -> bool:
-    return name in ("at::Type", "torch::Type") or (
-        name == "Type" and code.opens_torch_namespace and not code.defines_class(name)
-    )
+    if name == "Type":
+        return bool(code.release) and code.opens_torch_namespace and not code.defines_class(name)
+    return name in ("at::Type", "torch::Type")
 
 
 def options_for(code: NativeCode, node: Node | None, chained: bool = False) -> list[Part] | None:

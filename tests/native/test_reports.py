@@ -35,6 +35,7 @@ REPORTED = [
     ("cpp-index", "t.index({u}) = 1;", "t.index_put_({u}, 1)"),
     ("cpp-index", "t.index({Slice(), u}).fill_(1);", "changes nothing"),
     ("cpp-dangling-list", "at::IntArrayRef s = {n, 1}; s = g();", "std::vector<int64_t>"),
+    ("cpp-dangling-list", "struct S { at::IntArrayRef s; S(int n) : s({n, 1}) {} };", "std::vector"),
     ("cpp-zero-channels", "torch::nn::Conv2d(0, 4, 1);", "no input channels"),
     ("cpp-zero-channels", "int c = 3 / 4; torch::nn::Conv2d m(torch::nn::Conv2dOptions(3, c, 1));", "c is 0"),
     ("cpp-zero-channels", "int c = 0; torch::nn::Conv1d m(c * n, 4, 1); c = 8;", "no input channels"),

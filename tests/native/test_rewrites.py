@@ -68,7 +68,8 @@ BROKEN = [
         "auto m = at::zeros({n}, at::kByte); at::gt_out(m, t, u); t.masked_scatter_(m, u);",
         "auto m = at::zeros({n}, at::kBool); at::gt_out(m, t, u); t.masked_scatter_(m, u);",
     ),
-    ("at::masked_select(t, u.toType(at::ScalarType::Byte));", "at::masked_select(t, u.toType(at::ScalarType::Bool));"),
+    ("t.masked_select((t > u).to(at::ScalarType::Byte));", "t.masked_select((t > u).to(at::ScalarType::Bool));"),
+    ("at::masked_select(t, u.toType(at::kByte));", "at::masked_select(t, u.toType(at::kByte).to(at::kBool));"),
 ]
 
 DEPRECATED = [

@@ -3,6 +3,7 @@ import re
 
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Project, Rule, fixed
+from migrate.sources.origin import Dialect
 
 rule = Rule(
     "iterator-next",
@@ -27,7 +28,8 @@ def next_method(code: Code, call: CallSite) -> Answer:
     if not call.is_method or call.receiver is None or call.node.args or call.node.keywords or call.is_ours:
         return None
     known = code.of(call.receiver)
-    named_so = known.one.is_unknown and re.search("iter", ast.unparse(call.receiver), re.IGNORECASE)
+    is_python_2 = code.source.dialect is Dialect.PYTHON_2
+    named_so = known.one.is_unknown and (is_python_2 or re.search("iter", ast.unparse(call.receiver), re.IGNORECASE))
     is_iterator = known.all(lambda value: value.kind is Kind.LIST) or code.relied(call.node, rule.name)
     if not is_iterator and (not named_so or code.project.survey(has_only_next)):
         return None

@@ -45,6 +45,7 @@ REMOVED = {
     "torch.utils.data.dataloader.numpy_type_map": INTERNAL,
     "torch.utils.data.dataloader.pin_memory_batch": INTERNAL,
 }
+NEED_IMPORT = ("torch.cuda.comm", "torch.nn.backends")
 METHODS = {
     "reinforce": "use torch.distributions and log_prob",
     "pstrf": "there is no pivoted Cholesky",
@@ -97,6 +98,10 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
         is_torch = code.of(node.value).all(lambda value: value.kind is Kind.OBJECT or value.is_unknown)
         return review(node, "modules no longer have a _backend; use torch.nn.functional") if is_torch else None
     name = code.facts.name(node)
+    if name in NEED_IMPORT and not any(name in ast.unparse(line) for line in code.source.all(ast.Import)):
+        return review(node, f"importing torch no longer loads this; add `import {name}`")
+    if name == "torch.autograd.variable" and getattr(code.parent(node), "func", None) is node:
+        return review(node, "the function torch.autograd.variable is gone; use torch.tensor")
     if (
         name in REMOVED
         and not name.startswith(("torch._six", "torch.utils.data.dataloader."))

@@ -97,7 +97,8 @@ def fractional_scale(code: Code, call: CallSite) -> Answer:
     edits = [code.edit.add_argument(call.node, "recompute_scale_factor=True")]
     if call.name == "upsample":
         edits.append(code.edit.rename_function(call.node.func, f"{FUNCTIONAL}.interpolate"))
-    if call.arg(0 if call.name == "Upsample" else 1, "size") and not known.all(lambda value: value.is_number):
+    size = call.arg(0 if call.name == "Upsample" else 1, "size")
+    if size and not known.all(lambda value: value.is_number or value.is_sequence):
         return None  # either can be None, and the argument is refused beside a size
     return fixed(call.node, "a fractional scale only chose the size, and also steers the sampling today", *edits)
 

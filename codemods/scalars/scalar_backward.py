@@ -31,7 +31,7 @@ def gradient(code: Code, call: CallSite) -> Answer:
 
 
 def matched(code: Code, output: ast.expr | None, given: ast.expr | None) -> Answer:
-    if output is None or given is None or is_fitted(code, given) or code.call(given, "squeeze"):
+    if output is None or given is None or is_fitted(code, given):
         return None
     outputs, gradients = code.of(output), code.of(given)
     if not gradients.all(lambda value: value.is_tensor or value.is_unknown):
@@ -44,7 +44,7 @@ def matched(code: Code, output: ast.expr | None, given: ast.expr | None) -> Answ
     if is_pure(output):
         edit = code.edit.append(given, ".reshape_as({output})", output=output)
     elif scalar:
-        edit = code.edit.append(given, ".squeeze()")
+        edit = code.edit.append(given, ".reshape(())")
     else:
         return None
     return fixed(given, "this gradient and its output both had shape [1]; today one of them is 0-dim", edit)

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from migrate.facts import calls
+from migrate.facts import calls, python2
 from migrate.facts.heap import Cell, Class, Definition, Run
 from migrate.facts.library import indexing, operators, tensors
 from migrate.facts.library.derive import as_tensor
@@ -94,7 +94,8 @@ class Evaluator:
 
     def _binary(self, node: ast.BinOp) -> Fact:
         left, right = self.evaluate(node.left), self.evaluate(node.right)
-        return operators.binary(self.program, node, operators.NAMES[type(node.op)], left, right)
+        name = python2.operator_name(self.run.source, node.op, left, right)
+        return operators.binary(self.program, node, name, left, right)
 
     def _unary(self, node: ast.UnaryOp) -> Fact:
         return self.evaluate(node.operand).map(lambda operand: operators.unary(node.op, operand))
@@ -228,8 +229,9 @@ class Evaluator:
             callee, result = target, self._super()
         else:
             callee, result = target, target.map(lambda one: calls.call_value(program, one, call))
-        for layer in callee.where(lambda value: value.kind is Kind.OBJECT).origins:
-            self.run.note((layer, "input"), call.arg(0))
+        for layer in callee:
+            for constructor in layer.origins if layer.kind is Kind.OBJECT else ():
+                self.run.note((constructor, "input"), call.arg(0))
         if self.run.reshapes or "out" in call.keywords:
             for changed in (*(node.args if self.run.reshapes else ()), *(k.value for k in node.keywords)):
                 self._update(changed, lambda value: value._replace(shape=None) if value.is_tensor else value)

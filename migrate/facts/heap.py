@@ -108,7 +108,13 @@ class Run:
     made: dict[object, Box | Function | Class] = field(default_factory=dict)
     reshapes: bool = False  # changes some tensor's shape in place
     active: bool = False
+    reachable: bool = True  # whether the statement being read can run in this call
+    dead: set[object] = field(default_factory=set)  # keys of `seen` that were met only where nothing runs
 
     def note(self, key: object, known: Fact) -> None:
         before = self.seen.get(key)
-        self.seen[key] = known if before is None or before == known else join(before, known)
+        if before is None or key in self.dead:
+            self.seen[key] = known
+            (self.dead.discard if self.reachable else self.dead.add)(key)
+        elif before != known and self.reachable:
+            self.seen[key] = join(before, known)

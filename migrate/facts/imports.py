@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from migrate.sources.source import Source, Unreadable
@@ -26,6 +27,7 @@ ALIASES = [
 ]
 
 
+@cache
 def canonical(name: str) -> str:
     for pattern, short in ALIASES:
         if match := pattern.fullmatch(name):

@@ -1,8 +1,10 @@
 """Infer facts for a whole project, by running it on facts in place of values."""
 
 import ast
+import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from migrate.facts import calls
@@ -18,6 +20,19 @@ from migrate.sources.source import Source
 MOST_REPEATS = 8  # of one run; facts settle long before, so this only bounds the time
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Inference makes millions of small objects and hardly a cycle, so the collector only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def infer(sources: Sequence[Source], root: Path, release: Release, observed: Observed | None = None) -> Facts:
     program = Program(release, Modules(sources, root), interpret, observed or Observed({}))
     repeats: Counter[Run] = Counter()

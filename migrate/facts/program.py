@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from migrate.facts.heap import Cell, Class, Function, Run
@@ -21,6 +22,7 @@ SUPER = "builtins.super"
 STARRED = tensors.METHODS.keys() | {"cat", "stack", "zeros", "ones", "arange", "from_numpy", "dropout", "upsample"}
 
 
+@cache
 def library(name: str) -> Fact:
     return fact(Value(Kind.NAME, const=canonical(name)))
 
@@ -47,7 +49,7 @@ class Program(State):
             self.stale[run] = None
             return
         self.stale.pop(run, None)
-        run.active, run.seen, run.callees, run.variables = True, {}, {}, {}
+        run.active, run.reachable, run.seen, run.dead, run.callees, run.variables = True, True, {}, set(), {}, {}
         self.stack.append(run)
         self._interpret(self, run)
         self.stack.pop()

@@ -16,16 +16,19 @@ class Facts:
         self._known: dict[object, Fact] = {}
         self._callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)
         self._runs: dict[ast.AST, list[Run]] = defaultdict(list)
+        unreached: dict[object, Fact] = {}
         for run in runs:
             self._runs[run.function.node if run.function else run.source.tree].append(run)
             for key, value in run.seen.items():
-                before = self._known.get(key)
-                self._known[key] = value if before is None or before == value else join(before, value)
+                known = unreached if key in run.dead else self._known
+                before = known.get(key)
+                known[key] = value if before is None or before == value else join(before, value)
             for callee, sites in run.callees.items():
                 if callee.function:
                     for site in sites:
                         self._callees[site][callee.function] = None
 
+        self._known = unreached | self._known  # code that no known call reaches is still migrated
         self._observed = observed
         for node in observed.values:
             known = self._known.get(node, NOTHING)
@@ -44,7 +47,9 @@ class Facts:
 
     def together(self, scope: ast.AST, *nodes: ast.AST) -> list[tuple[Fact, ...]]:
         """What some nodes of one function were at the same time: once for each way in which it is called."""
-        inferred = [tuple(run.seen.get(node) or ANYTHING for node in nodes) for run in self._runs.get(scope, ())]
+        runs = self._runs.get(scope, [])
+        runs = [run for run in runs if nodes[0] not in run.dead] or runs
+        inferred = [tuple(run.seen.get(node) or ANYTHING for node in nodes) for run in runs]
         return inferred + self._observed.together(self._state, nodes)
 
     def of(self, node: ast.AST | None) -> Fact:

@@ -28,6 +28,8 @@ class State:
         return cell.value
 
     def write(self, cell: Cell, value: Value | Fact) -> None:
+        if value == cell.value:
+            return
         grown = join(cell.value, value)
         if grown != cell.value:
             cell.value = grown

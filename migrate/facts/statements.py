@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
+from migrate.facts import python2
 from migrate.facts.expressions import Evaluator
 from migrate.facts.heap import Cell, Class, Run
 from migrate.facts.library import factories, indexing, operators
@@ -30,7 +31,7 @@ def interpret(program: Program, run: Run) -> None:
         program.write(run.result, executor.evaluate(node.body))
         return
     executor.block(node.body)
-    result = join(executor.returned, NONE if executor.reachable else NOTHING)
+    result = join(executor.returned, NONE if run.reachable else NOTHING)
     if executor.yielded is not None:
         result = fact(program.collection(node, executor.yielded))
     # A function that only raises stands for whatever overrides it.
@@ -60,7 +61,6 @@ class Executor(Evaluator):
     def __init__(self, program: Program, run: Run) -> None:
         super().__init__(program, run)
         self.returned = NOTHING
-        self.reachable = True
         self._owner: Class | None = None
         self._loops: list[tuple[list[Variables], list[Variables]]] = []  # what reaches `break` and `continue`
 
@@ -77,7 +77,7 @@ class Executor(Evaluator):
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
                 self.evaluate(child)
-        self.reachable &= not isinstance(node, ast.Raise)
+        self.run.reachable &= not isinstance(node, ast.Raise)
 
     def _expression(self, node: ast.Expr) -> None:
         self.evaluate(node.value)
@@ -170,35 +170,36 @@ class Executor(Evaluator):
                 return old
             if old.is_tensor and not old.is_zero_dim and not old.is_mask:
                 return _overwritten(old, operand).marked(drop=Mark.NON_NEGATIVE | Mark.SPLIT)
-            return operators.binary(self.program, node, operators.NAMES[type(node.op)], fact(old), operand)
+            name = python2.operator_name(self.run.source, node.op, fact(old), operand)
+            return operators.binary(self.program, node, name, fact(old), operand)
 
         self.assign(node.target, before.map(after))
 
     def _return(self, node: ast.Return) -> None:
         value = self.evaluate(node.value) if node.value else fact(NONE)
-        if self.reachable:
+        if self.run.reachable:
             self.returned = join(self.returned, value)
-        self.reachable = False
+        self.run.reachable = False
 
     def _leave(self, node: ast.Break | ast.Continue) -> None:
-        if self.reachable and self._loops:
+        if self.run.reachable and self._loops:
             self._loops[-1][isinstance(node, ast.Continue)].append(dict(self.run.variables))
-        self.reachable = False
+        self.run.reachable = False
 
     def _path(self, start: Variables, reachable: bool, body: list[ast.stmt], ends: list[Variables]) -> None:
-        self.run.variables, self.reachable = start, reachable
+        self.run.variables, self.run.reachable = start, reachable
         self.block(body)
-        if self.reachable:
+        if self.run.reachable:
             ends.append(self.run.variables)
 
     def _continue_from(self, ends: list[Variables]) -> None:
-        self.reachable = bool(ends)
+        self.run.reachable = bool(ends)
         if ends:
             self.run.variables = _merged(ends)
 
     def _if(self, node: ast.If) -> None:
         ends: list[Variables] = []
-        otherwise, reachable = self.run.variables, self.reachable
+        otherwise, reachable = self.run.variables, self.run.reachable
         while True:  # not recursion, for long `elif` chains
             self.run.variables = otherwise
             self.evaluate(node.test)
@@ -213,7 +214,7 @@ class Executor(Evaluator):
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         element = NOTHING if isinstance(node, ast.While) else self.elements(node.iter, self.evaluate(node.iter))
-        head, reachable, met_unset = self.run.variables, self.reachable, self.met_unset_variable
+        head, reachable, met_unset = self.run.variables, self.run.reachable, self.met_unset_variable
         breaks: list[Variables] = []
         # Deep nests get fewer passes each, so that the total stays small.
         for _ in range(max(1, MOST_LOOP_PASSES - len(self._loops) // 2)):
@@ -243,7 +244,7 @@ class Executor(Evaluator):
                 variables[name] = known.where(lambda value: not (value.is_number and value.const == 0))
 
     def _try(self, node: ast.Try | ast.TryStar) -> None:
-        before, reachable = dict(self.run.variables), self.reachable
+        before, reachable = dict(self.run.variables), self.run.reachable
         ends: list[Variables] = []
         self._path(self.run.variables, reachable, node.body + node.orelse, ends)
         interrupted = _merged([before, self.run.variables])
@@ -270,7 +271,7 @@ class Executor(Evaluator):
 
     def _match(self, node: ast.Match) -> None:
         self.evaluate(node.subject)
-        before, reachable = self.run.variables, self.reachable
+        before, reachable = self.run.variables, self.run.reachable
         ends = [dict(before)] if reachable else []
         for case in node.cases:
             captured = {name: ANYTHING for part in ast.walk(case.pattern) if (name := getattr(part, "name", None))}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 Dim = int | None
@@ -89,7 +90,9 @@ class Value(NamedTuple):
         return bool(self.marks & marks)
 
     def marked(self, add: int = 0, drop: int = 0) -> Value:
-        return self._replace(marks=self.marks & ~drop | add)
+        kind, dtype, shape, marks, const, ref, items, origins = self  # several times faster than _replace
+        new = marks & ~drop | add
+        return self if new == marks else Value(kind, dtype, shape, new, const, ref, items, origins)
 
     @property
     def rank(self) -> int | None:
@@ -157,7 +160,8 @@ class Fact(tuple[Value, ...]):
 
     def map(self, change: Callable[[Value], Value | Fact]) -> Fact:
         if len(self) == 1:
-            return fact(change(self[0]))
+            changed = change(self[0])
+            return changed if isinstance(changed, Fact) else Fact((changed,))
         return join(*[change(value) for value in self])
 
     def where(self, test: Callable[[Value], object]) -> Fact:
@@ -213,6 +217,7 @@ def fact(value: Value | Fact) -> Fact:
     return value if isinstance(value, Fact) else Fact((value,))
 
 
+@lru_cache(maxsize=4096, typed=True)
 def constant(literal: object) -> Value:
     if literal is None:
         return NONE
@@ -240,6 +245,8 @@ def _depth(known: Fact) -> int:
 
 def join(*parts: Value | Fact) -> Fact:
     """The union. Alternatives that differ only in sizes or constants become one."""
+    if len(parts) == 1 and isinstance(only := parts[0], Fact) and len(only) == 1:
+        return only
     merged: dict[object, Value] = {}
     for part in parts:
         for value in part if isinstance(part, Fact) else (part,):

@@ -32,7 +32,14 @@ def explanation(rule: Rule) -> Iterator[str]:
         yield f"\n{click.style(title, bold=True)}\n{textwrap.indent(example, '    ')}"
 
 
-def markdown(areas: dict[str, list[Rule]]) -> Iterator[str]:
+def markdown(areas: dict[str, list[Rule]]) -> str:
+    """The whole of docs/rules.md."""
+    return "\n".join(_sections(areas))
+
+
+def _sections(areas: dict[str, list[Rule]]) -> Iterator[str]:
+    yield "# Rules\n\nGenerated from the rules by `python docs/generate_rules.py`. `torch-migrate explain NAME` shows one."
+    yield "The examples take `np`, `torch`, `nn`, `F` and `Variable` as imported, and leave out the helpers that they call.\n"
     for area, rules in areas.items():
         yield f"## {area.capitalize()}\n"
         for rule in rules:

@@ -136,6 +136,11 @@ class Editor:
     def nest(self, statements: Sequence[ast.stmt], header: str, **slots: Slot) -> list[Edit] | None:
         """Put consecutive statements under a `with` header; None if they share a line with others."""
         first, last = statements[0], statements[-1]
+        cells = self.source.origin.cell_starts(self.source.text)
+        if next_cell := next((line for line in cells if first.lineno < line < last.lineno), None):
+            here = self.nest([statement for statement in statements if statement.lineno < next_cell], header, **slots)
+            rest = self.nest([statement for statement in statements if statement.lineno > next_cell], header, **slots)
+            return here + rest if here and rest else None
         margin, starts = self.style.margin(first), self.source.line_starts
         following = self.source.data[self._span(last).end : self._line_end(last)]
         if margin is None or following.lstrip().startswith(b";"):

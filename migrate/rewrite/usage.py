@@ -42,11 +42,10 @@ def reads(code: Code, variable: ast.Name) -> list[ast.Name]:
     mentions = code.source.scopes.mentions(variable)
     start = code.source.span(assignment).end if isinstance(assignment, ast.Assign) else code.source.span(variable).end
     # A later assignment in the same block hides it, and an earlier read sees it only round a loop.
-    block = code.edit.block_of(assignment)
-    stores = (code.statement(name) for name in mentions if isinstance(name.ctx, ast.Store))
-    hiding = [
-        code.source.span(s).end for s in stores if isinstance(s, ast.Assign) and s in block and s is not assignment
-    ]
+    block = set(code.edit.block_of(assignment)) - {assignment}
+    stores = (code.parent(name) for name in mentions if isinstance(name.ctx, ast.Store))
+    stores = (code.parent(store) if isinstance(store, ast.Tuple) else store for store in stores)
+    hiding = [code.source.span(store).end for store in stores if isinstance(store, ast.Assign) and store in block]
     end = min((offset for offset in hiding if offset > start), default=None)
     in_loop = any(isinstance(parent, ast.For | ast.While) for parent in code.ancestors(assignment))
 

@@ -1,5 +1,6 @@
 """Python's builtins, its containers' methods and the parts of the standard library that carry facts."""
 
+from migrate.facts import python2
 from migrate.facts.heap import Cell
 from migrate.facts.library import dtypes, indexing, operators
 from migrate.facts.state import Call
@@ -24,6 +25,7 @@ from migrate.facts.values import (
     size,
     tuple_of,
 )
+from migrate.sources.origin import Dialect
 
 OPTIONS = "argparse.Namespace"
 RESULTS = {
@@ -44,6 +46,8 @@ def elements(call: Call, position: int) -> Fact:
 
 def call_function(name: str, call: Call) -> Value | Fact:
     state, first = call.state, call.arg(0)
+    if name in python2.GAVE_FLOATS and state.stack[-1].source.dialect is Dialect.PYTHON_2:
+        return FLOAT
     if name in RESULTS:
         return RESULTS[name]
     if name in ("copy.deepcopy", "copy.copy", "builtins.abs", "tqdm.tqdm"):
@@ -152,8 +156,8 @@ def call_method(name: str, container: Value, call: Call) -> Value | Fact:
         return join(state.contents(container), *call.args[1:])
     if name in ("items", "iteritems"):
         return state.pairs(call.node, [state.keys(container), state.contents(container)])
-    if name in ("keys", "values"):
-        return state.collection(call.node, state.keys(container) if name == "keys" else state.contents(container))
+    if name in ("keys", "values", "iterkeys", "itervalues"):
+        return state.collection(call.node, state.keys(container) if "keys" in name else state.contents(container))
     return container if name == "copy" else COUNT if name in ("index", "count") else UNKNOWN
 
 

@@ -244,6 +244,8 @@ def _factors(name: str, tensor: Value, _: Call) -> Value:
 @method("view reshape resize expand")
 def _view(name: str, tensor: Value, call: Call) -> Value:
     sizes = given_dims(call)
+    if sizes == () and tensor.is_tensor:
+        return zero_dim(call.state, tensor)
     if name == "expand":
         return view(tensor, sizes and tuple(None if dim == -1 else dim for dim in sizes), Mark.EXPANDED)
     return view(tensor, shapes.viewed(tensor.shape, sizes)).marked(drop=LAYOUT)

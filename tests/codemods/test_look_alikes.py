@@ -1,0 +1,133 @@
+"""Code that resembles what a rule is after, and that it must leave alone and not report."""
+
+import pytest
+
+from codemods import rules_by_area
+from tests.support import RULES, migrated
+
+MATRIX = "m = torch.rand(4, 3); "
+LOOK_ALIKES = {
+    "assignment-shape": [MATRIX + "m[:] = torch.rand(3)", MATRIX + "m[0] = torch.rand(1, 3)", "d = {}; d[0] = torch.rand(4, 1); d[0] = torch.rand(4)"],
+    "bool-list-index": ["torch.rand(3)[[1, 0, 1]]", "np.zeros(3)[[True, False, True]]"],
+    "duplicate-index": [MATRIX + "m[torch.LongTensor([1])] = 0", MATRIX + "m[m > 0] = m[m > 0] * 2"],
+    "element-as-index": [MATRIX + "m[torch.LongTensor([2, 0])[0]]", "v = Variable(torch.rand(3)); v[Variable(torch.LongTensor([1]))[0]]"],
+    "index-method": ["['a', 'b'].index('a')", "'text'.index('x')"],
+    "mask-shape": [MATRIX + "m[m > 0] = 1", "a = np.zeros((2, 3)); a[np.zeros(2) > 0]"],
+    "masked-assignment": [MATRIX + "m[m > 0] = m[m > 0] * 2", MATRIX + "m[m > 0] = 0"],
+    "overlapping-write": [MATRIX + "m[:2] = m[2:]", MATRIX + "m[0] = m[1]", "x = [1, 2, 3]; x[:-1] = x[1:]"],
+    "clip-grad-norm": ["nn.utils.clip_grad_norm_([], 1)", "print('%.2f' % nn.utils.clip_grad_norm_([], 1))"],
+    "scalar-backward": ["y = Variable(torch.rand(3)) * 2; y.backward(torch.ones(3))", "Variable(torch.rand(3)).sum().backward()"],
+    "scalar-cat": ["torch.cat([torch.rand(2), torch.rand(1)])", "torch.stack([Variable(torch.rand(2)).sum()]).mean()"],
+    "scalar-in-place": ["x = Variable(torch.rand(2)).sum(); x += Variable(torch.rand(2)).sum()", "x = torch.rand(1); x += torch.rand(1)"],
+    "scalar-rank": ["Variable(torch.rand(2)).unsqueeze(1)", "print(Variable(torch.rand(2)).sum().data.numpy())"],
+    "scalar-subscript": [
+        "Variable(torch.rand(4, 3)).data[0]",
+        "np.array([7, 1], dtype=np.uint8).data[0]",
+        "class Corpus:\n    def __init__(self):\n        self.data = [1]\n    def first(self):\n        return self.data[0]",
+        "loss = F.nll_loss(Variable(torch.rand(4, 3)), Variable(torch.LongTensor(4)), reduce=False); loss.data[0]",
+        "torch.rand(4, 3).max(1)[0]",
+    ],
+    "tensor-number": [MATRIX + "row = m[0]", "total = Variable(torch.rand(3)).sum()", "s = np.zeros(3).sum()", MATRIX + "m / m.sum()", MATRIX + "print('{:.2f}'.format(m.mean()))"],
+    "tensor-shuffle": ["np.random.shuffle([1, 2])", "np.random.shuffle(np.arange(3))"],
+    "cat-iterable": ["torch.cat([torch.rand(2)] * 2)", "torch.cat((torch.rand(2), torch.rand(2)))"],
+    "contiguous-in-place": ["y = Variable(torch.rand(2, 3)).t().contiguous()", "x = torch.rand(2, 3).t(); x.contiguous()"],
+    "data-resize": ["x = torch.rand(3); x.resize_(2)", "x = Variable(torch.rand(3)); x.data.mul_(2)"],
+    "dot-flatten": ["torch.rand(3).dot(torch.rand(3))", "np.zeros((2, 2)).dot(np.zeros((2, 2)))"],
+    "empty-cat": ["torch.cat([(torch.rand(3) > 2).nonzero(), torch.LongTensor([[7]])])"],
+    "zero-size": ["torch.zeros(0)", "torch.zeros(0, 4)", "np.zeros((2, 0))"],
+    "empty-raises": ["try:\n    torch.rand(3, 2)[:, 0]\nexcept Exception:\n    pass", "try:\n    (torch.rand(3) > 2).nonzero()[:, 0]\nexcept KeyError:\n    pass"],
+    "empty-test": [MATRIX + "ok = m.dim() == 2", "ok = len(np.zeros(3).shape) == 0", MATRIX + "ok = m.dim() > 2"],
+    "expanded-write": ["nn.Module().register_buffer('b', torch.eye(3).repeat(2, 1, 1))", "torch.eye(3).expand(2, 3, 3).contiguous().add_(1)"],
+    "noncontiguous-view": [MATRIX + "(m * 2).view(-1)", MATRIX + "(m.t() * 2).contiguous().view(-1)"],
+    "same-size-fallback": [MATRIX + "m + torch.rand(3)", "torch.rand(4, 1) + torch.rand(4)", MATRIX + "m.copy_(torch.rand(3))"],
+    "squeeze-to-scalar": ["torch.rand(1, 4, 3).squeeze()", "np.zeros((1, 1)).squeeze()", "(torch.rand(3) > 0).nonzero().squeeze(1)"],
+    "byte-invert": ["~(torch.rand(3) > 0)", "~(np.zeros(3) > 0)", "~5"],
+    "byte-mask": [MATRIX + "m.masked_fill_(m > 0, 0)", "torch.rand(2)[torch.ByteTensor([1, 0])]"],
+    "mask-arithmetic": [MATRIX + "1 - m", MATRIX + "((m > 0) + (m < 1)).gt(0)", MATRIX + "(m > 0) * (m < 1)", MATRIX + "1 - (m > 0).float()", "1 - (3 > 2)"],
+    "mask-as-type": [MATRIX + "(m > 0).type_as(m)", MATRIX + "m.new(2)"],
+    "mask-to-numpy": [MATRIX + "m.numpy()", MATRIX + "(m > 0).numpy().astype(int)"],
+    "arange-end": ["torch.arange(0, 1, 0.25)", "np.arange(0, 1, 0.1)"],
+    "dataset-dtype": ["torch.utils.data.TensorDataset(torch.rand(4, 2), torch.LongTensor(4))"],
+    "integer-division": [MATRIX + "m / 2", "7 / 2", "np.arange(3) / 2", "torch.LongTensor([1, 2]).sum() / 3", "def f(a, b):\n    return a / b"],
+    "floor-division": ["-7 // 2", "torch.rand(4).topk(2)[1] // 2", "torch.rand(4).size(0) // 2"],
+    "factory-dtype": ["torch.arange(0., 4)", "torch.arange(0, 4).long()", "np.arange(4)"],
+    "infinity-norm": [MATRIX + "m.norm(2)", "np.linalg.norm(np.zeros(2), np.inf)"],
+    "modulo-in-place": ["n = 7; n %= 3", "text = '%d'; text %= 3"],
+    "narrow-sum": [MATRIX + "(m > 0).sum()", MATRIX + "(m > 0).long().sum(1)"],
+    "round-halves": ["round(0.5)", "np.zeros(2).round()"],
+    "scalar-cast": [MATRIX + "m * 2.5", "Variable(torch.LongTensor([1])) * 2", "torch.LongTensor([1, 2]).sum() * 0.5"],
+    "type-test": ["ok = type([]) == list", "x = Variable(torch.rand(2)); ok = isinstance(x, Variable)"],
+    "gradient-at-tie": [MATRIX + "m.clamp(min=0)", MATRIX + "torch.max(m, m * 2)"],
+    "integer-gradient": [MATRIX + "m.long().float()"],
+    "tensor-copy": ["torch.tensor([1.0, 2.0])", "torch.tensor(torch.rand(2))"],
+    "sparse-gradient": ["torch.sparse_coo_tensor(torch.LongTensor([[0]]), torch.rand(1))"],
+    "variable-gradient": ["Variable(torch.rand(2), requires_grad=True).backward(Variable(torch.ones(2)))"],
+    "integer-parameter": ["nn.Parameter(torch.rand(2))"],
+    "legacy-function": ["class Twice(torch.autograd.Function):\n    @staticmethod\n    def forward(ctx, x):\n        return x * 2", "class Net(nn.Module):\n    def forward(self, x):\n        return x"],
+    "saved-tensor-write": [MATRIX + "m[0] = 1"],
+    "step-before-backward": ["def step(loss, optimizer):\n    loss.backward(retain_graph=True)\n    loss.backward()\n    optimizer.step()"],
+    "data-swap": ["x = Variable(torch.rand(2)); x.data = torch.rand(2)"],
+    "split-write": [MATRIX + "a, b = m.chunk(2); a *= 2"],
+    "variable-wrapper": ["def Variable(x):\n    return x\nVariable(1)"],
+    "volatile": ["class Option:\n    def __init__(self):\n        self.volatile = True", "dict(volatile=True)"],
+    "batch-norm-counter": ["list(nn.Linear(2, 2).state_dict())", "nn.BatchNorm1d(2); list({'a': torch.rand(2)})"],
+    "batch-norm-rank": ["nn.Sequential(nn.Conv2d(1, 2, 3), nn.BatchNorm2d(2))(Variable(torch.rand(1, 1, 4, 4)))"],
+    "dropout-default": [MATRIX + "F.dropout(m, 0.5, True)", MATRIX + "F.dropout(m, training=True)", MATRIX + "nn.Dropout()(m)"],
+    "dropout-alias": [MATRIX + "y = F.dropout(m, 0.5, False)"],
+    "align-corners": ["nn.Upsample(scale_factor=2)", "nn.Upsample(scale_factor=2, mode='nearest')"],
+    "upsample-scale": ["nn.Upsample(scale_factor=2)", "nn.Upsample(size=5)"],
+    "avg-pool-padding": [MATRIX + "F.avg_pool2d(m, 2)", "nn.AvgPool2d(3, 1, 1)"],
+    "pairwise-distance": ["def pairwise_distance(a, b):\n    return a - b\npairwise_distance(1, 2)"],
+    "cosine-eps": ["def cosine_similarity(a, b):\n    return a * b\ncosine_similarity(1, 2)"],
+    "distribution-validation": ["class Normal:\n    pass\nNormal()"],
+    "embedding-arguments": ["nn.Embedding(5, 2, padding_idx=0)", MATRIX + "F.embedding(torch.LongTensor([1]), m)"],
+    "initial-weights": ["nn.Conv2d(2, 2, 3)", "nn.Linear(2, 2)"],
+    "random-streams": ["np.random.seed(0)"],
+    "instance-norm-stats": ["nn.BatchNorm2d(2)"],
+    "module-name-dots": ["nn.Sequential().add_module('norm1', nn.ReLU())", "print('norm.1')"],
+    "module-dict-order": ["nn.ModuleDict({'a': nn.ReLU()})"],
+    "spectral-norm-eval": ["nn.utils.spectral_norm(nn.Linear(2, 2))"],
+    "sample-shape": [MATRIX + "torch.distributions.Categorical(m).sample()"],
+    "state-dict-shape": ["layer = nn.Linear(2, 2); layer.load_state_dict(layer.state_dict())"],
+    "rnn-flags": ["nn.GRU(2, 3, 1, batch_first=True)"],
+    "packed-sequence": [MATRIX + "out, _ = nn.utils.rnn.pad_packed_sequence(nn.utils.rnn.pack_padded_sequence(m, [4, 2, 1]))"],
+    "softmin": [MATRIX + "F.softmax(m, 0)"],
+    "loss-reduction": ["nn.MSELoss(reduction='sum')", "dict(size_average=False)", "class Loss(nn.Module):\n    def __init__(self):\n        self.size_average = False"],
+    "loss-shape": [MATRIX + "F.mse_loss(Variable(m), Variable(m * 2))", MATRIX + "F.cross_entropy(Variable(m), Variable(torch.LongTensor(4)))"],
+    "loss-target-grad": ["F.mse_loss(torch.rand(3, requires_grad=True), torch.rand(3))", "w = torch.rand(3, requires_grad=True); F.mse_loss(w, w.detach())"],
+    "bce-range": [MATRIX + "F.binary_cross_entropy_with_logits(m, m)"],
+    "ignored-targets": ["nn.CrossEntropyLoss()", "nn.CrossEntropyLoss(ignore_index=0, size_average=False)"],
+    "multilabel-loss": ["nn.MultiLabelSoftMarginLoss()"],
+    "adam-eps": ["torch.optim.RMSprop([], eps=1e-3)"],
+    "adam-betas": ["torch.optim.Adam([], betas=(0.5, 0.999))"],
+    "adam-state": ["progress = {}; progress['step'] = 0"],
+    "scheduler-order": ["s = torch.optim.lr_scheduler.StepLR(None, 2); s.step(3)", "s = torch.optim.lr_scheduler.ReduceLROnPlateau(None); s.step(1.0)"],
+    "scheduler-arguments": ["torch.optim.lr_scheduler.ReduceLROnPlateau(None, patience=2)"],
+    "weight-decay-grad": ["torch.optim.SGD([], 0.1, weight_decay=0.1).step()"],
+    "zero-grad": ["class Wrapper:\n    def zero_grad(self):\n        pass\nWrapper().zero_grad()", "nn.Linear(1, 1).zero_grad(set_to_none=True)"],
+    "async-keyword": ["async def fetch():\n    pass", "text = 'async=True'"],
+    "changed-arguments": [MATRIX + "m.var(1)", "np.linspace(0, 1)", "torch.linspace(0, 1, 5)", "dict(value=2)"],
+    "fft": ["np.fft.fft(np.zeros(4))", "torch.fft.fft(torch.rand(4))"],
+    "iterator-next": ["class Stream:\n    def next(self):\n        return 1\nStream().next()"],
+    "linalg": ["np.linalg.eig(np.eye(2))", "torch.linalg.eig(torch.eye(2))"],
+    "removed-api": ["import torch.utils.data", "try:\n    from torch.utils.serialization import load_lua\nexcept ImportError:\n    pass"],
+    "renamed-api": ["np.random.uniform(0, 1)", "nn.init.uniform_(torch.rand(2))", "torch.normal(torch.rand(2))"],
+    "torch-load": ["import pickle; pickle.load(file)", "torch.load(file, weights_only=True)"],
+    "numpy-alias": ["np.float32", "torch.float", "torch.rand(2).int()"],
+    "ragged-array": ["np.array([[1, 2], [3, 4]])", "def stack(rows):\n    return np.array(rows)"],
+    "version-test": ["print(torch.__version__)", "ok = np.__version__ > '1'"],
+}  # fmt: skip
+# These areas keep their look-alikes with their own tests.
+ELSEWHERE = ("native", "python", "libraries")
+
+
+@pytest.mark.parametrize(("name", "code"), [(name, code) for name, codes in LOOK_ALIKES.items() for code in codes])
+def test_left_alone(name, code):
+    rule = RULES[name]
+    result = migrated(code, rule.releases[0].value, [rule])
+    assert (result.body, result.findings) == (code, [])
+
+
+def test_every_rule_has_one():
+    names = {rule.name for area, rules in rules_by_area().items() if area not in ELSEWHERE for rule in rules}
+    assert names <= LOOK_ALIKES.keys()

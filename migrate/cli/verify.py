@@ -60,7 +60,9 @@ def verify(before: str, after: Path, release: str | None, output_format: str, **
     old = sides.folder_or_revision(before, after)
     try:
         verdict = verification.verify(old, after, old_release(release, old), **options)
-    except OSError as error:  # such as a full disk; exit 1 would read as "different"
-        raise UserError(f"could not compare: {error}") from error
+    except UserError:
+        raise
+    except Exception as error:  # such as a full disk; a traceback's exit 1 would read as "different"
+        raise UserError(f"could not compare: {type(error).__name__}: {error}") from error
     click.echo(render(verdict, output_format))
     sys.exit(verdict.exit_code)

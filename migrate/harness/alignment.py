@@ -72,7 +72,11 @@ def align(first: Path, second: Path, tolerance: Tolerance, *, whole: bool, in_st
     shared: dict[Stream, int] = {}
     for stream, sample in samples.items():
         counts = mine.counts[stream], their_counts[stream]
-        if counts[0] == counts[1] or _must_match(sample, result.steps > 0) or (not whole and min(counts)):
+        if (
+            counts[0] == counts[1]
+            or _must_match(sample, min(counts) > 0, result.steps > 0)
+            or (not whole and min(counts))
+        ):
             shared[stream] = min(counts)
         elif whole and stream[0] == "output":
             result.skipped.append(sample["label"])
@@ -117,10 +121,10 @@ def _keep_earliest(result: Alignment, finding: Finding) -> None:
         result.finding = finding
 
 
-def _must_match(sample: dict[str, Any], both_step: bool) -> bool:
-    """A port may swap a stateless module for a function, or merge two `backward` calls before a step."""
+def _must_match(sample: dict[str, Any], on_both_sides: bool, both_step: bool) -> bool:
+    """A port may swap one of torch's stateless modules for a function, or merge two `backward` calls before a step."""
     if sample["kind"] == "output":
-        return bool(sample["is_layer"])
+        return bool(sample["is_layer"] or (on_both_sides and sample["defined"]))
     return not both_step or (sample["kind"] not in ("loss", "autograd.grad") and sample["key"] != "by hand")
 
 
@@ -208,7 +212,7 @@ def _missing(one: Event | None, other: Event | None, *counts: int) -> Finding:
     assert event is not None
     name = event.header["label"] if event.kind == "output" else ""
     what = {
-        "output": f"calls of {name} and of layers of its size",
+        "output": f"calls of {name} and of modules like it",
         "loss": "backward passes",
         "saved": "checkpoints",
     }.get(event.kind, "optimiser steps" if event.header["key"].startswith("optimiser") else "gradient computations")

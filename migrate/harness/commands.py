@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from migrate.errors import UserError
 
-_FORMS = "`python script.py ...`, `python -m module ...` or `pytest ...`"
+_FORMS = "`python script.py ...`, `python -m module ...`, `pytest ...` or `notebook.ipynb`"
 _PYTHON = re.compile(r"python[\d.]*(\.exe)?")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SHELL_OPERATORS = frozenset({"&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1", "&>"})
@@ -41,6 +41,8 @@ def parse(text: str) -> Command:
     while words and _ASSIGNMENT.match(words[0]):
         name, _, value = words.pop(0).partition("=")
         variables.append((name, value))
+    if notebook := _notebook(words):
+        return Command(text, tuple(variables), (), (notebook,))
     program = os.path.basename(words.pop(0)) if words else ""
     if program in ("pytest", "py.test"):
         return Command(text, tuple(variables), (), ("-m", "pytest", *words))
@@ -60,3 +62,10 @@ def parse(text: str) -> Command:
     if words in ([], ["-m"]):
         raise UserError(f"`{text}` names no program; use {_FORMS}")
     return Command(text, tuple(variables), tuple(options), tuple(words))
+
+
+def _notebook(words: list[str]) -> str | None:
+    """A notebook alone, or as Jupyter is told to run it. Its cells run without a kernel either way."""
+    notebooks = [word for word in words if word.endswith(".ipynb")]
+    runs_it = words[:2] == ["jupyter", "execute"] or (words[:2] == ["jupyter", "nbconvert"] and "--execute" in words)
+    return notebooks[0] if len(notebooks) == 1 and (runs_it or len(words) == 1) else None

@@ -16,6 +16,7 @@ from migrate.harness.tolerance import Tolerance
 from migrate.harness.verdict import Difference, Seen
 
 _SNIFFED = 4096
+_PICTURES = (".svg", ".eps", ".ps", ".pdf")  # text, but full of dates and random ids
 VALUES = "values"
 
 
@@ -69,7 +70,9 @@ def _texts(first: Run, second: Run, is_pytest: bool, whole: bool) -> Iterator[tu
     yield "the output of child processes", [printed.file_lines(run.folder / "stdout", timed) for run in runs]
     for name, one, other in _files(first, second):
         # What `logging` wrote there was compared as the log, without its times and line numbers.
-        if one and other and _is_text(one) and _is_text(other) and name not in first.facts.get("log-file", ()):
+        if name in first.facts.get("log-file", ()) or name.endswith(_PICTURES):
+            continue
+        if one and other and _is_text(one) and _is_text(other):
             yield f"the file {name}", [printed.file_lines(path, timed, name) for path in (one, other)]
 
 

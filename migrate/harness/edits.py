@@ -6,11 +6,12 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from types import CodeType
 
 from migrate.harness.sides import Side
 from migrate.harness.verdict import Location
-from migrate.sources import syntax
+from migrate.sources.source import Source, Unreadable
 
 _MESSAGE_CALLS = frozenset({"print", "write", "debug", "info", "warning", "error"})
 
@@ -52,8 +53,8 @@ class Edits:
 
 def parse(source: bytes) -> ast.Module | None:
     try:
-        return syntax.parse(source.decode("utf-8-sig", errors="replace"), "<project>")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return Source.of(Path("project.py"), source).tree
+    except Unreadable:
         return None
 
 

@@ -16,7 +16,7 @@ from migrate.harness import probe
 from migrate.harness.commands import Command
 from migrate.harness.probe.guard import make_private
 from migrate.harness.process import Ending, Limits, execute
-from migrate.harness.scratch import Scratch
+from migrate.harness.scratch import WORKSPACE_PREFIX, Scratch, workspace_of
 
 PROBE_PACKAGE = "_torch_migrate_probe"  # a name that no project has
 _INSIDE = "TORCH_MIGRATE_ISOLATED"
@@ -36,7 +36,7 @@ class Outcome:
 
 @contextlib.contextmanager
 def workspace() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="torch-migrate-", ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix=WORKSPACE_PREFIX, ignore_cleanup_errors=True) as folder:
         yield Path(folder).resolve()
 
 
@@ -66,6 +66,7 @@ def run_isolated(
         python = str(runtime)
     settings = {
         "folder": str(folder),
+        "workspace": str(workspace_of(scratch.sandbox)),
         "root": str(scratch.root),
         "sandbox": str(scratch.sandbox),
         "projects": [str(path) for path in projects],

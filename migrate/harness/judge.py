@@ -6,6 +6,7 @@ noise and to trace its cause. If a clock or rounding drift could be to blame, bo
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -184,7 +185,8 @@ def _progress(run: Run) -> int:
 
 
 def _steps(run: Run) -> int:
-    return sum(event.kind == "learning rate" for event in records.events(run.folder))
+    kinds = Counter(event.kind for event in records.events(run.folder))
+    return kinds["learning rate"] or kinds["loss"]
 
 
 def _has_traceback(run: Run) -> bool:

@@ -20,7 +20,7 @@ def old_release(spelling: str | None, before: Side) -> Release | None:
     if release := config.load(before.root).release:
         return release
     sources = []
-    for name, content in before.sources.items():
+    for name, content in before.files.items():
         with contextlib.suppress(Unreadable):
-            sources.append(Source(before.root / Path(name), content.decode("utf-8-sig", errors="replace")))
+            sources.append(Source.of(before.root / Path(name), content))
     return detect(before.root, sources).release

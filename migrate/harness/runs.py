@@ -97,8 +97,9 @@ class Runner:
     ) -> Run:
         """If `follow` has a tape, this run takes over its gradients and parameters at each step."""
         folder = self.folder / f"run{next(self._numbers)}"
-        scratch = Scratch(subject.side.root, folder / "sandbox", subject.side.replaced)
-        runtime = subject.runtime
+        runtime, side = subject.runtime, subject.side
+        replaced = side.replaced if isinstance(runtime, Release) else side.for_plain_python(self.command.script)
+        scratch = Scratch(side.root, folder / "sandbox", replaced)
         observe = {
             "device": subject.device,
             "steady_clock": steady_clock,

@@ -14,11 +14,17 @@ from pathlib import Path
 from migrate.errors import UserError
 from migrate.harness.probe.guard import make_private
 
+WORKSPACE_PREFIX = "torch-migrate-run-"
 LARGEST_COPY = 16 * 2**20
 COPIED_BYTES = 128 * 2**20
 MIRRORED_ENTRIES = 10_000
 CROWDED_FOLDER = 1_000
 _LINKED_WHOLE = frozenset({".git", ".hg", ".svn", "node_modules", "site-packages"})
+
+
+def workspace_of(path: Path) -> Path:
+    """The temporary folder that holds `path`. It lies inside the project if TMPDIR does."""
+    return next((folder for folder in path.parents if folder.name.startswith(WORKSPACE_PREFIX)), path.parent)
 
 
 class Scratch:
@@ -60,12 +66,12 @@ class Scratch:
 
     def _mirror(self) -> None:
         """Breadth first, so that the budgets go to the top of the project and not to a data set's leaves."""
-        folders = deque([(self.project, self.root)])
+        folders, workspace = deque([(self.project, self.root)]), workspace_of(self.sandbox)
         while folders:
             real, mirrored = folders.popleft()
             for entry in sorted(os.scandir(real), key=lambda entry: entry.name):
                 source, target = Path(entry.path), mirrored / entry.name
-                if entry.name == "__pycache__" or (entry.is_dir() and source == self.sandbox.parent):
+                if entry.name == "__pycache__" or source == workspace:
                     continue
                 if entry.is_symlink():
                     self._mirror_link(source, target)
@@ -102,7 +108,7 @@ class Scratch:
     def _is_worth_copying(self, file: Path) -> bool:
         if not os.access(file, os.R_OK):
             return False
-        if file.suffix == ".py":
+        if file.suffix in (".py", ".ipynb"):
             return True
         size = file.stat().st_size
         if size > min(LARGEST_COPY, self._bytes_left):

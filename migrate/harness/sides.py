@@ -8,7 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.sources import discover
+from migrate.sources import discover, notebook
+from migrate.sources.notebook.script import as_script, code_of
+
+_CODE = (".py", notebook.SUFFIX)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +24,26 @@ class Side:
 
     @cached_property
     def sources(self) -> dict[str, bytes]:
-        """Every Python file, by relative path."""
+        """The code of every Python file and notebook, by relative path."""
+        return {name: code_of(raw) if name.endswith(notebook.SUFFIX) else raw for name, raw in self.files.items()}
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
         found: dict[str, bytes | None] = {}
         for path in discover.walk(self.root, []):
-            if path.suffix == ".py" and path.is_file() and os.access(path, os.R_OK):
+            if path.suffix in _CODE and path.is_file() and os.access(path, os.R_OK):
                 found[path.relative_to(self.root).as_posix()] = path.read_bytes()
-        found |= {name: content for name, content in self.replaced.items() if name.endswith(".py")}
+        found |= {name: content for name, content in self.replaced.items() if name.endswith(_CODE)}
         return {name: content for name, content in found.items() if content is not None}
+
+    def for_plain_python(self, script: str | None) -> Mapping[str, bytes | None]:
+        """`replaced`, and a program in the place of `script` if that is a notebook."""
+        if not (script and script.endswith(notebook.SUFFIX)):
+            return self.replaced
+        name = Path(os.path.relpath(self.root / script, self.root)).as_posix()
+        path = self.root / name
+        raw = self.replaced.get(name, path.read_bytes() if path.is_file() and not name.startswith("../") else None)
+        return self.replaced if raw is None else {**self.replaced, name: as_script(raw)}
 
 
 def folder(path: Path) -> Side:

@@ -40,7 +40,7 @@ class Cause:
 
 @dataclass(frozen=True)
 class Difference:
-    """`step` counts from 1 and is the optimiser step under way. `error` is the largest absolute one."""
+    """`step` counts from 1: the optimiser step under way, or else the backward pass. `error` is absolute."""
 
     kind: str
     summary: str

@@ -93,7 +93,7 @@ def _across_devices(
     from migrate.harness.judge import Judge  # it imports NumPy, whose absence is reported above
 
     after = {device: Subject("after", runner.edits.after, Path(sys.executable), device) for device in devices}
-    results = []
+    results: list[Comparison] = []
     for device in devices:
         before = Subject("before", runner.edits.before, old, device)
         comparison = Judge(runner, before, after[device], tolerance).decide()

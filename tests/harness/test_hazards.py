@@ -1,3 +1,10 @@
+from click.testing import CliRunner
+
+from migrate.cli import cli
+from migrate.harness.verification import verify
+from migrate.release import Release
+
+
 def found(verdict):
     return [(hazard.name, hazard.location.line) for hazard in verdict.hazards]
 
@@ -84,3 +91,12 @@ def test_memory_that_is_written_first_is_no_hazard(check):
         """
     )
     assert (verdict.exit_code, found(verdict)) == (0, [])
+
+
+def test_the_opt_in_codemod_removes_the_duplicate_index_hazard(write, forked):
+    program = "import torch\nA, i = torch.zeros(2, 2), torch.zeros(9).long()\nA[i, i] = torch.arange(9.0)\nprint(A)\n"
+    before, after = write("before", program), write("after", program)
+    CliRunner().invoke(cli, ["apply", str(after), "--from", "0.4", "--select", "duplicate-index"])
+    verdict = verify(before, after, Release.V0_4_1, ["python main.py"], devices=["cpu"])
+    assert (verdict.exit_code, found(verdict)) == (0, [])
+    assert verdict.coverage.executed > 0

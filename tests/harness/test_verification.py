@@ -1,10 +1,13 @@
 import json
+import tempfile
 
 import pytest
 
 from migrate.errors import UserError
 from migrate.harness.render import render
 from migrate.harness.verdict import Location, Result
+from migrate.harness.verification import verify
+from migrate.release import Release
 
 TRAINING = """
 import torch
@@ -100,7 +103,8 @@ def test_updates_by_hand_are_compared(check):
     by_hand = SHORT.replace("optimiser = ", "# ").replace("optimiser.zero", "net.zero").replace("print(", "(")
     by_hand = by_hand.replace("optimiser.step()", "[p.data.sub_(0.1 * p.grad) for p in net.parameters()]")
     assert check(by_hand).exit_code == 0
-    assert only(check(by_hand, by_hand.replace("0.1 *", "0.102 *"))).difference.kind == "parameter"
+    found = only(check(by_hand, by_hand.replace("0.1 *", "0.102 *"))).difference
+    assert (found.kind, found.step) == ("parameter", 2)
 
 
 def test_a_persons_port_may_restructure(check):
@@ -212,3 +216,10 @@ def test_pytest_as_the_command(check_in_new_processes):
 def test_bad_options(check, options):
     with pytest.raises(UserError):
         check("print(1)", **options)
+
+
+def test_the_temporary_folder_may_lie_inside_the_project(write, forked, monkeypatch):
+    root = write("project", {"main.py": SHORT, "tmp/kept.txt": ""})
+    monkeypatch.setattr(tempfile, "tempdir", str(root / "tmp"))
+    assert verify(root, root, Release.V0_4_1, ["python main.py"], devices=["cpu"]).exit_code == 0
+    assert [path.name for path in (root / "tmp").iterdir() if not path.name.startswith("pymp")] == ["kept.txt"]

@@ -63,8 +63,8 @@ def _detach(link, target, keep_content):
 
 
 class Guard(object):
-    def __init__(self, sandbox, projects):
-        self.sandbox, self.projects = sandbox, projects
+    def __init__(self, workspace, sandbox, projects):
+        self.workspace, self.sandbox, self.projects = workspace, sandbox, projects
 
     def install(self):
         builtins = "builtins" if sys.version_info[0] > 2 else "__builtin__"
@@ -109,7 +109,7 @@ class Guard(object):
             raise IOError(errno.EACCES, message, path)
 
     def _is_protected(self, path):
-        ours = is_within(path, os.path.dirname(self.sandbox)) or "site-packages" in path.split(os.sep)
+        ours = is_within(path, self.workspace) or "site-packages" in path.split(os.sep)
         return not ours and any(is_within(path, project) for project in self.projects)
 
     def _before_open(self, file=None, mode="r", *args, **kwargs):

@@ -25,6 +25,7 @@ class Journal(object):
         self.folder, self.root, self.steps = settings["folder"], settings["root"], steps
         self.flags = _Flags()
         self.sequence = 0
+        self.backward_passes = 0  # they number the steps of a program that has no optimiser
         self._lock = threading.RLock()
         self._paths = {}
         self._facts = set()
@@ -92,7 +93,11 @@ class Journal(object):
 
     def _stamped(self, record):
         self.sequence += 1
-        record.update(sequence=self.sequence, step=self.steps.taken, site=self.site())
+        record.update(
+            sequence=self.sequence,
+            step=self.steps.taken if self.steps.has_optimiser else self.backward_passes,
+            site=self.site(),
+        )
         return json.dumps(record, separators=(",", ":")).encode("ascii")
 
     def _write(self, name, data):

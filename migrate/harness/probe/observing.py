@@ -122,7 +122,7 @@ class Observer(object):
 
     def _is_real_project(self, path):
         """An import hook, as of an editable install, can lead out of the scratch copy to the other side's code."""
-        skipped = [os.path.dirname(self.settings["sandbox"])] + self.options["tool"]
+        skipped = [self.settings["workspace"]] + self.options["tool"]
         inside = [project for project in self.settings["projects"] if is_within(path, project)]
         if not inside or "site-packages" in path or any(is_within(path, folder) for folder in skipped):
             return False

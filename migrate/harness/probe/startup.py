@@ -17,7 +17,7 @@ def start():
         settings = json.load(file)
     _run_hidden_sitecustomize()
     sys.path[:] = [_redirect(entry, settings) for entry in sys.path]
-    guard = Guard(settings["sandbox"], settings["projects"])
+    guard = Guard(settings["workspace"], settings["sandbox"], settings["projects"])
     guard.install()
     after_import("torch", guard.watch_torch)
     after_import("sqlite3", guard.watch_sqlite)
@@ -32,7 +32,7 @@ def start():
 def _redirect(entry, settings):
     """An editable install puts the real project on the path."""
     path = os.path.realpath(entry)
-    ours = is_within(path, os.path.dirname(settings["sandbox"]))
+    ours = is_within(path, settings["workspace"])
     for project in settings["projects"]:
         inner_installation = is_within(path, sys.prefix) and not is_within(project, sys.prefix)
         if entry and is_within(path, project) and not (ours or inner_installation or "site-packages" in path):

@@ -78,6 +78,7 @@ class Training(object):
             self.journal.values("loss", "", "", [describe("", _weighted(*pair)) for pair in pairs])
             if not self.steps.has_optimiser:  # otherwise only the gradients that reach a step matter
                 self._observe_leaves(outputs)
+        self.journal.backward_passes += 1
         return result
 
     def _on_grad(self, original, *args, **kwargs):

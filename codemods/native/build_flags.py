@@ -2,8 +2,8 @@ import ast
 import re
 from itertools import pairwise
 
+from migrate.native import Span
 from migrate.rewrite import ALWAYS, Answer, Code, Edit, Proposal, Rule, fixed, review
-from migrate.sources.source import Span
 
 rule = Rule(
     "build-flags",

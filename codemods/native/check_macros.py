@@ -1,8 +1,7 @@
 import re
 
-from migrate.native import Call, NativeCode, NativeRule, Node, Part
+from migrate.native import Call, NativeCode, NativeRule, Node, Part, Span
 from migrate.rewrite import ALWAYS, Answer, Edit, fixed
-from migrate.sources.source import Span
 
 rule = NativeRule(
     "cpp-check-macro",

@@ -1,5 +1,4 @@
-from migrate.native import Declaration, NativeCode, NativeRule, Node, Part
-from migrate.native.calls import last_name, with_namespace
+from migrate.native import Declaration, NativeCode, NativeRule, Node, Part, last_name, with_namespace
 from migrate.rewrite import ALWAYS, Answer, Edit, Proposal, fixed, review
 
 rule = NativeRule(

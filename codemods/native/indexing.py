@@ -1,5 +1,4 @@
-from migrate.native import Call, NativeCode, NativeRule, Node
-from migrate.native.calls import last_name
+from migrate.native import Call, NativeCode, NativeRule, Node, last_name
 from migrate.rewrite import ALWAYS, Answer, fixed, review
 
 rule = NativeRule(

@@ -1,7 +1,5 @@
-from migrate.native import Call, NativeCode, NativeRule, Node
-from migrate.native.includes import header_of
+from migrate.native import Call, NativeCode, NativeRule, Node, Span, header_of
 from migrate.rewrite import ALWAYS, Answer, fixed, review
-from migrate.sources.source import Span
 
 rule = NativeRule(
     "cpp-renamed-api",

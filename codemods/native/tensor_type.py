@@ -1,10 +1,8 @@
 import re
 
 from codemods.native.type_objects import is_type_name, is_type_variable, options_for, type_of_tensor
-from migrate.native import Call, NativeCode, NativeRule, Node
-from migrate.native.calls import with_namespace
+from migrate.native import Call, NativeCode, NativeRule, Node, Span, with_namespace
 from migrate.rewrite import ALWAYS, Answer, fixed, review
-from migrate.sources.source import Span
 
 rule = NativeRule(
     "cpp-tensor-type",

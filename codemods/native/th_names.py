@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from migrate.native import NativeCode, NativeProject, Node
-from migrate.sources.source import LARGEST_FILE
+from migrate.native import LARGEST_FILE, NativeCode, NativeProject, Node
 
 TENSOR_API = re.compile(r"TH(C|Cuda)?(Float|Double|Half|Long|Int|Short|Char|Byte)?(Tensor|Storage)(_\w*)?")
 TH_NAME = re.compile(

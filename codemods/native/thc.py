@@ -1,7 +1,5 @@
 from codemods.native.th_names import TENSOR_API, needs_a_port, th_mentions
-from migrate.native import Call, Declaration, NativeCode, NativeRule, Node, Part
-from migrate.native.discover import TH_HEADER
-from migrate.native.includes import CUDA_CONTEXT, header_of
+from migrate.native import CUDA_CONTEXT, TH_HEADER, Call, Declaration, NativeCode, NativeRule, Node, Part, header_of
 from migrate.rewrite import ALWAYS, Answer, Proposal, fixed, review
 
 rule = NativeRule(

@@ -148,3 +148,11 @@ def test_a_project_without_torch_extensions_does_not_load_the_parser(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "False")
+
+
+def test_output_that_lost_a_comment_is_refused(tmp_path):
+    rule = NativeRule("faulty", "", "", "", releases=ALWAYS)
+    rule.on_name("n")(lambda code, name: fixed(name, "", code.edit.replace(name, "m //")))
+    (tmp_path / "op.cpp").write_text("at::Tensor f() { return n /* why */\n; }\n")
+    changes, _, (problem,) = rewrite_native([tmp_path / "op.cpp"], None, [rule])
+    assert not changes and "a comment would be lost" in problem.message

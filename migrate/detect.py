@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -50,6 +50,7 @@ class Evidence:
     line: int
     text: str
     sign: Sign
+    cell: int | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Detection:
 def detect(root: Path, sources: Sequence[Source], folders: Sequence[Path] = ()) -> Detection:
     """Documents count from the first of `folders`, then `root`, that names a version."""
     claims = next(filter(None, (_claims(folder) for folder in (*folders, root))), [])
-    idioms = {found.sign: found for source in reversed(sources) for found in _idioms(source)}
+    idioms = {found.sign: _placed(source, found) for source in reversed(sources) for found in _idioms(source)}
     evidence = (*claims, *idioms.values())
     claimed = {claim.sign for claim in claims}
     modern, since_0_4 = Sign.MODERN in idioms, Sign.MODERN in idioms or Sign.FROM_0_4 in idioms
@@ -111,6 +112,11 @@ def _mentions(path: Path, comments: bool) -> Iterator[Evidence]:
                 yield Evidence(path, number, mention[0], Sign.FROM_0_4 if open_ended else Sign.ONLY_0_4)
             elif minor == 3 and not open_ended:
                 yield Evidence(path, number, mention[0], Sign.ONLY_0_3)
+
+
+def _placed(source: Source, found: Evidence) -> Evidence:
+    place = source.origin.place(found.line, 1)
+    return replace(found, line=place.line, cell=place.cell)
 
 
 def _idioms(source: Source) -> Iterator[Evidence]:

@@ -14,11 +14,12 @@ from migrate.native.discover import torch_files
 from migrate.native.engine import rewrite_native
 from migrate.release import Release
 from migrate.rewrite import Rule
-from migrate.rewrite.engine import rewrite
+from migrate.rewrite.engine import PYTHON_2_SYNTAX, rewrite
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
 from migrate.runs import Run, RunRequest, gather, release_of
-from migrate.sources import discover, store
+from migrate.sources import discover, notebook, store
+from migrate.sources.python2 import dialects, neighbours
 from migrate.sources.source import InvalidSyntax, Source, Unreadable
 
 VERSION_FINDING, SYNTAX_FINDING = "source-version", "invalid-syntax"
@@ -72,6 +73,9 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     excludes = [(settings.folder, discover.patterns(settings.exclude))]
     excludes += [(base, discover.patterns(request.exclude)) for base in (Path.cwd(), root, folder)]
     sources, invalid, problems, files = _read(paths, excludes)
+    if not any(rule.name == PYTHON_2_SYNTAX for rule in chosen):
+        sources, unconverted = _without_python_2(sources)
+        invalid += unconverted
     release = request.release or settings.release or release_of(request.runs.trace_files)
     between = [above for above in (folder, *folder.parents) if above.is_relative_to(root)]
     detection = Detection(release) if release else detect(root, sources, between)
@@ -82,6 +86,7 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     using_torch = [source for source in sources if IMPORTS_TORCH.search(source.text)]
     if not using_torch and not release and not request.runs:
         return migration
+    dialects.classify([*sources, *neighbours.read_if_hinted(root, sources)])
     traced = None
     if request.runs:
         if detection.release is None:
@@ -90,14 +95,26 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
         migration.unreached = [source.path for source in using_torch if source not in traced]
     result = rewrite(sources, root, detection.release, chosen, traced)
     for before, after in result.changed.items():
-        migration.changes.append(Change(before.path, *(s.text.encode(s.encoding) for s in (before, after))))
+        migration.changes.append(Change(before.path, before.origin.raw, before.origin.encode(after.text)))
     migration.findings = found + result.findings
     migration.problems = sorted(problems + result.problems)
     if detection.doubt:
         first = detection.evidence[0]
         message = f"{detection.doubt}. Only what is safe for every version was looked at; pass --from 0.3 or --from 0.4"
-        migration.findings.insert(0, Finding(first.path, first.line, 1, VERSION_FINDING, Status.REVIEW, message))
+        migration.findings.insert(
+            0, Finding(first.path, first.line, 1, VERSION_FINDING, Status.REVIEW, message, cell=first.cell)
+        )
     return migration
+
+
+def _without_python_2(sources: list[Source]) -> tuple[list[Source], list[Finding]]:
+    """No other edit can be made to a file whose syntax is to stay."""
+    message = f"left as it is: it has Python 2's syntax, and {PYTHON_2_SYNTAX} is not among the chosen rules"
+    places = {s: s.origin.place(s.origin.converted_lines[0], 1) for s in sources if s.origin.converted_lines}
+    findings = [
+        Finding(s.path, at.line, 1, SYNTAX_FINDING, Status.REVIEW, message, cell=at.cell) for s, at in places.items()
+    ]
+    return [source for source in sources if source not in places], findings
 
 
 def _read(
@@ -106,10 +123,10 @@ def _read(
     failures: list[OSError] = []
     files: dict[Path, None] = {}
     problems = []
-    suffixes = (".py", *NATIVE_SUFFIXES)
+    suffixes = (".py", notebook.SUFFIX, *NATIVE_SUFFIXES)
     for path in paths:
         if not path.is_dir() and path.suffix not in ("", *suffixes):
-            raise UserError(f"{path} is not a Python, C++ or CUDA file")
+            raise UserError(f"{path} is not a Python, C++ or CUDA file, or a notebook")
         found = (file for file in discover.walk(path, failures) if file.suffix in suffixes) if path.is_dir() else [path]
         for file in (file for file in found if not discover.is_excluded(file, excludes)):
             target = Path(os.path.realpath(file))
@@ -132,6 +149,10 @@ def _read(
                 invalid.append(Finding(file, error.line, 1, SYNTAX_FINDING, Status.REVIEW, f"left as it is, {error}"))
             else:
                 problems.append(Problem(file, error.line, str(error)))
+    for source in sources:
+        for place, cause in source.origin.unparsed:
+            message = f"this cell is left as it is, not valid Python: {cause}"
+            invalid.append(Finding(source.path, place.line, 1, SYNTAX_FINDING, Status.REVIEW, message, cell=place.cell))
     return sources, invalid, problems, list(files)
 
 

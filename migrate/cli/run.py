@@ -45,7 +45,7 @@ def run(
     if not as_module:
         script = Path(program).resolve()
         if not script.is_file():
-            raise UserError(f"{program} is not a file; give a Python script, or a module after -m")
+            raise UserError(f"{program} is not a file; give a Python script or a notebook, or a module after -m")
         if not script.is_relative_to((root or Path.cwd()).resolve()):
             if root:
                 raise UserError(f"{program} is outside --root {root}")

@@ -63,7 +63,7 @@ class Modules:
 
     def _only_one_named(self, name: str) -> Path | None:
         """Old projects reach their `lib/` folder by editing `sys.path`."""
-        found = {path for path in self._selected if path.stem == name}
+        found = {path for path in self._selected if path.name == f"{name}.py"}
         found |= {path.parent for path in self._selected if path.parent.name == name and path.stem == "__init__"}
         return found.pop() if len(found) == 1 else None
 
@@ -74,7 +74,7 @@ class Modules:
         return folder / name if os.path.isdir(folder / name) and any((folder / name).glob("*.py")) else None
 
     def source(self, module: Path) -> Source | None:
-        path = module if module.suffix == ".py" else module / "__init__.py"
+        path = module if module in self._sources or module.suffix == ".py" else module / "__init__.py"
         if path not in self._sources:
             try:
                 self._sources[path] = Source.read(path)

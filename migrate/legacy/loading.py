@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import contextlib
 import hashlib
 import importlib.abc
 import importlib.machinery
@@ -13,8 +14,10 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from ..sources import syntax
-from . import project, rewriting
+from ..sources import notebook, syntax
+from ..sources.origin import Dialect
+from ..sources.source import Source, Unreadable
+from . import notebooks, project, python2, rewriting
 from .tracing import instrument, recorder
 
 _PYTEST_REWRITER = "_pytest.assertion.rewrite"
@@ -25,14 +28,35 @@ def load(filename: str, rewrite_asserts: Callable[[ast.Module, bytes], None] | N
     """The one place where a project file becomes code."""
     _before_project_code()
     source = Path(filename).read_bytes()
-    tree = syntax.parse(importlib.util.decode_source(source), filename)
+    tree, as_python_2 = _parse(filename, source)
     path = project.relative_path(filename)
     if project.settings.trace and path:
         instrument.instrument(tree, recorder.open_file(path, hashlib.sha256(source).hexdigest()))
+    if as_python_2:
+        as_python_2()
     if rewrite_asserts:
         rewrite_asserts(tree, source)
     code: CodeType = rewriting.compile_tree(tree, filename, "exec")
     return code
+
+
+def _parse(filename: str, raw: bytes) -> tuple[ast.Module, Callable[[], None] | None]:
+    """The tree that `apply` sees, so that a trace's positions fit it, and what gives it Python 2's behaviour."""
+    path = Path(filename).resolve()
+    if path.suffix != notebook.SUFFIX and python2.is_known_python_3(path):
+        with contextlib.suppress(SyntaxError):
+            return syntax.parse(importlib.util.decode_source(raw), filename), None
+    try:
+        source = Source.of(path, raw)
+    except Unreadable as error:
+        if path.suffix == notebook.SUFFIX:
+            raise SyntaxError(f"{filename}: {error}") from None
+        return syntax.parse(importlib.util.decode_source(raw), filename), None  # Python words this better
+    source.dialect = python2.dialect_of(source)
+    as_python_2 = None if source.dialect is Dialect.PYTHON_3 else python2.plan(source)
+    if path.suffix == notebook.SUFFIX:
+        notebooks.prepare(source, filename)
+    return source.tree, as_python_2
 
 
 def install(before_project_code: Callable[[], None]) -> None:

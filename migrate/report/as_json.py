@@ -16,6 +16,7 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: object = Non
         "findings": [
             {
                 "path": shown(finding.path),
+                "cell": finding.cell,
                 "line": finding.line,
                 "column": finding.column,
                 "rule": finding.rule,
@@ -28,7 +29,10 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: object = Non
         ],
         "errors": [{"path": shown(p.path), "line": p.line, "message": p.message} for p in migration.problems],
         "from": release and release.value,
-        "evidence": [{"path": shown(e.path), "line": e.line, "text": e.text} for e in migration.detection.evidence],
+        "evidence": [
+            {"path": shown(e.path), "cell": e.cell, "line": e.line, "text": e.text}
+            for e in migration.detection.evidence
+        ],
         "changed": [shown(change.path) for change in migration.changes],
         "summary": {"files": migration.files_read, **{status.value: migration.count(status) for status in Status}},
     }

@@ -31,6 +31,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" + "s" * (number != 1)
 
 
+def line_of(cell: int | None, line: int) -> str:
+    return f"cell {cell}:{line}" if cell else str(line)
+
+
 def version_lines(migration: Migration) -> Iterator[str]:
     """How the release was chosen, where the user did not name it."""
     detection = migration.detection
@@ -43,7 +47,7 @@ def version_lines(migration: Migration) -> Iterator[str]:
             else "The PyTorch version is unclear:"
         )
         for found in detection.evidence:
-            yield plain(f"  {migration.shown(found.path)}:{found.line}: {found.text} ({found.sign})")
+            yield plain(f"  {migration.shown(found.path)}:{line_of(found.cell, found.line)}: {found.text} ({found.sign})")
 
 
 def run_lines(migration: Migration) -> Iterator[str]:
@@ -54,7 +58,8 @@ def run_lines(migration: Migration) -> Iterator[str]:
 
 def finding_lines(migration: Migration, finding: Finding, written: bool) -> Iterator[str]:
     label = "fix" if finding.status is Status.FIXED and not written else finding.status.value
-    where = click.style(plain(f"{migration.shown(finding.path)}:{finding.line}:{finding.column}:"), bold=True)
+    line = line_of(finding.cell, finding.line)
+    where = click.style(plain(f"{migration.shown(finding.path)}:{line}:{finding.column}:"), bold=True)
     yield f"{where} {click.style(label, fg=COLOURS[finding.status])} [{finding.rule}] {plain(finding.message)}"
     if finding.source_line and finding.status is not Status.NOTE:
         yield "    " + plain(finding.source_line.strip()[:LONGEST_SOURCE_LINE])

@@ -19,10 +19,12 @@ from migrate.rewrite.proposals import Dispatcher, likely_edit
 from migrate.rewrite.rule import Proposal, Rule, Status
 from migrate.rewrite.safety import Unsafe, checked
 from migrate.rewrite.unanswered import Proposed, unanswered
+from migrate.sources import notebook
 from migrate.sources.source import DEEPEST_NESTING, Source
 from migrate.trace import FileTrace
 
 MOST_PASSES = 6
+PYTHON_2_SYNTAX = "python2-syntax"  # the rule for what was converted as the file was read
 
 
 @dataclass
@@ -59,7 +61,7 @@ def rewrite(
         latest = list(current.values())
         project = Project(latest, infer(latest, root, release or Release.V0_4_1, observed), release)
         files = [project.files[now] for original, now in current.items() if original not in refused]
-        proposed = [(code, *pair) for code in files for pair in dispatcher.proposals(code)]
+        proposed = [(code, rule, _unless_frozen(p)) for code in files for rule, p in dispatcher.proposals(code)]
         return [*proposed, *unanswered(files, rules, proposed)] if observed else proposed
 
     with room_for_deep_trees():
@@ -86,12 +88,42 @@ def rewrite(
                     current[originals[now]] = checked(now, text)
                 except Unsafe as error:
                     refused[originals[now]], current[originals[now]] = str(error), originals[now]
-    result.changed = {original: now for original, now in current.items() if now is not original}
+    converted = [source for source in sources if source.origin.converted_lines and source not in refused]
+    result.changed = {old: now for old, now in current.items() if now is not old or old in converted}
+    result.findings += [finding for source in converted for finding in _conversions(source)]
     result.problems = [
         Problem(s.path, 1, f"left unchanged: {why}. This is a bug in torch-migrate") for s, why in refused.items()
     ]
-    result.findings = _tidy(result.findings, {source.path for source in refused})
+    by_path = {source.path: source for source in sources}
+    result.findings = [_placed(by_path[f.path], f) for f in _tidy(result.findings, {source.path for source in refused})]
     return result
+
+
+def _unless_frozen(proposal: Proposal) -> Proposal:
+    """A notebook's magics stay as they are. Only their indentation may change."""
+    for edit in proposal.edits if proposal.status is Status.FIXED else ():
+        if edit.source.path.suffix == notebook.SUFFIX:
+            line, column = edit.source.position(edit.span.start)
+            text = edit.source.line(line)
+            only_indents = edit.span.start == edit.span.end and not text[: column - 1].strip()
+            if edit.source.origin.is_frozen(text) and not only_indents:
+                return replace(proposal, status=Status.REVIEW, message=f"{proposal.message}; magics are never edited")
+    return proposal
+
+
+def _conversions(source: Source) -> Iterator[Finding]:
+    for line in source.origin.converted_lines:
+        text = source.line(line)
+        column = len(text) - len(text.lstrip()) + 1
+        yield Finding(source.path, line, column, PYTHON_2_SYNTAX, Status.FIXED, "this is Python 2's syntax", text)
+
+
+def _placed(source: Source, finding: Finding) -> Finding:
+    """From a position in the text that was analysed to one in the file as it was written."""
+    if source.origin.written == source.text:
+        return finding
+    place = source.origin.place(finding.line, finding.column)
+    return replace(finding, line=place.line, column=place.column, source_line=place.text, cell=place.cell)
 
 
 def _compose(proposals: list[Proposal], editable: set[Source]) -> tuple[dict[Source, str], set[Edit]]:

@@ -19,6 +19,7 @@ class Finding:
     source_line: str = ""
     likely_edit: str = ""
     from_run: bool = False  # the source alone would not have shown it
+    cell: int | None = None  # in a notebook, where `line` counts within the cell
 
 
 @dataclass(frozen=True, order=True)

@@ -15,7 +15,7 @@ def prelude(source: Source, edits: Sequence[Edit]) -> list[Edit]:
         return []
     style, first_use = Style(source), min(edit.span.start for edit in needy)
     needs = dict.fromkeys(need for edit in needy for need in edit.needs)
-    imports = [need for need in needs if need.startswith("import ")]
+    imports = [need for need in needs if need.startswith(("import ", "from "))]
     helpers = [
         need for need in needs if need not in imports and _defined_by(need) not in source.scopes.bound[source.tree]
     ]

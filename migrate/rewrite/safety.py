@@ -13,13 +13,17 @@ class Unsafe(Exception):
 def checked(before: Source, text: str) -> Source:
     """The rewritten file, parsed."""
     try:
-        after = Source(before.path, text, before.encoding)
+        after = before.with_text(text)
     except Unreadable as error:
         raise Unsafe(f"the rewritten file would not parse ({error})") from None
     if (problem := _compile_error(after)) and not _compile_error(before):
         raise Unsafe(f"the rewritten file would not compile ({problem})")
     if lost := Counter(before.comments.values()) - Counter(after.comments.values()):
         raise Unsafe(f"a comment would be lost ({next(iter(lost))})")
+    try:
+        after.origin.encode(text)
+    except (SyntaxError, UnicodeError) as error:
+        raise Unsafe(f"the rewritten code would not fit back into the file ({error})") from None
     return after
 
 

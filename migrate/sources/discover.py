@@ -6,7 +6,9 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".tox", "__pycache__", "node_modules", "site-packages"})
+NEVER_ENTERED = frozenset(
+    {".git", ".hg", ".svn", ".tox", "__pycache__", ".ipynb_checkpoints", "node_modules", "site-packages"}
+)
 ROOT_SIGNS = (".git", "pyproject.toml", "setup.py", "requirements.txt")
 
 Ignores = list[tuple[Path, GitIgnoreSpec]]

@@ -13,10 +13,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from migrate.sources.scopes import Scopes
-from migrate.sources.syntax import parse
+from . import notebook
+from .origin import Dialect, Origin
+from .python2.conversion import converted, has_print_statement
+from .scopes import Scopes
+from .syntax import parse
 
 LARGEST_FILE = 2 * 2**20
+LARGEST_NOTEBOOK = 200 * 2**20  # with its outputs
 DEEPEST_NESTING = 1000
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -31,7 +35,7 @@ class Unreadable(Exception):
 
 
 class InvalidSyntax(Unreadable):
-    """It was read, and is not Python 3."""
+    """It was read, and is neither Python 3 nor Python 2."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +47,12 @@ class Span:
 
 
 class Source:
-    def __init__(self, path: Path, text: str, encoding: str = "utf-8") -> None:
+    """`text` is Python 3. `origin` leads back to the file, which may be Python 2 or a notebook."""
+
+    def __init__(self, path: Path, text: str, encoding: str = "utf-8", origin: Origin | None = None) -> None:
         self.path, self.text, self.encoding = path, text, encoding
+        self.origin = origin or Origin(text, text, encoding)
+        self.dialect = Dialect.PYTHON_3  # until the project around it says otherwise
         self.data = text.encode()
         try:
             self.tree = parse(text, str(path))
@@ -67,20 +75,58 @@ class Source:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable("not a regular file")
-            if status.st_size > LARGEST_FILE:
-                raise Unreadable(f"larger than the limit of {LARGEST_FILE >> 20} MiB")
+            limit = LARGEST_NOTEBOOK if path.suffix == notebook.SUFFIX else LARGEST_FILE
+            if status.st_size > limit:
+                raise Unreadable(f"larger than the limit of {limit >> 20} MiB")
             raw = path.read_bytes()
+        except OSError as error:
+            raise Unreadable(error.strerror or str(error)) from None
+        return cls.of(path, raw)
+
+    @classmethod
+    def of(cls, path: Path, raw: bytes) -> Source:
+        if path.suffix == notebook.SUFFIX:
+            return cls._of_notebook(path, raw)
+        try:
             if b"\0" in raw:
                 raise Unreadable("holds NUL bytes, as UTF-16 does; Python cannot read that either")
             encoding, _ = tokenize.detect_encoding(iter(raw.splitlines(keepends=True)).__next__)
             text = raw.decode(encoding)
-        except OSError as error:
-            raise Unreadable(error.strerror or str(error)) from None
         except (SyntaxError, UnicodeError, LookupError) as error:
             raise Unreadable(f"cannot be decoded ({error}); save it as UTF-8 or declare its encoding") from None
         if text.encode(encoding) != raw:
             raise Unreadable(f"its bytes would not survive being written back as {encoding}")
-        return cls(path, text, encoding)
+        try:
+            source = cls(path, text, encoding)
+            if not has_print_statement(text, source.tree) or (new := converted(text)) is None:
+                return source
+        except InvalidSyntax:
+            if (new := converted(text)) is None:
+                raise
+        return cls(path, new, encoding, Origin(text, new, encoding))
+
+    @classmethod
+    def _of_notebook(cls, path: Path, raw: bytes) -> Source:
+        from .notebook.document import NotANotebook, Notebook
+
+        try:
+            document = Notebook(raw)
+        except NotANotebook as error:
+            raise InvalidSyntax(f"not a valid notebook: {error}") from None
+        return cls(path, document.text, document.encoding, document)
+
+    def with_text(self, text: str) -> Source:
+        edited = Source(self.path, text, self.encoding, self.origin)
+        edited.dialect = self.dialect
+        return edited
+
+    def has_future(self, feature: str) -> bool:
+        futures = (node for node in self.all(ast.ImportFrom) if node.module == "__future__")
+        return any(alias.name == feature for node in futures for alias in node.names)
+
+    @property
+    def divides_as_python_2(self) -> bool:
+        return self.dialect is Dialect.PYTHON_2 and not self.has_future("division")
 
     def _index(self) -> None:
         level: list[ast.AST] = [self.tree]

@@ -1,0 +1,1 @@
+"""What changed in Python itself."""

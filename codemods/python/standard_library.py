@@ -1,0 +1,43 @@
+import ast
+import collections.abc
+
+from codemods.importing import move_names, refer_to
+from migrate.rewrite import ALWAYS, Answer, Code, Rule, fixed, review
+from migrate.sources.python2.signs import is_guarded
+
+rule = Rule(
+    "removed-stdlib",
+    "Replace what the standard library has removed",
+    why="`collections.Iterable` and the other abstract classes have been only in `collections.abc` since Python 3.10.",
+    before="from collections import Iterable",
+    after="from collections.abc import Iterable",
+    releases=ALWAYS,
+)
+
+MOVED = {
+    **{f"collections.{name}": f"collections.abc.{name}" for name in collections.abc.__all__},
+    "time.clock": "time.process_time",
+    "base64.encodestring": "base64.encodebytes",
+    "base64.decodestring": "base64.decodebytes",
+    "fractions.gcd": "math.gcd",
+}
+GONE = {"inspect.getargspec": "use inspect.getfullargspec, which calls the field `keywords` `varkw`"}
+
+
+@rule.on(ast.Attribute)
+def attribute(code: Code, node: ast.Attribute) -> Answer:
+    old = code.facts.name(node) or ""
+    if (old not in MOVED and old not in GONE) or not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
+        return None
+    if old in GONE:
+        return review(node, f"{old} is gone; {GONE[old]}")
+    return fixed(node, f"{old} is {MOVED[old]} today", refer_to(code, node, MOVED[old]))
+
+
+@rule.on(ast.ImportFrom)
+def imported(code: Code, node: ast.ImportFrom) -> Answer:
+    moved = {alias.name: new for alias in node.names if (new := MOVED.get(f"{node.module}.{alias.name}"))}
+    if not moved or node.level or is_guarded(code.source, node):
+        return None
+    old, new = next(iter(moved.items()))
+    return fixed(node, f"{node.module}.{old} is {new} today", move_names(code, node, moved))

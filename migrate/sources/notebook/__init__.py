@@ -1,0 +1,3 @@
+"""Jupyter notebooks, read as one Python module and written back cell by cell."""
+
+SUFFIX = ".ipynb"

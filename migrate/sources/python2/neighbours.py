@@ -1,0 +1,67 @@
+"""Find, cheaply, whether the code in and under a folder can be Python 2 at all."""
+
+import contextlib
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..source import LARGEST_FILE, Source, Unreadable
+from .vocabulary import DICT_METHODS, MODULES
+
+MOST_FOLDERS = 500
+CROWDED_FOLDER = 1000
+_SKIPPED = frozenset({"__pycache__", "node_modules", "site-packages", "dist-packages"})
+_WORDS = "|".join(
+    ["xrange", "basestring", "raw_input", "unichr", "has_key", *DICT_METHODS, *MODULES.keys() - {"commands"}]
+)
+_HINT = re.compile(
+    rb"^[^#\n]*?(?:(?:^|:)[ \t]*(?:print|exec)(?:[ \t]+[^\s(=]|[\"'])|\b(?:%s)\b|(?<![.\w])(?:unicode|long|reduce)\()"
+    rb"|^[ \t]*(?:except|raise) [\w.]+ *,|^[ \t]*except \(.*\) *,|<>|^ +\t|^\t+ +\S" % _WORDS.encode(),
+    re.MULTILINE,
+)
+
+
+def read_if_hinted(root: Path, known: Iterable[Source]) -> list[Source]:
+    """The Python files under `root` beside those `known`; none if nothing in any of them hints at Python 2."""
+    return survey(root, list(known))[1]
+
+
+def survey(root: Path, known: list[Source]) -> tuple[set[Path], list[Source]]:
+    """All that were found, and those that were read."""
+    paths = set(_python_files(root)) - {source.path for source in known}
+    is_shown = any(s.origin.converted_lines or s.origin.had_python_2_kernel for s in known)
+    if not paths or not (is_shown or any(map(_HINT.search, [*(s.data for s in known), *map(_content, paths)]))):
+        return paths, []
+    sources = []
+    for path in sorted(paths):
+        with contextlib.suppress(Unreadable):
+            sources.append(Source.read(path))
+    return paths, sources
+
+
+def _content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(LARGEST_FILE)
+    except OSError:
+        return b""
+
+
+def _python_files(root: Path) -> Iterator[Path]:
+    """Breadth first and bounded, since a project's folder often holds its data set."""
+    folders = [root]
+    for folder in itertools.islice(folders, MOST_FOLDERS):
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(itertools.islice(listing, CROWDED_FOLDER), key=lambda entry: entry.name)
+        except OSError:
+            continue
+        if any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
+            continue
+        files = [Path(entry) for entry in entries if entry.name.endswith(".py") and entry.is_file()]
+        yield from files
+        if files or len(entries) < MOST_FOLDERS // 10:
+            entered = (entry for entry in entries if entry.name not in _SKIPPED and not entry.name.startswith("."))
+            folders += [Path(entry) for entry in entered if entry.is_dir(follow_symlinks=False)]

@@ -93,7 +93,9 @@ def operands(code: Code, node: ast.expr) -> tuple[list[ast.expr], bool]:
     callee = code.of(call.node.func)
     if call.is_ours and callee.all(lambda value: value.kind in (Kind.FUNCTION, Kind.INSTANCE, Kind.CLASS)):
         return sides, False
-    on_data = call.is_method and code.of(call.receiver).any(lambda value: value.is_tensor or value.is_sequence)
+    if call.is_method and call.name in ("append", "extend", "insert", "format"):
+        return [], False
+    on_data = call.is_method and code.of(call.receiver).any(lambda value: value.is_tensor)
     if call.library is None and not on_data and not (call.layers and "Loss" in call.name):
         return sides, True  # a layer, or something unknown that can have weights
     sides += [call.receiver] if call.is_method and call.receiver else []
@@ -106,11 +108,8 @@ def find_steps(project: Project) -> list[Step]:
         for node in (*code.source.all(ast.Call), *code.source.all(ast.BinOp)):
             sides, is_direct = operands(code, node)
             known = [code.of(side) for side in sides]
-            known += [
-                code.facts.elements(each)
-                for each in known
-                if each.all(lambda value: value.is_sequence and value.items is None)
-            ]
+            lists = (each.where(lambda value: value.is_sequence and value.items is None) for each in known)
+            known += [code.facts.elements(each) for each in list(lists) if each]
             known = [each for each in known if flags_of(each)]
             if known and (is_direct or code.facts.callees(node)):
                 step = steps.setdefault(code.statement(node), Step(code, code.statement(node)))

@@ -1,6 +1,10 @@
 """What a fresh run starts from."""
 
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, note
+import ast
+import re
+
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Project, Rule, fixed, note
+from migrate.rewrite.usage import definition, is_pure
 
 initial_weights = Rule(
     "initial-weights",
@@ -23,10 +27,17 @@ random_streams = Rule(
 
 instance_norm_stats = Rule(
     "instance-norm-stats",
-    "Note that instance norm no longer saves statistics",
+    "Load checkpoints that hold instance norm's statistics",
     why="""In 0.3 instance norm kept running statistics, which it never used by default. Today it has none, so they
-    are unexpected keys in an old checkpoint.""",
-    before="norm = nn.InstanceNorm2d(8)",
+    are unexpected keys in an old checkpoint, and are dropped as it is loaded.""",
+    before="""
+        norm = nn.InstanceNorm2d(8)
+        def restore(state): norm.load_state_dict(state)
+    """,
+    after="""
+        norm = nn.InstanceNorm2d(8)
+        def restore(state): norm.load_state_dict(without_unused_stats(norm, state))
+    """,
     releases=ONLY_0_3,
     judges_the_run=True,
 )
@@ -55,3 +66,32 @@ def seed(_: Code, call: CallSite) -> Answer:
 def instance_norm(_: Code, call: CallSite) -> Answer:
     message = "instance norm has no running_mean and running_var today; drop those keys when loading a 0.3 checkpoint"
     return note(call.node, message) if call.is_from("torch.nn") else None
+
+
+WITHOUT_STATS = '''
+def without_unused_stats(module, state):
+    """PyTorch 0.3 saved running statistics for instance norm, which has none today."""
+    own = module.state_dict()
+    return {key: value for key, value in state.items() if key in own or not key.endswith(('running_mean', 'running_var'))}
+'''
+
+
+def has_instance_norm(project: Project) -> bool:
+    return any("InstanceNorm" in source.text for source in project.files)
+
+
+@instance_norm_stats.on_call("load_state_dict")
+def load_old_stats(code: Code, call: CallSite) -> Answer:
+    state, module = call.arg(0, "state_dict"), call.receiver
+    if state is None or module is None or call.is_ours or not is_pure(module):
+        return None
+    if not code.project.survey(has_instance_norm) or code.call(definition(code, state), "state_dict"):
+        return None
+    if "without_unused_stats" in ast.unparse(state) or re.search(
+        "optim|opt$|sched", ast.unparse(module), re.IGNORECASE
+    ):
+        return None
+    if code.of(module).any(lambda value: str(value.const).startswith("torch.optim.")):
+        return None
+    edit = code.edit.wrap(state, "without_unused_stats({module}, {it})", WITHOUT_STATS, module=module)
+    return fixed(call.node, "a 0.3 checkpoint holds statistics of instance norm, which are unexpected keys today", edit)

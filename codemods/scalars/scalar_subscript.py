@@ -19,6 +19,7 @@ rule = Rule(
         loss = F.l1_loss(Variable(torch.rand(3)), Variable(torch.rand(3)))
         print(loss.item())
     """,
+    judges_the_run=True,
 )
 
 LOSS_NAME = re.compile(r"loss|cost|^err[A-Z_]|^err$")

@@ -42,7 +42,7 @@ def cat(code: Code, call: CallSite) -> Answer:
     "zeros", "ones", "rand", "randn", "Tensor", "FloatTensor", "LongTensor", "DoubleTensor", "ByteTensor"
 )
 def factory(code: Code, call: CallSite) -> Answer:
-    sizes = [code.of(argument).const for argument in call.node.args]
+    sizes = [getattr(argument, "value", None) for argument in call.node.args]
     if call.is_from("torch", "torch.cuda") and 0 in sizes[1:] and sizes[0] != 0:
         return review(call.node, "the zero ended the shape in 0.3, so this tensor was not empty; today it is")
     return None

@@ -30,7 +30,7 @@ class Migrated:
         sources = [Source(ROOT / name, text) for name, text in files.items()]
         result = rewrite(sources, ROOT, SPELLINGS.get(release), rules)
         assert not result.problems
-        assert not [finding for finding in result.findings if FAULT in finding.message]
+        assert not [finding for finding in result.findings if FAULT in finding.message or "settle" in finding.message]
         self.findings = result.findings
         self.files = {source.path.name: result.changed.get(source, source).text for source in sources}
         if result.changed:

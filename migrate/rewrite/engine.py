@@ -51,7 +51,9 @@ def rewrite(
     release: Release | None,
     rules: Sequence[Rule],
     traced: Mapping[Source, FileTrace] | None = None,
+    unsettled: frozenset[tuple[Path, Rule]] = frozenset(),
 ) -> Rewrite:
+    """Where a rule is `unsettled` in a file, its edits there are only offered."""
     rules = [rule for rule in rules if release in rule.releases]
     dispatcher = Dispatcher(rules)
     result, current = Rewrite(), {source: source for source in sources}
@@ -62,6 +64,7 @@ def rewrite(
         project = Project(latest, infer(latest, root, release or Release.V0_4_1, observed), release)
         files = [project.files[now] for original, now in current.items() if original not in refused]
         proposed = [(code, rule, _unless_frozen(p)) for code in files for rule, p in dispatcher.proposals(code)]
+        proposed = [(c, rule, _offered(p) if (c.source.path, rule) in unsettled else p) for c, rule, p in proposed]
         return [*proposed, *unanswered(files, rules, proposed)] if observed else proposed
 
     with room_for_deep_trees():
@@ -81,10 +84,11 @@ def rewrite(
                     )
             if not texts:
                 break
+            if result.passes == MOST_PASSES:
+                restless = {(code.source.path, rule) for code, rule, p in proposed if not made.isdisjoint(p.edits)}
+                return rewrite(sources, root, release, rules, traced, unsettled | restless)
             for now, text in texts.items():
                 try:
-                    if result.passes == MOST_PASSES:
-                        raise Unsafe("the codemods keep changing it")
                     current[originals[now]] = checked(now, text)
                 except Unsafe as error:
                     refused[originals[now]], current[originals[now]] = str(error), originals[now]
@@ -97,6 +101,13 @@ def rewrite(
     by_path = {source.path: source for source in sources}
     result.findings = [_placed(by_path[f.path], f) for f in _tidy(result.findings, {source.path for source in refused})]
     return result
+
+
+def _offered(proposal: Proposal) -> Proposal:
+    if proposal.status is not Status.FIXED:
+        return proposal
+    message = f"{proposal.message}; not rewritten, because this rule does not settle in this file"
+    return replace(proposal, status=Status.REVIEW, message=message)
 
 
 def _unless_frozen(proposal: Proposal) -> Proposal:

@@ -82,3 +82,9 @@ def test_a_rule_that_fails_is_reported_and_does_not_stop_the_rest():
 def test_a_long_elif_chain_is_an_ordinary_file():
     branches = "".join(f"elif n == {n}:\n    y = F.dropout(x)\n" for n in range(1, 400))
     assert migrated(f"x, n = torch.rand(2), 0\nif n == 0:\n    pass\n{branches}").body.count("training=False") == 399
+
+
+def test_a_rule_that_never_settles_is_only_offered():
+    result = rewritten_by(lambda code, node: fixed(node, "", code.edit.add_argument(node, "1")), "f()\n")
+    assert not result.changed and not result.problems
+    assert [(finding.status, finding.likely_edit) for finding in result.findings] == [("review", "f(1)")]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from migrate import config
+from migrate import config, pins
 from migrate.detect import Detection, detect
 from migrate.errors import UserError
 from migrate.native.discover import SUFFIXES as NATIVE_SUFFIXES
@@ -97,6 +97,8 @@ def plan(request: Request, rules: Sequence[Rule]) -> Migration:
     for before, after in result.changed.items():
         migration.changes.append(Change(before.path, before.origin.raw, before.origin.encode(after.text)))
     migration.findings = found + result.findings
+    if any(rule.name == pins.RULE for rule in chosen):
+        migration.findings += (pin for pin in pins.old_pins(between) if not discover.is_excluded(pin.path, excludes))
     migration.problems = sorted(problems + result.problems)
     if detection.doubt:
         first = detection.evidence[0]

@@ -45,6 +45,7 @@ AREAS = (
     "removed",
     "internals",
     "numpy",
+    "torchvision",
 )
 
 

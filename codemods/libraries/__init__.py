@@ -1,0 +1,1 @@
+"""What changed in the libraries beside torch, and in the files that old projects load."""

@@ -1,0 +1,107 @@
+import ast
+
+from migrate.rewrite import ALWAYS, Answer, Code, Project, Rule, fixed, review
+from migrate.rewrite.proposals import is_ignored
+from migrate.sources.python2.signs import is_guarded
+
+rule = Rule(
+    "dead-import",
+    "Report what other libraries have removed, once for each cause",
+    why="""torchtext's `Field` API, the image functions of `scipy.misc` and some modules of scikit-learn are gone, and
+    no edit gives the same results. An import of them that nothing uses is dropped.""",
+    before="""
+        def fields():
+            from torchtext import data
+            return data.Field(lower=True)
+    """,
+    releases=ALWAYS,
+)
+
+TEXT = "torchtext's Field, Dataset and Iterator API is gone, and torchtext itself is no longer released for new torch"
+TEXT += "; write a torch.utils.data.Dataset with a collate_fn"
+IMAGES = "scipy.misc has no image functions today; use Pillow or imageio, and mind that imresize, imsave and toimage"
+IMAGES += " first stretched a float image to 0..255"
+SPLITS = "sklearn.cross_validation and sklearn.grid_search are gone; use sklearn.model_selection"
+CAUSES = {
+    **{
+        f"torchtext.data.{name}": TEXT
+        for name in (
+            "Field", "RawField", "LabelField", "NestedField", "ReversibleField", "SubwordField", "Dataset",
+            "TabularDataset", "Example", "Batch", "Iterator", "BucketIterator", "BPTTIterator", "Pipeline", "field",
+            "dataset", "example", "iterator", "batch",
+        )
+    },
+    **{f"torchtext.datasets.{name}": TEXT for name in ("TranslationDataset", "LanguageModelingDataset", "SST", "TREC", "SNLI")},
+    "torchtext.legacy": TEXT,
+    "torchtext.vocab.load_word_vectors": TEXT,
+    **{
+        f"scipy.misc.{name}": IMAGES
+        for name in ("imread", "imsave", "imresize", "imrotate", "imshow", "imfilter", "toimage", "fromimage", "bytescale")
+    },
+    "scipy.ndimage.imread": IMAGES,
+    **{f"scipy.misc.{name}": "these moved from scipy.misc to scipy.special" for name in ("logsumexp", "comb", "factorial")},
+    "sklearn.cross_validation": SPLITS,
+    "sklearn.grid_search": SPLITS,
+    "sklearn.externals.joblib": "sklearn.externals.joblib is gone; import joblib",
+    "sklearn.utils.linear_assignment_": "linear_assignment is gone; scipy.optimize.linear_sum_assignment gives two arrays",
+}  # fmt: skip
+LIBRARIES = tuple({name.partition(".")[0] for name in CAUSES})
+
+Import = ast.Import | ast.ImportFrom
+
+
+def cause(name: str) -> str | None:
+    while name and name not in CAUSES:
+        name = name.rpartition(".")[0]
+    return CAUSES.get(name)
+
+
+def causes_of(node: Import) -> list[str]:
+    prefix = f"{'.' * node.level}{node.module}." if isinstance(node, ast.ImportFrom) else ""
+    return [found for alias in node.names if (found := cause(prefix + alias.name))]
+
+
+def is_unused(code: Code, node: Import) -> bool:
+    """Another file can take the names only from a package's `__init__`, with `*`, or by naming them."""
+    bound = {alias.asname or alias.name for alias in node.names}
+    if (
+        len(causes_of(node)) < len(node.names)
+        or code.source.path.stem == "__init__"
+        or any("." in n or n == "*" for n in bound)
+    ):
+        return False
+    for source in code.project.files:
+        unbound = bound if source is code.source else bound - source.scopes.bound[source.tree]
+        if any(name.id in unbound for name in source.all(ast.Name)):
+            return False
+        if source is not code.source and code.source.path.stem in source.text and any(n in source.text for n in bound):
+            return False
+    return True
+
+
+def places(project: Project) -> dict[str, list[tuple[Code, ast.AST]]]:
+    found: dict[str, list[tuple[Code, ast.AST]]] = {}
+    for code in project.files.values():
+        if not any(library in code.source.text for library in LIBRARIES):
+            continue
+        statements: list[Import] = [*code.source.all(ast.Import), *code.source.all(ast.ImportFrom)]
+        here: list[tuple[ast.stmt | ast.expr, str | None]] = [
+            (node, why) for node in statements for why in causes_of(node) if not is_unused(code, node)
+        ]
+        here += [(node, CAUSES.get(code.facts.name(node) or "")) for node in code.source.all(ast.Attribute)]
+        for node, why in sorted(here, key=lambda pair: pair[0].lineno):
+            if why and not is_guarded(code.source, node) and not is_ignored(code, rule, node):
+                found.setdefault(why, []).append((code, node))
+    return found
+
+
+@rule.on(ast.Import, ast.ImportFrom, ast.Attribute)
+def dead(code: Code, node: Import | ast.Attribute) -> Answer:
+    if not isinstance(node, ast.Attribute) and causes_of(node) and is_unused(code, node):
+        if not is_guarded(code.source, node):
+            return fixed(node, "this cannot be imported today, and nothing uses it", code.edit.delete(node))
+    for why, everywhere in code.project.survey(places).items():
+        if everywhere[0][1] is node:
+            others = dict.fromkeys(other.source.path.name for other, _ in everywhere if other is not code)
+            return review(node, why + f". Also in {', '.join(others)}" * bool(others))
+    return None

@@ -1,0 +1,169 @@
+import ast
+
+from codemods.defaults import write_out
+from codemods.importing import move_names
+from codemods.pickled_arrays import holds_objects
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
+from migrate.rewrite.usage import definition, same
+from migrate.sources.origin import Dialect
+
+numpy_alias = Rule(
+    "numpy-alias",
+    "Replace names that NumPy removed",
+    why="`np.float` and `np.int` were only other names for Python's types, and are gone, as are `np.Inf` and its kin.",
+    before="lengths = np.zeros(3, dtype=np.int)",
+    after="lengths = np.zeros(3, dtype=int)",
+    releases=ALWAYS,
+)
+
+ragged_array = Rule(
+    "ragged-array",
+    "Keep making an array of objects from rows of different lengths",
+    why="NumPy used to fall back on an array of lists when the rows differed in length. Today it raises.",
+    before="runs = np.array([[1, 2], [3]])",
+    after="runs = np.array([[1, 2], [3]], dtype=object)",
+)
+
+numpy_arguments = Rule(
+    "numpy-arguments",
+    "Pass what NumPy asks for today",
+    why="""`np.load` read pickled objects, and `allow_pickle=True` restores that: it trusts the file, which can run any
+    code. `np.stack` took any iterable, and `copy=False` meant "only if needed".""",
+    before="rows = np.stack(np.ones(2) * i for i in range(3))",
+    after="rows = np.stack(list(np.ones(2) * i for i in range(3)))",
+)
+
+BUILTINS = {"float": "float", "int": "int", "object": "object", "str": "str", "complex": "complex", "unicode": "str"}
+RENAMED = {
+    "Inf": "inf", "Infinity": "inf", "infty": "inf", "PINF": "inf", "NaN": "nan", "NAN": "nan", "float_": "float64",
+    "complex_": "complex128", "string_": "bytes_", "unicode_": "str_", "product": "prod", "cumproduct": "cumprod",
+    "alltrue": "all", "sometrue": "any", "round_": "round", "mat": "asmatrix", "trapz": "trapezoid",
+    "rank": "ndim", "bool8": "bool_", "int0": "intp", "cfloat": "complex128", "longfloat": "longdouble",
+}  # fmt: skip
+HELPER = '''
+def array_of_rows(rows):
+    """np.array as it was: an array of objects if the rows differ in length."""
+    try:
+        return NUMPY.array(rows)
+    except ValueError:
+        return NUMPY.array(rows, dtype=object)
+'''
+
+
+@numpy_alias.on(ast.Attribute)
+def alias(code: Code, node: ast.Attribute) -> Answer:
+    if (node.attr not in BUILTINS and node.attr not in RENAMED) or code.facts.name(node.value) != "numpy":
+        return None
+    if not isinstance(node.ctx, ast.Load):
+        return None
+    message = f"NumPy no longer has {node.attr}"
+    if node.attr in RENAMED:
+        return fixed(node, message, code.edit.rename(node, RENAMED[node.attr]))
+    builtin, scopes = BUILTINS[node.attr], code.source.scopes
+    if builtin in scopes.bound[scopes.owner(builtin, node)]:
+        return fixed(
+            node,
+            message,
+            code.edit.rename(node, {"float": "float64", "complex": "complex128"}.get(builtin, builtin + "_")),
+        )
+    return fixed(node, message, code.edit.replace(node, builtin))
+
+
+@numpy_alias.on(ast.Attribute)
+def negative_infinity(code: Code, node: ast.Attribute) -> Answer:
+    if code.facts.name(node) != "numpy.NINF":
+        return None
+    return fixed(node, "NumPy no longer has NINF", code.edit.replace(node, "-{np}.inf", loose=True, np=node.value))
+
+
+@numpy_alias.on(ast.ImportFrom)
+def imported(code: Code, node: ast.ImportFrom) -> Answer:
+    places = {**BUILTINS, **{old: f"numpy.{new}" for old, new in RENAMED.items()}}
+    moved = {alias.name: places[alias.name] for alias in node.names if alias.name in places}
+    if node.module != "numpy" or node.level or not moved:
+        return None
+    return fixed(node, f"NumPy no longer has {next(iter(moved))}", move_names(code, node, moved))
+
+
+@numpy_alias.on_call("asscalar", "in1d", "asfarray", "fromstring")
+def function(code: Code, call: CallSite) -> Answer:
+    node, message = call.node, f"NumPy no longer has {call.name}"
+    if not call.is_from("numpy") or not isinstance(node.func, ast.Attribute) or call.is_opaque or not node.args:
+        return None
+    if call.name == "asscalar":
+        return fixed(node, message, code.edit.replace(node, "{array}.item()", array=node.args[0]))
+    if call.name == "in1d":
+        return fixed(node, message, code.edit.rename(node.func, "isin"), code.edit.append(node, ".ravel()"))
+    if call.name == "asfarray" and call.arg(1, "dtype") is None:
+        return fixed(node, message, code.edit.rename(node.func, "asarray"), code.edit.add_argument(node, "dtype=float"))
+    if call.name == "fromstring" and call.arg(3, "sep") is None:
+        edits = code.edit.rename(node.func, "frombuffer"), code.edit.append(node, ".copy()")
+        return fixed(node, "fromstring no longer reads bytes", *edits)
+    return None
+
+
+@numpy_arguments.on_call("load")
+def load(code: Code, call: CallSite) -> Answer:
+    if not call.is_from("numpy") or not holds_objects(code, call):
+        return None
+    message = (
+        "np.load read pickled objects, and refuses them today; allow_pickle=True trusts the file, which can run code"
+    )
+    return write_out(code, call, 2, "allow_pickle=True", message)
+
+
+@numpy_arguments.on_call("stack", "vstack", "hstack", "dstack", "column_stack")
+def stack(code: Code, call: CallSite) -> Answer:
+    arrays = call.arg(0)
+    if arrays is None or not call.is_from("numpy"):
+        return None
+    message = "NumPy stacks only a sequence today"
+    if isinstance(arrays, ast.GeneratorExp):  # its span has its parentheses, which may be those of the call
+        is_alone = code.source.span(arrays).end == code.source.span(call.node).end
+        span = code.source.span(arrays)
+        return fixed(call.node, message, Edit(code.source, span, ("(list", span, ")") if is_alone else ("list", span)))
+    if (
+        code.call(definition(code, arrays), "map", "zip", "filter", "values")
+        and code.source.dialect is Dialect.PYTHON_3
+    ):
+        return fixed(call.node, message, code.edit.wrap(arrays, "list({it})"))
+    return None
+
+
+@numpy_arguments.on_call("array")
+def copy(code: Code, call: CallSite) -> Answer:
+    flag = call.arg(None, "copy")
+    if not call.is_from("numpy") or not isinstance(flag, ast.Constant) or flag.value is not False:
+        return None
+    return fixed(call.node, "copy=False copied if it had to, and raises today", code.edit.replace(flag, "None"))
+
+
+@ragged_array.on_call("array", "asarray")
+def array(code: Code, call: CallSite) -> Answer:
+    rows = call.arg(0)
+    if rows is None or not call.is_from("numpy") or len(call.node.args) + len(call.node.keywords) > 1:
+        return None
+    message = "these rows can differ in length, which NumPy refuses today"
+    lengths = {
+        len(row.elts) for row in getattr(definition(code, rows), "elts", []) if isinstance(row, ast.List | ast.Tuple)
+    }
+    if len(lengths) > 1:
+        return fixed(call.node, message, code.edit.add_argument(call.node, "dtype=object"))
+    module = getattr(getattr(call.node.func, "value", None), "id", None)
+    if module not in code.source.scopes.bound[code.source.tree] or not (
+        is_measured_by_row(code, rows) or code.relied(call.node, ragged_array.name)
+    ):
+        return None
+    return fixed(
+        call.node, message, code.edit.replace(call.node.func, "array_of_rows", helper=HELPER.replace("NUMPY", module))
+    )
+
+
+def is_measured_by_row(code: Code, rows: ast.expr) -> bool:
+    """`[len(row) for row in rows]` in the same function shows that the lengths vary."""
+    for loop in code.source.all(ast.comprehension):
+        if same(loop.iter, rows) and code.scope(loop.iter) is code.scope(rows):
+            measured = code.call(getattr(code.parent(loop), "elt", None), "len")
+            if measured and measured.args and same(measured.args[0], loop.target):
+                return True
+    return False

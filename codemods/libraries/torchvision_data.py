@@ -1,0 +1,144 @@
+import ast
+
+from migrate.facts import Kind
+from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed, fixed_if, note, review
+from migrate.rewrite.usage import definition
+
+rule = Rule(
+    "torchvision-behaviour",
+    "Follow torchvision's data sets, Normalize and model layouts",
+    why="""MNIST and CIFAR keep their contents in `data` and `targets`, no longer in `train_data` or `test_labels`.
+    `Normalize` paired channels with means and ignored the rest; today it broadcasts. VGG and AlexNet have gained a
+    child, and ResNet's last pooling is adaptive.""",
+    before="""
+        from torchvision import datasets
+        def labels(root): return datasets.CIFAR10(root).train_labels
+    """,
+    after="""
+        from torchvision import datasets
+        def labels(root): return datasets.CIFAR10(root).targets
+    """,
+    language="torchvision",
+)
+
+FIELDS = {"train_data": "data", "test_data": "data", "train_labels": "targets", "test_labels": "targets"}
+GREY, COLOUR = ("MNIST", "FashionMNIST", "EMNIST"), ("CIFAR10", "CIFAR100")
+OTHER_COLOUR = ("ImageFolder", "SVHN", "STL10", "LSUN")
+
+
+def last_name(code: Code, node: ast.AST) -> str:
+    """Of something of torchvision's."""
+    name = code.facts.name(node) or ""
+    return name.rpartition(".")[2] if name.startswith("torchvision.") else ""
+
+
+def names_used(project: Project) -> set[str]:
+    files = (code for code in project.files.values() if "torchvision" in code.source.text)
+    return {
+        last_name(code, node)
+        for code in files
+        for node in (*code.source.all(ast.Attribute), *code.source.all(ast.Name))
+    }
+
+
+def subclass_around(code: Code, node: ast.expr) -> ast.ClassDef | None:
+    """The subclass of a data set that `node` is the `self` of."""
+    owner = next((around for around in code.ancestors(node) if isinstance(around, ast.ClassDef)), None)
+    if owner is None or getattr(node, "id", "") != "self":
+        return None
+    return owner if any(last_name(code, base) in GREY + COLOUR for base in owner.bases) else None
+
+
+def is_data_set(code: Code, node: ast.expr) -> bool:
+    made = definition(code, node)
+    if isinstance(made, ast.Attribute) and made.attr == "dataset":
+        loader = code.call(definition(code, made.value), "DataLoader")
+        given = loader and loader.arg(0, "dataset")
+        return isinstance(given, ast.expr) and is_data_set(code, given)
+    return isinstance(made, ast.Call) and last_name(code, made.func) in GREY + COLOUR
+
+
+def own_fields(project: Project) -> set[str]:
+    """Those of the old names that the project also gives to things of its own."""
+    found = set()
+    for code in project.files.values():
+        for node in code.source.all(ast.Attribute):
+            if node.attr in FIELDS and isinstance(node.ctx, ast.Store) and not is_data_set(code, node.value):
+                if (owner := subclass_around(code, node.value)) is None or not can_be_renamed(code, owner):
+                    found.add(node.attr)
+        found |= {function.name for function in code.source.all(ast.FunctionDef)}
+        found |= {str(text.value).lstrip("-").replace("-", "_") for text in code.source.all(ast.Constant)}
+    return found & FIELDS.keys()
+
+
+def can_be_renamed(code: Code, subclass: ast.ClassDef) -> bool:
+    """Not if the class has `data` or `targets` already, or keeps both splits at once."""
+    fields = [
+        node for node in ast.walk(subclass) if isinstance(node, ast.Attribute) and subclass_around(code, node.value)
+    ]
+    stores = [node for node in fields if isinstance(node.ctx, ast.Store)]
+    if not any(node.attr in FIELDS for node in fields) or any(node.attr in FIELDS.values() for node in stores):
+        return False
+    always = {node.attr for node in stores if not any(isinstance(around, ast.If) for around in code.ancestors(node))}
+    splits = {node.attr.partition("_")[0] for node in stores if node.attr in FIELDS}
+    return len(splits) < 2 or not always & FIELDS.keys()
+
+
+@rule.on(ast.Attribute)
+def field(code: Code, node: ast.Attribute) -> Answer:
+    if node.attr not in FIELDS or code.project.survey(names_used).isdisjoint(GREY + COLOUR):
+        return None
+    message, edit = f"{node.attr} is {FIELDS[node.attr]} today", code.edit.rename(node, FIELDS[node.attr])
+    if subclass := subclass_around(code, node.value):
+        if can_be_renamed(code, subclass):
+            return fixed(node, message, edit)
+        return review(
+            subclass, "the base class keeps its contents in data and targets today; rename these fields to fit"
+        )
+    if is_data_set(code, node.value):
+        return fixed(node, message, edit)
+    known = code.of(node.value)
+    if not known.any(lambda value: value.is_unknown or value.kind is Kind.INSTANCE):
+        return None
+    if node.attr not in code.project.survey(own_fields):
+        return fixed(node, message, edit)
+    is_named_so = known.one.is_unknown and "set" in ast.unparse(node.value).lower()
+    return fixed_if(False, node, message, edit) if is_named_so else None
+
+
+@rule.on_call("Normalize")
+def normalize(code: Code, call: CallSite) -> Answer:
+    given = [call.arg(0, "mean"), call.arg(1, "std")]
+    rows = [row for row in given if isinstance(row, ast.Tuple | ast.List) and row.elts]
+    if len(rows) != 2 or not last_name(code, call.node.func):
+        return None
+    used = code.project.survey(names_used)
+    is_grey, is_colour = not used.isdisjoint((*GREY, "Grayscale")), not used.isdisjoint(COLOUR + OTHER_COLOUR)
+    lengths = {len(row.elts) for row in rows}
+    if lengths == {1} and is_colour and not is_grey:
+        return review(
+            call.node, "with one mean, only the first channel of a colour image was normalised; today all are"
+        )
+    if lengths != {3} or not is_grey:
+        return None
+    message = "means beyond the image's channels were ignored, and raise today"
+    edits = [
+        code.edit.replace(row, "[{first}]" if isinstance(row, ast.List) else "({first},)", first=row.elts[0])
+        for row in rows
+    ]
+    if all(len({ast.dump(value) for value in row.elts}) == 1 for row in rows):
+        return fixed(call.node, message, *edits)
+    return None if is_colour else review(call.node, f"{message} if the images are grey", *edits)
+
+
+@rule.on_call("children", "named_children")
+def children(code: Code, call: CallSite) -> Answer:
+    made = code.call(definition(code, call.receiver)) if call.receiver else None
+    name = last_name(code, made.node.func) if made else ""
+    if name.startswith(("vgg", "alexnet")):
+        return review(call.node, f"{name} has a third child today, avgpool, between features and classifier")
+    if name.startswith("resnet"):
+        return note(
+            call.node, "ResNet's avgpool was AvgPool2d(7, 1) and is adaptive today; they agree on 224 x 224 images"
+        )
+    return None

@@ -1,0 +1,40 @@
+"""Find requirements that would install an old torch or torchvision."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from migrate.detect import LARGEST_DOCUMENT, REQUIREMENTS
+from migrate.rewrite.outcome import Finding
+from migrate.rewrite.rule import Status
+
+RULE = "old-pin"
+# As pip, conda and Pipfile write it, and in the name of a wheel or an image.
+PIN = re.compile(
+    r"""(?<![\w.-])(?:py)?torch(?:vision(?=[^,]*?\b0\.[12](?!\d)))?["']?\s*(?:=\s*["'])?"""
+    r"(?:(?:>=?\s*[\d.]+\s*,\s*)?<=?\s*(?:0\.[1-5]|1(?:\.0)*(?!\.))|(?:={1,3}|~=|[-:])\s*0\.[1-4])(?!\d)[\w.]*",
+    re.IGNORECASE,
+)
+
+
+def old_pins(folders: Sequence[Path]) -> Iterator[Finding]:
+    """One note for each file."""
+    for path in sorted({path for folder in folders for pattern in REQUIREMENTS for path in folder.glob(pattern)}):
+        lines = enumerate(_lines(path), 1)
+        if pins := [(number, line, pin) for number, line in lines for pin in PIN.finditer(line.partition("#")[0])]:
+            number, line, first = pins[0]
+            named = " and ".join(dict.fromkeys(re.sub("[\"']", "", pin[0]) for _, _, pin in pins))
+            message = f"this asks for {named}; the migrated code needs today's release"
+            yield Finding(path, number, first.start() + 1, RULE, Status.NOTE, message, line)
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        if not path.is_file():
+            return []
+        with path.open("rb") as file:
+            raw = file.read(LARGEST_DOCUMENT)
+    except OSError:
+        return []
+    # `pip freeze >` writes UTF-16 in PowerShell.
+    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace").splitlines()

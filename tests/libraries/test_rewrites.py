@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+from tests.support import RULES, migrated, run
+
+VISION = "import torchvision\nfrom torchvision import datasets, models, transforms\n"
+URL = "torchvision.models.get_model_weights({}).IMAGENET1K_V1.url"
+
+
+@pytest.mark.parametrize("name", ["torchvision-names", "torchvision-behaviour"])
+def test_example(name):
+    assert migrated(RULES[name].before).body.replace('"', "'") == RULES[name].after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("t = transforms.RandomSizedCrop(2)", "t = transforms.RandomResizedCrop(2)"),
+        ("from torchvision.transforms import Scale, Pad", "from torchvision.transforms import Resize as Scale, Pad"),
+        ("from torchvision.transforms import *\nt = Scale(2)", "from torchvision.transforms import *\nt = Resize(2)"),
+        ("m = models.vgg16(False)", "m = models.vgg16(weights=None)"),
+        (
+            "m = lambda p: models.vgg16(pretrained=p)",
+            'm = lambda p: models.vgg16(weights="IMAGENET1K_V1" if p else None)',
+        ),
+        ("u = models.resnet.model_urls['resnet18']", "u = " + URL.format("'resnet18'")),
+        (
+            "from torchvision.models.alexnet import model_urls",
+            f"import torchvision\nmodel_urls = {{name: {URL.format('name')} for name in ('alexnet',)}}",
+        ),
+        (
+            "g = torchvision.utils.make_grid([], range=(0, 1))",
+            "g = torchvision.utils.make_grid([], value_range=(0, 1))",
+        ),
+        ("d = datasets.MNIST('.')\nd.test_data = d.test_data[:9]", "d = datasets.MNIST('.')\nd.data = d.data[:9]"),
+        (
+            "class D(datasets.CIFAR10):\n    def __len__(self): return len(self.train_labels)",
+            "class D(datasets.CIFAR10):\n    def __len__(self): return len(self.targets)",
+        ),
+        (
+            "d = datasets.MNIST('.', transforms.Normalize((.5, .5, .5), [2, 2, 2]))",
+            "d = datasets.MNIST('.', transforms.Normalize((.5,), [2]))",
+        ),
+    ],
+)
+def test_torchvision(before, after):
+    assert migrated(VISION + before).body == VISION + after
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class Scale: pass\nt = Scale()",
+        "def resnet18(pretrained): pass\nresnet18(pretrained=True)",
+        "d = datasets.MNIST('.')\nclass Own:\n    def __init__(self): self.train_data = 1\nx = Own().train_data",
+        "d = datasets.MNIST('.')\ndef f(p, args):\n    p.add_argument('--train-data')\n    return args.train_data",
+        "d = datasets.CIFAR10('.', transforms.Normalize((.5, .5, .5), (2, 2, 2)))",
+        "x = np.load('numbers.npy') + np.fromstring('1 2', sep=' ')",
+        "try:\n    from collections.abc import Iterable\nexcept ImportError:\n    from collections import Iterable",
+    ],
+)
+def test_look_alikes_stay(code):
+    result = migrated(VISION + code)
+    assert (result.body, result.rules("review")) == (VISION + code, set())
+
+
+def test_modern_code_keeps_what_still_works():
+    code = VISION + "m = models.resnet18(pretrained=True)\nx = np.array(m, copy=False)"
+    assert migrated(code, release=None).body == code
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "m = models.vgg16(weights=None)\nfeatures = list(m.children())[:-1]",
+        "d = datasets.CIFAR10('.', transforms.Normalize((.5,), (2,)))",
+        "class D(datasets.MNIST):\n    def __init__(self):\n        self.train_data, self.test_data = 1, 2",
+    ],
+)
+def test_torchvision_reports(code):
+    result = migrated(VISION + code)
+    assert (result.body, result.rules("review")) == (VISION + code, {"torchvision-behaviour"})
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("x = np.asscalar(np.ones(1) + 1) * np.NINF ** 2", np.inf),
+        ("x = np.in1d([[1, 2]], [2]).tolist()", [False, True]),
+        ("x = np.asfarray([1]).dtype.name", "float64"),
+        ("a = np.fromstring(b'ab', np.uint8)\na += 1\nx = a.tolist()", [98, 99]),
+        ("from numpy import product, int, ones\nx = int(product(ones(2)))", 1),
+        ("x = np.stack(([i] for i in (1, 2)), 1).tolist()", [[1, 2]]),
+        ("x = np.vstack({1: [2]}.values()).tolist()", [[2]]),
+        ("x = np.array([1], copy=False).tolist()", [1]),
+        ("import io\nf = io.BytesIO()\nnp.save(f, {1: 2})\nf.seek(0)\nx = np.load(f).item()", {1: 2}),
+        ("import collections\nx = isinstance([], collections.Iterable)", True),
+        ("from collections import OrderedDict, Mapping as M\nx = isinstance(OrderedDict(), M)", True),
+    ],
+)
+def test_runs_today(code, expected):
+    assert run(migrated(code).text)["x"] == expected
+
+
+def test_one_finding_for_each_dead_library(project):
+    text = "import torch\nfrom torchtext import data\nTEXT = data.Field()\nbatches = data.Iterator()\n"
+    images = "import scipy.misc\nfrom sklearn.grid_search import GridSearchCV\nscipy.misc.imsave('a', 1)\n"
+    reviews = project.write({"a.py": text, "b.py": text, "c.py": images}).reviews()
+    assert [(review["path"], review["line"]) for review in reviews] == [("a.py", 3), ("c.py", 3)]
+    assert "b.py" in reviews[0]["message"]
+    assert "sklearn" not in project.read("c.py")

@@ -152,8 +152,11 @@ def _read(
             else:
                 problems.append(Problem(file, error.line, str(error)))
     for source in sources:
-        for place, cause in source.origin.unparsed:
-            message = f"this cell is left as it is, not valid Python: {cause}"
+        for place, cause in source.origin.unparsed[:1]:
+            others = ", ".join(str(other.cell) for other, _ in source.origin.unparsed[1:])
+            message = f"this cell is left as it is, not valid Python: {cause}" + f". Other such cells: {others}" * bool(
+                others
+            )
             invalid.append(Finding(source.path, place.line, 1, SYNTAX_FINDING, Status.REVIEW, message, cell=place.cell))
     return sources, invalid, problems, list(files)
 

@@ -108,7 +108,7 @@ def divide(code: Code, node: Division) -> Answer:
     floor = code.edit.operator(left, right, "//" if isinstance(node, ast.BinOp) else "//=")
     if verdict is Verdict.SIZE:
         return fixed(node, "this becomes a size or an index, and / gave an integer only in Python 2", floor)
-    if code.source.dialect is Dialect.EITHER:
+    if code.source.dialect is Dialect.EITHER or (is_fraction(code, node) and not code.source.origin.needs_python_2):
         message = "if this ran on Python 2, as other code here did, / on integers rounded down"
         return review(node, message, floor) if verdict is Verdict.INTEGERS and not is_truncated(code, node) else None
     if verdict is Verdict.INTEGERS:
@@ -118,6 +118,12 @@ def divide(code: Code, node: Division) -> Answer:
         edit = code.edit.replace(node, HELPER_NAME + "({a}, {b})", helper=HELPER, a=left, b=right)
         return fixed(node, "/ rounded down in Python 2 if both sides were integers, and one is", edit)
     return one_review(code, node)
+
+
+def is_fraction(code: Code, node: Division) -> bool:
+    """`1 / n` and `2 / 3` were 0 on Python 2, which speaks for Python 3 in a file that parses on both."""
+    top, bottom = getattr(operands(node)[0], "value", None), code.of(operands(node)[1])
+    return type(top) is int and bottom.all(is_integer) and top < (bottom.const or 2)
 
 
 def is_truncated(code: Code, node: Division) -> bool:

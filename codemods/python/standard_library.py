@@ -8,7 +8,8 @@ from migrate.sources.python2.signs import is_guarded
 rule = Rule(
     "removed-stdlib",
     "Replace what the standard library has removed",
-    why="`collections.Iterable` and the other abstract classes have been only in `collections.abc` since Python 3.10.",
+    why="""`collections.Iterable` and the other abstract classes have been only in `collections.abc` since Python 3.10.
+    `StopIteration` no longer ends a generator quietly.""",
     before="from collections import Iterable",
     after="from collections.abc import Iterable",
     releases=ALWAYS,
@@ -41,3 +42,15 @@ def imported(code: Code, node: ast.ImportFrom) -> Answer:
         return None
     old, new = next(iter(moved.items()))
     return fixed(node, f"{node.module}.{old} is {new} today", move_names(code, node, moved))
+
+
+@rule.on(ast.Raise)
+def stop_iteration(code: Code, node: ast.Raise) -> Answer:
+    if node.exc is None or ast.unparse(node.exc) not in ("StopIteration", "StopIteration()"):
+        return None
+    function = code.scope(node)
+    if not any(code.scope(point) is function for point in code.source.all(ast.Yield)):
+        return None
+    if any(isinstance(around, ast.Try) and code.scope(around) is function for around in code.ancestors(node)):
+        return None
+    return fixed(node, "StopIteration in a generator is a RuntimeError today", code.edit.replace(node, "return"))

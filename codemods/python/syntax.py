@@ -18,8 +18,13 @@ rule = Rule(
 
 @rule.on(ast.Module)
 def what_is_left(code: Code, module: ast.Module) -> Answer:
-    if code.source.dialect is not Dialect.PYTHON_2 or not module.body:
+    if code.source.dialect is Dialect.PYTHON_3 or not module.body:
         return None
+    if code.source.dialect is Dialect.EITHER:
+        message = (
+            "some files have signs of Python 2 but also parse on Python 3; there, only what would raise was changed"
+        )
+        return note(module.body[0], message)
     message = (
         "this ran on Python 2. The order of dicts and sets, the draws of the random module "
         "and the difference between text and bytes are Python 3's from now on"

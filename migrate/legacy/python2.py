@@ -47,7 +47,7 @@ def dialect_of(source: Source) -> Dialect:
 
 @functools.cache
 def _project() -> dict[Path, Dialect]:
-    paths, sources = neighbours.survey(project.settings.root, [])
+    paths, sources = neighbours.survey(project.settings.root)
     dialects.classify(sources)
     return dict.fromkeys(paths, Dialect.PYTHON_3) | {source.path: source.dialect for source in sources}
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from .python2.conversion import parses
+
 
 class Dialect(Enum):
     PYTHON_3 = auto()
@@ -30,7 +32,6 @@ def split_lines(text: str) -> list[str]:
 class Origin:
     """A Python file. `text` differs from what was `written` where that had Python 2's syntax."""
 
-    had_python_2_kernel = False
     unparsed: tuple[tuple[Place, str], ...] = ()  # parts that were left out, and why
 
     def __init__(self, written: str, text: str, encoding: str) -> None:
@@ -39,6 +40,11 @@ class Origin:
     @property
     def raw(self) -> bytes:
         return self.written.encode(self.encoding)
+
+    @cached_property
+    def needs_python_2(self) -> bool:
+        """Whether it cannot have run on Python 3 as it was written."""
+        return self.written != self.text and not parses(self.written)
 
     def encode(self, text: str) -> bytes:
         """The file's bytes, with `text` as its code."""

@@ -37,6 +37,6 @@ def test_what_python_2_pickled_loads(project):
     pickled, checkpoint = (str(FIXTURES / f"checkpoints/python2.{suffix}") for suffix in ("pkl", "pt"))
     with pytest.raises(UnicodeDecodeError):
         torch.load(checkpoint, weights_only=False)
-    code = f"import torch, cPickle\nprint\nfound = [torch.load({checkpoint!r}), cPickle.load(open({pickled!r}))]\n"
+    code = f"import torch, cPickle\nprint 1\nfound = [torch.load({checkpoint!r}), cPickle.load(open({pickled!r}))]\n"
     project.write({"main.py": code}).apply()
     assert [saved["best"].tolist() for saved in run(project.read("main.py"))["found"]] == [[0.75, -1.5]] * 2

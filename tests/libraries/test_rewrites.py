@@ -94,6 +94,7 @@ def test_torchvision_reports(code):
         ("x = np.vstack({1: [2]}.values()).tolist()", [[2]]),
         ("x = np.array([1], copy=False).tolist()", [1]),
         ("import io\nf = io.BytesIO()\nnp.save(f, {1: 2})\nf.seek(0)\nx = np.load(f).item()", {1: 2}),
+        ("def g():\n    yield 1\n    raise StopIteration\nx = list(g())", [1]),
         ("import collections\nx = isinstance([], collections.Iterable)", True),
         ("from collections import OrderedDict, Mapping as M\nx = isinstance(OrderedDict(), M)", True),
     ],

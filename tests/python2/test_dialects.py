@@ -37,6 +37,7 @@ def test_a_file_that_is_named_alone_is_judged_with_its_project(project):
         {"main.py": "import ratio\n", "tools/old.py": OLD},
         {f"vendored/{name}.py": OLD for name in "abc"},
         {"a.py": OLD, "b.py": OLD, "c.py": OLD, "new.py": "f'{1}'\n"},
+        {"main.py": "import ratio\nprint\nprint(1),\n"},
         {"other.py": "steps = xrange(2)\n"},
     ],
 )
@@ -50,12 +51,19 @@ def test_python_3_beside_python_2(project, files):
     [
         {"ratio.py": RATIO, "main.py": "import ratio\n", "tools/old.py": "import ratio\n" + OLD},
         {"ratio.py": RATIO + "def unused():\n    return xrange(2)\n"},
+        {"ratio.py": RATIO + "import sys\ndef fail():\n    print >>sys.stderr, 'no'\n"},
+        {"ratio.py": RATIO + "print('ratio', RATIO)\n", "main.py": "import ratio\n" + OLD},
     ],
 )
 def test_where_it_can_be_either_the_division_is_reported_and_stays(project, files):
     [review] = project.write(files).reviews()
     assert (review["rule"], review["likely_edit"]) == ("python2-division", "7 // 2")
     assert project.read("ratio.py").startswith(RATIO)
+
+
+def test_a_fraction_that_would_be_zero_is_not_taken_on_trust(project):
+    [review] = project.write({"main.py": "import rates\n" + OLD, "rates.py": "THIRD = 1 / 3\n"}).reviews()
+    assert (review["rule"], project.read("rates.py")) == ("python2-division", "THIRD = 1 / 3\n")
 
 
 def test_where_it_can_be_either_what_would_raise_is_fixed(project):

@@ -29,7 +29,7 @@ class Notebook(Origin):
             found = _code_cells(written, document) if language.startswith("python") else []
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise NotANotebook(str(error) if isinstance(error, ValueError) else "it has no list of cells") from None
-        self.had_python_2_kernel = version.startswith("2")
+        self._had_python_2_kernel = version.startswith("2")
         self.cells: dict[Cell, tuple[int, int]] = {}  # with the span of its source in the JSON
         for number, source, span in found:
             try:
@@ -53,6 +53,10 @@ class Notebook(Origin):
                     written[:start] + json_text.with_source(written[start:end], source, ascii_only) + written[end:]
                 )
         return written.encode(self.encoding)
+
+    @cached_property
+    def needs_python_2(self) -> bool:
+        return self._had_python_2_kernel or any(cell.origin.needs_python_2 for cell in self.cells)
 
     def cell_starts(self, text: str) -> list[int]:
         return [number for number, line in enumerate(split_lines(text), 1) if line == BOUNDARY]

@@ -6,8 +6,9 @@ from collections import Counter
 
 from ..syntax import parse
 
-# Print statements that Python 3 parses as something else: `print`, `print >>f, x` and `print("%d") % x`.
-_DOUBTFUL_PRINT = re.compile(r"\bprint(?:[ \t]*(?:$|\r|>>|[#;\[-])|\b.*\)[ \t]*[%.,+*])", re.MULTILINE)
+# Print statements that Python 3 parses as something else: `print >>f, x` and `print("%d") % x`.
+# A bare `print` and `print(x),` are harmless there, and are left over in many Python 3 programs.
+_DOUBTFUL_PRINT = re.compile(r"\bprint(?:[ \t]*(?:>>|[\[-])|\b.*\)[ \t]*[%.,+*])")
 
 
 def has_print_statement(text: str, tree: ast.Module) -> bool:
@@ -16,11 +17,13 @@ def has_print_statement(text: str, tree: ast.Module) -> bool:
     for statement in ast.walk(tree):
         if isinstance(statement, ast.Expr):
             node: ast.AST | None = statement.value
-            is_call = isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+            if isinstance(node, ast.Tuple) and len(node.elts) == 1:
+                node = node.elts[0]
+            is_harmless = isinstance(node, ast.Name) or isinstance(getattr(node, "func", None), ast.Name)
             while isinstance(node, ast.BinOp | ast.Tuple | ast.Call | ast.Attribute | ast.Subscript):
-                node = next(ast.iter_child_nodes(node))
+                node = next(ast.iter_child_nodes(node), None)
             starts_it = getattr(node, "col_offset", None) == statement.col_offset
-            if not is_call and starts_it and getattr(node, "id", "") == "print":
+            if not is_harmless and starts_it and getattr(node, "id", "") == "print":
                 return True
     return False
 
@@ -34,20 +37,14 @@ def converted(text: str) -> str | None:
     result = fixers.fixed(text.replace(newline, "\n"))
     if result is None or result.count("#") < text.count("#"):  # a fixer dropped a comment
         return None
-    if not _parses(result):
+    if not parses(result):
         result = fixers.with_tabs_expanded(result)
-    return result.replace("\n", newline) if _parses(result) else None
+    return result.replace("\n", newline) if parses(result) else None
 
 
-def _parses(text: str) -> bool:
+def parses(text: str) -> bool:
     try:
         parse(text, "<python 2>")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
-
-
-def is_print_call(text: str, tree: ast.Module) -> bool:
-    """Whether the text calls `print` as Python 3 does, with no `__future__` import to say why."""
-    calls = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
-    return "print_function" not in text and any(getattr(callee, "id", "") == "print" for callee in calls)

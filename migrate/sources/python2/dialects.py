@@ -7,26 +7,28 @@ from pathlib import Path
 from ..origin import Dialect
 from ..source import Source
 from . import signs
-from .conversion import is_print_call
 from .links import Link, links
 
 
 def classify(sources: Sequence[Source]) -> None:
     """Set the `dialect` of each source."""
-    certain = {source for source in sources if source.origin.converted_lines or source.origin.had_python_2_kernel}
-    suspects = {source for source in sources if signs.has_old_names(source)}
+    certain = {source for source in sources if source.origin.needs_python_2}
+    suspects = {source for source in sources if source.origin.converted_lines or signs.has_old_names(source)}
     if not certain and not suspects:
         return
     possible = {source for source in sources if not signs.needs_python_3(source)}
     graph = links(sources)
     certain &= possible
     _spread(certain, possible, lambda: {link.importer for link in graph if link.always and link.imported in certain})
-    _spread(certain, possible, lambda: _imported_only_by(certain, graph))
+    # `print(a, b)` showed a tuple on Python 2, so whoever wrote it more likely ran Python 3.
+    likely = {s for s in possible if s in suspects or all(len(call.args) < 2 for call in signs.print_calls(s))}
+    _spread(certain, likely, lambda: _imported_only_by(certain, graph))
     outvoted = _in_python_2_folders(sources, certain, possible)
     imported = {link.imported for link in graph}
-    certain |= {s for s in outvoted - imported if s in suspects or not is_print_call(s.text, s.tree)}
-    _spread(certain, possible, lambda: _imported_only_by(certain, graph))
+    certain |= {s for s in outvoted - imported if s in suspects or not signs.print_calls(s)}
+    _spread(certain, likely, lambda: _imported_only_by(certain, graph))
     either = (certain | suspects | outvoted) & possible
+    either |= {link.importer for link in graph if link.always and link.imported in suspects & possible} & likely
     _spread(either, possible, lambda: {link.imported for link in graph if link.importer in either})
     for source in either:
         source.dialect = Dialect.PYTHON_2 if source in certain else Dialect.EITHER

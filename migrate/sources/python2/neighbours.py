@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..source import LARGEST_FILE, Source, Unreadable
@@ -23,22 +23,32 @@ _HINT = re.compile(
 )
 
 
-def read_if_hinted(root: Path, known: Iterable[Source]) -> list[Source]:
-    """The Python files under `root` beside those `known`; none if nothing in any of them hints at Python 2."""
-    return survey(root, list(known))[1]
-
-
-def survey(root: Path, known: list[Source]) -> tuple[set[Path], list[Source]]:
-    """All that were found, and those that were read."""
+def read_if_hinted(root: Path, known: Sequence[Source]) -> list[Source]:
+    """The other Python files under `root`; none unless these, or files that are close to them, hint at Python 2."""
     paths = set(_python_files(root)) - {source.path for source in known}
-    is_shown = any(s.origin.converted_lines or s.origin.had_python_2_kernel for s in known)
-    if not paths or not (is_shown or any(map(_HINT.search, [*(s.data for s in known), *map(_content, paths)]))):
-        return paths, []
+    if not paths or any(s.origin.needs_python_2 or _HINT.search(s.data) for s in known):
+        return _read(paths)
+    above = {folder for source in known for folder in source.path.parents}
+    names = {path.stem for source in known for path in (source.path, source.path.parent)}
+    any_name = b"|".join(re.escape(os.fsencode(name)) for name in names)
+    imports_one = re.compile(rb"^(?:from|import) .*\b(?:%s)\b" % any_name, re.MULTILINE)
+    texts = ((path, _content(path)) for path in paths)
+    is_hinted = any((path.parent in above or imports_one.search(text)) and _HINT.search(text) for path, text in texts)
+    return _read(paths) if is_hinted else []
+
+
+def survey(root: Path) -> tuple[set[Path], list[Source]]:
+    """The Python files under `root`, and the same parsed if any of them hints at Python 2."""
+    paths = set(_python_files(root))
+    return paths, _read(paths) if any(_HINT.search(_content(path)) for path in paths) else []
+
+
+def _read(paths: Iterable[Path]) -> list[Source]:
     sources = []
     for path in sorted(paths):
         with contextlib.suppress(Unreadable):
             sources.append(Source.read(path))
-    return paths, sources
+    return sources
 
 
 def _content(path: Path) -> bytes:

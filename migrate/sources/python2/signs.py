@@ -88,3 +88,10 @@ def needs_python_3(source: Source) -> bool:
         if (name == "super" and not call.args) or (name == "print" and call.keywords and not has_future):
             return True
     return False
+
+
+def print_calls(source: Source) -> list[ast.Call]:
+    """Those written as Python 3 has them, with no `__future__` import to say why."""
+    if "print_function" in source.text or source.origin.converted_lines:
+        return []
+    return [call for call in source.all(ast.Call) if getattr(call.func, "id", "") == "print"]

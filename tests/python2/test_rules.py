@@ -38,6 +38,11 @@ def test_look_alikes_stay(project, code):
     assert project.read("main.py") == "print('old')\n" + code
 
 
+def test_a_long_octal(project):
+    project.write({"main.py": "print 0755L, 00\n"}).apply()
+    assert project.output("main.py") == "493 0\n"
+
+
 def test_true_division_that_was_asked_for_stays(project):
     project.write({"main.py": "from __future__ import division\nprint 7 / 2\n"}).apply()
     assert project.output("main.py") == "3.5\n"

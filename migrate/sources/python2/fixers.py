@@ -48,6 +48,8 @@ def fixed(text: str) -> str | None:
     for leaf in tree.leaves():
         if leaf.type == token.STRING:
             leaf.value = _string(leaf.value, "unicode_literals" in tree.future_features)
+        elif leaf.type == token.NUMBER and re.fullmatch("0+[1-7][0-7]*", leaf.value):  # what is left of 0755L
+            leaf.value = "0o" + leaf.value[1:]
     return str(tree).removesuffix("\n")
 
 

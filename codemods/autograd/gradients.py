@@ -137,8 +137,12 @@ def copy(code: Code, call: CallSite) -> Answer:
     if not call.is_from("torch") or call.receiver is None or not learns(code, call):
         return None
     message = "torch.tensor kept the graph of its argument, and detaches it today"
-    if call.args or call.node.keywords or not code.of(call.receiver).all(lambda value: value.is_tensor):
+    moves = {keyword.arg or "": keyword.value for keyword in call.node.keywords}
+    if call.args or moves.keys() - {"dtype", "device"} or not code.of(call.receiver).all(lambda value: value.is_tensor):
         return review(call.node, f"{message}; use clone() and to()")
+    if moves:
+        template = "{x}.to(" + "".join(f"{name}={{{name}}}, " for name in moves) + "copy=True)"
+        return fixed(call.node, message, code.edit.replace(call.node, template, x=call.receiver, **moves))  # type: ignore[arg-type]
     return fixed(call.node, message, code.edit.replace(call.node, "{x}.clone()", x=call.receiver))
 
 

@@ -63,3 +63,19 @@ def method(code: Code, call: CallSite) -> Answer:
     return (
         review(call.node, MESSAGE, out_of_place) if reused and not rebound else fixed(call.node, MESSAGE, out_of_place)
     )
+
+
+@rule.on(ast.Call)
+def in_place_activation(code: Code, node: ast.Call) -> Answer:
+    call = code.calls[node]
+    part = call.arg(0)
+    if part is None or not (call.layers or call.is_from("torch.nn.functional")) or not is_part(code.of(part)):
+        return None
+    constructors = [origin for origin in call.layers.origins if isinstance(origin, ast.Call)]
+    flags = [k.value for made in (node, *constructors) for k in made.keywords if k.arg == "inplace"]
+    flags += [made.args[-1] for made in (node, *constructors) if made.args and call.name.lower().endswith("elu")]
+    if not any(getattr(flag, "value", None) is True for flag in flags):
+        return None
+    is_plain = not whole_is_read_later(code, part) and not isinstance(code.parent(node), ast.Expr)
+    clone = code.edit.append(part, ".clone()")
+    return fixed(node, MESSAGE, clone) if is_plain else review(node, MESSAGE, clone)

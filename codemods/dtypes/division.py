@@ -28,6 +28,13 @@ floor_division = Rule(
     releases=ONLY_0_4,
 )
 
+HELPER = '''
+def divide_by_dtype(a, b):
+    """a / b as in PyTorch 0.4, which truncated if a was an integer tensor."""
+    if {torch}.is_tensor(a) and not a.is_floating_point():
+        return a.div(int(b) if isinstance(b, float) else b, rounding_mode="trunc")
+    return a / b
+'''
 TRUNC = "rounding_mode='trunc'"
 
 
@@ -59,6 +66,8 @@ def divide(code: Code, node: ast.AST) -> Answer:
     found = operation(code, node)
     if found is None or found.name != "div" or (found.call and found.call.keyword("rounding_mode")):
         return None
+    if getattr(code.scope(node), "name", "") == "divide_by_dtype":
+        return None
     tensor, other = (found.a, found.b) if found.a.any(lambda value: value.is_tensor) else (found.b, found.a)
     if not tensor.any(lambda value: value.is_integer_tensor) or (code.is_0_3 and tensor.any(lambda v: v.is_number)):
         return None
@@ -66,6 +75,11 @@ def divide(code: Code, node: ast.AST) -> Answer:
         return None
     proven = is_whole(tensor) and (tensor is found.a or not other.any(lambda value: value.is_unknown))
     message = "dividing an integer tensor truncated, and gives floats today"
+    if not proven and isinstance(node, ast.BinOp) and tensor is found.a and code.relied(node, integer_division.name):
+        edit = code.edit.replace(node, "divide_by_dtype({a}, {b})", helper=HELPER, a=found.left, b=found.right)
+        return fixed(
+            node, f"{message}; the run saw other things here too. A truncated mean was a bug, which is kept", edit
+        )
     if tensor.all(lambda value: value.is_zero_dim) and proven:
         message += "; if this is an accuracy or a mean, the old result was a bug, which is kept"
     if found.call is None and never_negative(found):

@@ -54,6 +54,10 @@ def cast(code: Code, tensor: Fact, scalar: ast.expr) -> Answer:
         return None
     if tensor.any(lambda value: value.dtype is DType.FLOAT):
         return None  # the float was written for these
+    is_dimensioned = tensor.all(lambda value: value.is_integer_tensor and bool(value.shape))
+    if not code.is_0_3 and is_dimensioned and known.all(lambda v: v.is_zero_dim and v.dtype is DType.FLOAT):
+        message = "a 0-dim tensor counted as a number, and was truncated to fit the integer tensor"
+        return review(scalar, message, code.edit.append(scalar, ".long()"))
     if not known.all(lambda value: value.is_number) or not known.any(lambda value: value.dtype is DType.FLOAT):
         return None
     message = "this float was truncated to fit the integer tensor"

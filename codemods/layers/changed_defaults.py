@@ -111,3 +111,14 @@ def average_pool(code: Code, call: CallSite) -> Answer:
     return write_out(
         code, call, 5, "count_include_pad=False", "the padding was left out of this average, and counts today"
     )
+
+
+@align_corners.on_call("partial")
+def partial(code: Code, call: CallSite) -> Answer:
+    function = code.facts.name(call.args[0]) if call.library == "functools.partial" and call.args else None
+    is_linear = code.is_0_3 and "linear" in str(code.of(call.arg(None, "mode")).const)
+    if function == f"{FUNCTIONAL}.grid_sample" or (
+        is_linear and function in (f"{FUNCTIONAL}.upsample", "torch.nn.Upsample")
+    ):
+        return write_out(code, call, None, "align_corners=True", "this aligned the corners, and no longer does")
+    return None

@@ -1,3 +1,5 @@
+import ast
+
 from codemods.fitting import is_fitted, known_shapes, reshaped
 from codemods.losses.calls import is_applied, reduction
 from migrate.facts import Mark, shapes
@@ -40,6 +42,8 @@ def elementwise(code: Code, call: CallSite) -> Answer:
     all_known = all(known.all(lambda value: value.shape is not None) for known in (inputs, targets))
     if not misfits and all_known and inputs.one.is_zero_dim == targets.one.is_zero_dim:
         return None
+    if not misfits and code.call(target, "unsqueeze", "squeeze", "reshape"):
+        return None
     if not misfits and any(len(shape) > 2 and 1 not in shape for shape in known_shapes(inputs) + known_shapes(targets)):
         return None  # an image or a sequence, which nothing of another shape is likely to match
     if misfits:
@@ -51,9 +55,20 @@ def elementwise(code: Code, call: CallSite) -> Answer:
     if edit := reshaped(code, target, given, inputs):
         return fixed(call.node, message, edit)
     if is_pure(target) and reduction(code, call) in ("mean", "sum"):
-        return fixed(call.node, message, code.edit.append(given, ".reshape_as({target})", target=target))
+        return fixed(
+            call.node, message, code.edit.append(given, ".reshape_as({target})", target=shape_giver(code, target))
+        )
     is_column = any(shape[1:] == (1,) for shape in known_shapes(inputs) + known_shapes(targets))
     return review(call.node, f"{message}. Give them the same shape") if misfits or is_column else None
+
+
+def shape_giver(code: Code, node: ast.expr) -> ast.expr:
+    """Without the wrappers and casts that keep its shape."""
+    while (call := code.call(node, "Variable", "float", "double", "detach")) and (
+        inner := call.receiver or call.arg(0)
+    ):
+        node = inner
+    return node
 
 
 @rule.on_call("margin_ranking_loss", "MarginRankingLoss")

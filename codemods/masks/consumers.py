@@ -40,8 +40,19 @@ def must_be_bool(code: Code, node: ast.expr) -> bool:
     )
 
 
-def is_used_as_tensor(code: Code, node: ast.expr) -> bool:
-    return any(must_be_bool(code, place) or code.call_on(place, *TORCH_ONLY) for place in uses(code, node))
+def is_used_as_tensor(code: Code, node: ast.expr, steps: int = 0) -> bool:
+    """Whether it, or something computed from it and from numbers, meets what only a tensor can."""
+    for place in uses(code, node):
+        parent = code.parent(place)
+        if must_be_bool(code, place) or code.call_on(place, *TORCH_ONLY):
+            return True
+        if isinstance(parent, ast.Compare | ast.BinOp) and steps < 3:
+            others = [side for side in ast.iter_child_nodes(parent) if isinstance(side, ast.expr) and side is not place]
+            if all(code.of(side).all(lambda v: v.is_number) for side in others) and is_used_as_tensor(
+                code, parent, steps + 1
+            ):
+                return True
+    return False
 
 
 def only_truth_matters(code: Code, node: ast.expr, steps: int = 0) -> bool:

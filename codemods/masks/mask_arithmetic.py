@@ -5,7 +5,7 @@ from codemods.rebinding import rebind
 from migrate.facts import Fact
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if, review
 from migrate.rewrite.operation import NODES, Operation, operation
-from migrate.rewrite.usage import assigned_value, uses
+from migrate.rewrite.usage import assigned_value, definition, uses
 
 rule = Rule(
     "mask-arithmetic",
@@ -68,7 +68,26 @@ def arithmetic(code: Code, node: ast.AST) -> Answer:
         and (edit := rebind(code, node, ".byte()"))
     ):
         return fixed_if(proven, node, MESSAGE, edit, *(code.edit.append(side, ".byte()") for side in sides[1:]))
-    return review(node, f"{MESSAGE}; it is changed in place, so add .byte() where it is made")
+    return where_it_is_made(code, node, found.left, f"{MESSAGE}; it is changed in place")
+
+
+@rule.on(ast.BinOp)
+def sum_of_comparisons(code: Code, node: ast.BinOp) -> Answer:
+    """Comparisons of unknowns are masks if what comes of them is used as a tensor."""
+    sides = [code.of(node.left), code.of(node.right)]
+    if not isinstance(node.op, ast.Add) or not all(
+        side.all(lambda v: v.is_unknown and may_be_mask(v)) for side in sides
+    ):
+        return None
+    counts = is_used_as_tensor(code, node) and not only_truth_matters(code, node)
+    return fixed(node, MESSAGE, code.edit.append(node.left, ".byte()")) if counts else None
+
+
+def where_it_is_made(code: Code, node: ast.AST, mask: ast.expr, message: str) -> Answer:
+    made = definition(code, mask)
+    if isinstance(made, ast.Compare | ast.Call | ast.BinOp) and is_mask(code.of(made)):
+        return fixed(node, message, code.edit.append(made, ".byte()"))
+    return review(node, f"{message}, so add .byte() where it is made")
 
 
 def needing_bytes(code: Code, found: Operation) -> list[ast.expr]:
@@ -79,7 +98,9 @@ def needing_bytes(code: Code, found: Operation) -> list[ast.expr]:
     if other.all(lambda value: value.is_number):
         starts_a_total = found.name == "add" and (other.const == 0 or (found.in_place and found.left not in masks))
         return [] if starts_a_total else masks
-    if found.name == "mul" or (len(masks) == 1 and not other.any(may_be_mask)):
+    if found.name == "mul" or (
+        len(masks) == 1 and not other.any(lambda value: may_be_mask(value) or value.dtype is None)
+    ):
         return []
     result = found.left if isinstance(found.node, ast.AugAssign) else found.node
     return [] if isinstance(found.node, ast.expr) and only_truth_matters(code, result) else masks[:1]  # type: ignore[arg-type]
@@ -109,4 +130,4 @@ def stored_number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
         return None
     if value is None or code.of(value).const in (None, 0, 1) or not has_mask(code.of(mask)):
         return None
-    return review(node, f"{MESSAGE}, so it cannot hold {code.text(value)}; add .byte() where it is made")
+    return where_it_is_made(code, node, mask, f"{MESSAGE}; it must hold {code.text(value)}")

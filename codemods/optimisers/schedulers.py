@@ -154,3 +154,24 @@ def current_rate(code: Code, call: CallSite) -> Answer:
         if known.any(lambda v: v.is_unknown)
         else None
     )
+
+
+@scheduler_order.on_call("step")
+def step_of_unknown(code: Code, call: CallSite) -> Answer:
+    if not code.relied(call.node, scheduler_order.name) or code.of(call.receiver).any(is_scheduler):
+        return None
+    return review(call.node, f"{EARLY}; pass each step() its epoch, counted from 0")
+
+
+@scheduler_order.on_call("getattr")
+def chosen_by_name(code: Code, call: CallSite) -> Answer:
+    """`getattr(lr_scheduler, options.schedule)`: which schedule it is decides the cure."""
+    package, name = code.of(call.arg(0)).one, code.of(call.arg(1)).one
+    if package.const != PACKAGE or name.const in (*BY_EPOCH, "ReduceLROnPlateau"):
+        return None
+    unplaced = [
+        (where, step) for where, step in code.project.calls("step") if not step.args and not step.arg(0, "epoch")
+    ]
+    if not any(where.of(step.receiver).any(lambda value: value.is_unknown) for where, step in unplaced):
+        return None
+    return review(call.node, f"{EARLY}; pass each step() of this scheduler its epoch, counted from 0")

@@ -55,6 +55,15 @@ def number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
     elif result.any(lambda value: value.was_number or value.is_tensor):
         if any(is_key(code, place) for place in places) and not source.any(lambda value: value.has(Mark.VARIABLE)):
             return fixed(node, f"{what} is used as a key; it was a number, and a tensor hashes by identity", item)
+        # The truth of a tensor with elements raised in 0.3.
+        tested = (code.parent(place) for place in places if isinstance(code.parent(place), ast.Compare))
+        is_number = any(
+            is_condition(code, test) and not isinstance(getattr(test, "ops", [0])[0], ast.Is | ast.IsNot)
+            for test in tested
+        )
+        is_kept = places != [node] and source.all(lambda value: value.has(Mark.PLAIN))
+        if is_number and is_kept and not feeds_backward(code, code.statement(node)):
+            return fixed(node, f"{what} was a Python number, and is a 0-dim tensor today", item)
         if result.any(lambda value: value.was_number) and any(needs_a_number(code, place) for place in places):
             return review(node, f"{what} was a Python number if it came from a Tensor, not a Variable", item)
     return None

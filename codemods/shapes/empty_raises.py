@@ -41,13 +41,20 @@ def seen_to_raise(code: Code, node: ast.Subscript | ast.Call) -> Answer:
         return None
     blocks = [parent for parent in code.ancestors(node) if isinstance(parent, ast.Try)] or around_callers(code, node)
     caught = {name for block in blocks for handler in block.handlers for name in names_caught(handler)}
+    if not caught & (CATCH_ALL | FROM_TORCH):
+        return None
     call = code.call(node)
-    operand = call.receiver if call else getattr(node, "value", None)
-    slices_to_nothing = isinstance(node, ast.Subscript) and needs_second_dimension(code, node.value) is None
-    if operand is None or not caught & (CATCH_ALL | FROM_TORCH):
+    operands = (
+        [node.value, *index_parts(node)] if isinstance(node, ast.Subscript) else [call and call.receiver, *node.args]
+    )
+    seen_empty = (part for part in operands if part and code.of(part).any(lambda value: value.has(Mark.SELECTED)))
+    is_slice = isinstance(node, ast.Subscript) and any(
+        getattr(part, "lower", None) or getattr(part, "upper", None) for part in index_parts(node)
+    )
+    empty = node if is_slice and code.is_0_3 else next(seen_empty, None)
+    if empty is None:
         return None
     error = "" if caught & {*CATCH_ALL, "IndexError"} else f", {min(caught & FROM_TORCH)}"
-    empty = node if slices_to_nothing else operand
     return fixed(empty, MESSAGE, code.edit.wrap(empty, f"raise_if_empty({{it}}{error})", HELPER))
 
 

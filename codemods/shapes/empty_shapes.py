@@ -9,7 +9,7 @@ empty_cat = Rule(
     "Leave empty tensors out of cat",
     why="`cat` skipped every empty tensor. Today an empty selection keeps its other sizes, and they must match.",
     before="joined = torch.cat([(torch.rand(3) > 2).nonzero(), torch.LongTensor([[7, 8]])])",
-    after="joined = torch.cat([part for part in [(torch.rand(3) > 2).nonzero(), torch.LongTensor([[7, 8]])] if part.numel()])",
+    after="joined = torch.cat(without_empty([(torch.rand(3) > 2).nonzero(), torch.LongTensor([[7, 8]])]))",
 )
 
 zero_size = Rule(
@@ -20,11 +20,22 @@ zero_size = Rule(
     releases=ONLY_0_3,
 )
 
+HELPER = '''
+def without_empty(parts):
+    """The parts that torch.cat looked at before PyTorch 1.0."""
+    return [part for part in parts if part.numel()] or parts[:1]
+'''
+
 
 @empty_cat.on_call("cat")
 def cat(code: Code, call: CallSite) -> Answer:
-    listed = definition(code, call.receiver) if call.is_from("torch") and call.receiver else None
-    if call.receiver is None or not isinstance(listed, ast.List | ast.Tuple):
+    if not call.is_from("torch") or call.receiver is None:
+        return None
+    message = "these parts fit together only if the empty ones are skipped"
+    if code.relied(call.node, empty_cat.name):
+        return fixed(call.node, message, code.edit.wrap(call.receiver, "without_empty({it})", HELPER))
+    listed = definition(code, call.receiver)
+    if not isinstance(listed, ast.List | ast.Tuple):
         return None
     dim = code.of(call.arg(0, "dim")).const if call.arg(0, "dim") else 0
     parts = [code.of(part).one for part in listed.elts]
@@ -34,8 +45,7 @@ def cat(code: Code, call: CallSite) -> Answer:
     )
     if not sizes_differ or not any(part.has(Mark.SELECTED) for part in parts):
         return None
-    edit = code.edit.wrap(call.receiver, "[part for part in {it} if part.numel()]")
-    return fixed(call.node, "these parts fit together only if the empty ones are skipped", edit)
+    return fixed(call.node, message, code.edit.wrap(call.receiver, "without_empty({it})", HELPER))
 
 
 @zero_size.on_call(

@@ -59,22 +59,27 @@ def old_rank(code: Code, measure: ast.expr, tensor: ast.expr) -> Answer:
 
 @rule.on(ast.Call, ast.Attribute, ast.Name)
 def truth(code: Code, node: ast.expr) -> Answer:
-    if not code.is_0_3:
-        return None
     if isinstance(node, ast.Name):
+        if not code.is_0_3:
+            return None
         selection = code.of(node).all(lambda value: value.is_tensor and value.has(Mark.SELECTED) and not value.selects)
         return by_count(code, node, node, bool) if selection and is_condition(code, node) else None
     tensor = sized(code, node)
     if tensor is None:
         return None
     match code.parent(node):
-        case ast.Compare(left, [ast.Eq() | ast.NotEq() as op], [other]) as test if left is node and is_no_size(other):
-            return by_count(code, test, tensor, lambda n: COMPARE[type(op)](n, 0))
-    return by_count(code, node, tensor, bool) if is_condition(code, node) else None
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() as op], [other]) as test if left is node and is_empty_size(
+            code, other
+        ):
+            template = "{x}.numel() == 0" if isinstance(op, ast.Eq) else "{x}.numel() > 0"
+            return fixed(test, MESSAGE, code.edit.replace(test, template, x=tensor))
+    return by_count(code, node, tensor, bool) if code.is_0_3 and is_condition(code, node) else None
 
 
-def is_no_size(node: ast.expr) -> bool:
-    return ast.unparse(node).rpartition(".")[2] in ("()", "Size()", "Size([])", "Size(())")
+def is_empty_size(code: Code, node: ast.expr) -> bool:
+    """The size that every empty tensor had."""
+    sizes = ("()", "Size()", "Size([])", "Size(())") if code.is_0_3 else ("(0,)", "Size([0])", "Size((0,))")
+    return ast.unparse(node).rpartition(".")[2] in sizes
 
 
 def by_count(

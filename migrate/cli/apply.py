@@ -65,5 +65,7 @@ def verified(migration: Migration, commands: Sequence[str], max_steps: int | Non
         return verification.verify(
             before, after, migration.detection.release, commands, max_steps=max_steps, timeout=timeout
         )
-    except OSError as error:
-        raise UserError(f"could not compare: {error}") from error
+    except UserError:
+        raise
+    except Exception as error:  # a traceback's exit 1 would read as "different"
+        raise UserError(f"could not compare: {type(error).__name__}: {error}") from error

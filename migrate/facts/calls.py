@@ -4,12 +4,13 @@ import ast
 import re
 
 from migrate.facts.heap import Cell, Class, Function, Run
-from migrate.facts.library import layers, objects, tensors
+from migrate.facts.library import data, indexing, layers, objects, python, tensors
 from migrate.facts.library.derive import HISTORY, VOLATILE, as_tensor, combined, zero_dim
 from migrate.facts.program import SUPER, Program, instance
 from migrate.facts.state import Call
 from migrate.facts.values import (
     ANYTHING,
+    COUNT,
     NONE,
     NOTHING,
     UNKNOWN,
@@ -36,6 +37,8 @@ COMMON_METHODS = {
 
 def call_value(program: Program, callee: Value, call: Call) -> Value | Fact:
     if callee.kind is Kind.NAME:
+        if callee.const == data.LOADER:
+            return data.loader(call, _samples(program, call))
         return objects.call_name(callee.const, call)
     if callee.kind is Kind.FUNCTION:
         return invoke(program, callee.ref, call.with_args([*(callee.items or ()), *call.args]))
@@ -46,9 +49,24 @@ def call_value(program: Program, callee: Value, call: Call) -> Value | Fact:
         return _call_instance(program, callee, call)
     if callee.kind is Kind.OBJECT and callee.const.startswith("torch.nn."):
         return _call_layer(program, callee, call)
+    if callee.kind is Kind.OBJECT and callee.const == python.NAMED_TUPLE:
+        return python.named_tuple(callee.ref, call)
     if callee.kind is Kind.OBJECT and callee.const == "torch.dtype":
         return objects.call_name(f"torch.{callee.dtype or 'unknown'}Tensor", call)
     return NOTHING if callee.kind is Kind.NONE else _call_unknown(program, call)
+
+
+def _samples(program: Program, loader: Call) -> Fact:
+    """What the dataset that is given to a DataLoader holds."""
+
+    def sample(dataset: Value) -> Value | Fact:
+        if dataset.kind is Kind.INSTANCE:
+            return call_member(program, dataset, "__getitem__", Call(program, loader.node, [fact(COUNT)])) or UNKNOWN
+        if dataset.const == data.TENSOR_DATASET and dataset.items:
+            return tuple_of(column.map(lambda whole: indexing.element(program, whole)) for column in dataset.items)
+        return program.contents(dataset) if dataset.is_sequence else UNKNOWN
+
+    return loader.arg(0, "dataset").map(sample)
 
 
 def _call_unknown(program: Program, call: Call) -> Value | Fact:

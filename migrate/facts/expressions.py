@@ -225,6 +225,8 @@ class Evaluator:
             callee = target.map(lambda owner: program.attribute(owner, func.attr))
             self.run.note(func, callee)
             result = target.map(lambda receiver: calls.call_method(program, receiver, func.attr, call))
+        elif target.name == "builtins.getattr" and len(args) > 1:
+            callee, result = target, args[1].map(lambda name: self._named_attribute(args, name))
         elif target.name == SUPER:
             callee, result = target, self._super()
         else:
@@ -239,6 +241,11 @@ class Evaluator:
         if isinstance(func, ast.Attribute):
             self._learn_from_method(func, result)
         return result
+
+    def _named_attribute(self, args: list[Fact], name: Value) -> Fact:
+        if name.kind is not Kind.STR or name.const is None:
+            return ANYTHING
+        return join(args[0].map(lambda owner: self.program.attribute(owner, name.const)), *args[2:])
 
     def _super(self) -> Fact:
         function = self.run.function

@@ -70,9 +70,10 @@ def finding_lines(migration: Migration, finding: Finding, written: bool) -> Iter
 def report(migration: Migration, written: bool, every_fix: bool) -> str:
     """What needs a person comes last, where it stays on the screen."""
     lines = [*version_lines(migration), *run_lines(migration)]
-    for status in (Status.FIXED, Status.NOTE, Status.REVIEW)[not every_fix :]:
+    for status in (Status.FIXED, Status.NOTE, Status.REVIEW):
         for finding in migration.findings:
-            if finding.status is status:
+            # An edit that keeps an old bug is worth reading even when the others are only counted.
+            if finding.status is status and (every_fix or status is not Status.FIXED or " a bug" in finding.message):
                 lines += finding_lines(migration, finding, written)
     for problem in migration.problems:
         where = click.style(plain(f"{migration.shown(problem.path)}:{problem.line}:"), bold=True)

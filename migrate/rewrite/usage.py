@@ -16,7 +16,7 @@ def is_pure(node: ast.AST) -> bool:
     for part in ast.walk(node):
         if isinstance(part, ast.Call):
             name = getattr(part.func, "attr", None)
-            if name not in PURE_METHODS and getattr(part.func, "id", None) != "len":
+            if name not in PURE_METHODS and getattr(part.func, "id", None) not in ("len", "Variable"):
                 return False
         elif isinstance(part, ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await):
             return False

@@ -184,3 +184,13 @@ def test_what_is_not_proven_is_offered_and_not_made():
     result = migrated("def first(x):\n    return x.data[0]")
     assert [(finding.status, finding.likely_edit) for finding in result.findings] == [("review", "x.item()")]
     assert "x.data[0]" in result.body
+
+
+def test_a_scheduler_chosen_by_name_is_reported():
+    code = """
+        optimizer = torch.optim.SGD(nn.Linear(1, 1).parameters(), 0.1)
+        scheduler = getattr(torch.optim.lr_scheduler, input())(optimizer, 0.5)
+        scheduler.step({})
+    """
+    assert migrated(code.format("")).rules("review") == {"scheduler-order"}
+    assert not migrated(code.format("0")).findings

@@ -109,3 +109,28 @@ def test_methods_that_only_tensors_have_tell_what_an_unknown_is():
 def test_recursion_ends():
     known = fact("def nest(x, n):\n    return x if n == 0 else (nest(x, n - 1),)\nprobe(nest(torch.zeros(2), 5))")
     assert known.any(lambda value: value.is_tensor)
+
+
+def test_fields_of_a_named_tuple():
+    known = fact("""
+        from collections import namedtuple
+        Step = namedtuple("Step", "state action")
+        probe(Step(torch.zeros(2), action=torch.zeros(3).long()).action)
+    """)
+    assert described(known) == {("tensor", "long", (3,))}
+
+
+def test_getattr_with_a_constant_name():
+    assert described(fact("probe(getattr(torch, 'zeros')(2, 3))")) == {("tensor", "float", (2, 3))}
+
+
+def test_a_loader_stacks_what_its_dataset_gives():
+    known = fact("""
+        class Pairs(torch.utils.data.Dataset):
+            def __getitem__(self, index):
+                return torch.zeros(3), 1
+
+        for inputs, labels in torch.utils.data.DataLoader(Pairs(), batch_size=4):
+            probe(labels)
+    """)
+    assert (known.one.kind, known.one.dtype, len(known.one.shape)) == ("tensor", "long", 1)

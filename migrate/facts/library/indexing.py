@@ -3,6 +3,7 @@
 import ast
 
 from migrate.facts import shapes
+from migrate.facts.heap import Box
 from migrate.facts.library.derive import CONTENT, combined, derived, nested, single, view
 from migrate.facts.state import State
 from migrate.facts.values import (
@@ -53,7 +54,7 @@ def element(state: State, iterable: Value) -> Value | Fact:
         return rows.map(lambda row: row.marked(Mark.SPLIT) if row.is_tensor else row)
     if iterable.kind is Kind.DICT:
         return state.keys(iterable)
-    if iterable.is_sequence or (iterable.kind is Kind.OBJECT and iterable.ref is not None):
+    if iterable.is_sequence or (iterable.kind is Kind.OBJECT and isinstance(iterable.ref, Box)):
         return state.contents(iterable)
     if iterable.kind is Kind.STR:
         return STR

@@ -1,13 +1,12 @@
 """Calls into libraries, sorted out to the module that knows each."""
 
 from migrate.facts import shapes
-from migrate.facts.library import arrays, dtypes, factories, layers, python, tensors
+from migrate.facts.library import arrays, data, dtypes, factories, layers, python, tensors
 from migrate.facts.library.derive import VOLATILE, as_tensor, combined, derived, nested
 from migrate.facts.state import Call, State
-from migrate.facts.values import ANYTHING, FLOAT, NOTHING, UNKNOWN, DType, Fact, Kind, Mark, Value, fact, join, tuple_of
+from migrate.facts.values import ANYTHING, FLOAT, NOTHING, UNKNOWN, DType, Fact, Kind, Mark, Value, fact, join
 
 PASS_THROUGH = ("torch.nn.DataParallel", "torch.nn.DistributedDataParallel", "torch.nn.utils.weight_norm")
-BATCH = Value(Kind.UNKNOWN, marks=Mark.PLAIN)
 
 
 def call_name(name: str, call: Call) -> Value | Fact:
@@ -20,7 +19,7 @@ def call_name(name: str, call: Call) -> Value | Fact:
     if name == "torch.autograd.Variable":
         return factories.wrap(call)
     if name == "torch.nn.Parameter":
-        return call.arg(0, "data").map(lambda data: layers.PARAMETER._replace(shape=data.shape, dtype=data.dtype))
+        return call.arg(0, "data").map(lambda given: layers.PARAMETER._replace(shape=given.shape, dtype=given.dtype))
     if name in PASS_THROUGH or package == "torch.nn.init":
         return call.arg(0, "module")
     if package == "torch.nn.functional":
@@ -33,12 +32,8 @@ def call_name(name: str, call: Call) -> Value | Fact:
         return FLOAT.marked(Mark.SCALAR)
     if name == "torch.autograd.grad":
         return call.state.collection(call.node, Value(Kind.TENSOR, DType.FLOAT, marks=Mark.VARIABLE), Kind.TUPLE)
-    if name == "torch.utils.data.TensorDataset":
+    if name == data.TENSOR_DATASET:
         return Value(Kind.OBJECT, const=name, items=tuple(call.args) or None)
-    if name == "torch.utils.data.DataLoader":
-        rows = call.arg(0, "dataset").one.items if "collate_fn" not in call.keywords else None
-        batch = BATCH if rows is None else tuple_of(column.map(_batch_of) for column in rows)
-        return Value(Kind.OBJECT, const=name, ref=call.state.collection(call.node, batch).ref)
     if package.startswith(("torch.optim", "torch.distributions")) and last[0].isupper():
         first = call.args[0] if call.args else next(iter(call.keywords.values()), ANYTHING)
         items = (first,) if package == "torch.distributions" else None
@@ -46,10 +41,6 @@ def call_name(name: str, call: Call) -> Value | Fact:
     if package == "torch" or (package == "torch.cuda" and last.endswith("Tensor")):
         return factories.call_function(last, call)
     return UNKNOWN
-
-
-def _batch_of(column: Value) -> Value:
-    return as_tensor(column)._replace(shape=shapes.resized(column.shape, 0, None), marks=Mark.PLAIN)
 
 
 def call_method(name: str, receiver: Value, call: Call) -> Value | Fact:
@@ -143,6 +134,8 @@ def attribute(state: State, owner: Value, name: str) -> Value | Fact:
         return (state.read(state.options[name]) if name in state.options else NOTHING) or ANYTHING
     if owner.kind is Kind.OBJECT and owner.const.startswith("torch.nn."):
         return layers.attribute(owner, name)
+    if owner.kind is Kind.TUPLE and owner.items and name in (owner.const or ()):
+        return owner.items[owner.const.index(name)]
     if name == "data":
         return Value(Kind.UNKNOWN, owner.dtype, marks=Mark.PLAIN)
     if name in ("grad", "shape"):

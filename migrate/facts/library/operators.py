@@ -30,6 +30,7 @@ NAMES: dict[type[ast.AST], str] = {
     ast.BitXor: "xor", ast.LShift: "lshift", ast.RShift: "rshift",
     ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge",
 }  # fmt: skip
+LONGEST_NAME = 40  # strings are followed only as far as they can name an attribute
 COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
 LOGICAL = frozenset({"and", "or", "xor", "mul", "max", "min"})  # two masks give a mask
 FOLDED: dict[str, Callable[[Any, Any], Any]] = {
@@ -45,7 +46,8 @@ def binary(state: State, node: ast.AST, name: str, left: Fact, right: Fact) -> F
 def pair(state: State, node: ast.AST, name: str, left: Value, right: Value) -> Value | Fact:
     kinds = left.kind, right.kind
     if Kind.STR in kinds and name not in COMPARISONS:
-        return STR
+        is_known = name == "add" and isinstance(left.const, str) and isinstance(right.const, str)
+        return constant(left.const + right.const) if is_known and len(left.const) < LONGEST_NAME else STR
     if Kind.NONE in kinds:
         return BOOL if name in ("eq", "ne") else NOTHING
     if Kind.TENSOR in kinds:

@@ -28,6 +28,7 @@ from migrate.facts.values import (
 from migrate.sources.origin import Dialect
 
 OPTIONS = "argparse.Namespace"
+NAMED_TUPLE = "collections.namedtuple"
 RESULTS = {
     "builtins.str": STR, "builtins.repr": STR, "builtins.bool": BOOL, "builtins.isinstance": BOOL,
     "builtins.hasattr": BOOL, "builtins.any": BOOL, "builtins.all": BOOL, "builtins.print": NONE, "time.time": FLOAT,
@@ -83,11 +84,29 @@ def call_function(name: str, call: Call) -> Value | Fact:
         return _mapping(name, call)
     if name == "builtins.type" and len(call.args) == 1:
         return first.map(_type_of)
+    if name == NAMED_TUPLE:
+        return _named_tuple_class(call)
     if name == "argparse.Namespace":
         for option, value in call.keywords.items():
             state.write(state.options.setdefault(option, Cell()), value)
         return Value(Kind.OBJECT, const=OPTIONS)
     return UNKNOWN
+
+
+def _named_tuple_class(call: Call) -> Value:
+    fields = call.arg(1, "field_names").one
+    listed = call.state.items(fields) if fields.is_sequence else None
+    names = (
+        fields.const.replace(",", " ").split()
+        if isinstance(fields.const, str)
+        else [name.const for name in listed or ()]
+    )
+    return Value(Kind.OBJECT, const=NAMED_TUPLE, ref=tuple(names)) if names and None not in names else UNKNOWN
+
+
+def named_tuple(fields: tuple[str, ...], call: Call) -> Value:
+    """A tuple whose `const` holds the names of its fields."""
+    return tuple_of(call.get(position, name) or ANYTHING for position, name in enumerate(fields))._replace(const=fields)
 
 
 def _length(call: Call, sized: Value) -> Value:

@@ -192,7 +192,7 @@ def _to(_: str, tensor: Value, call: Call) -> Value:
 @method("clone neg round floor ceil trunc frac sign tril triu flip renorm bernoulli remainder_ masked_fill lerp")
 @method("masked_scatter scatter scatter_add index_add index_copy index_fill addcmul addcdiv cross")
 def _same(name: str, tensor: Value, _: Call) -> Value:
-    return elementwise(tensor, keep=CONTENT | Mark.FRESH if name == "clone" else 0)
+    return elementwise(tensor, keep=CONTENT | Mark.FRESH | Mark.STATE if name == "clone" else 0)
 
 
 @method("abs relu")
@@ -204,7 +204,7 @@ def _magnitude(_: str, tensor: Value, __: Call) -> Value:
 def _clamp(_: str, tensor: Value, call: Call) -> Value:
     floor = call.get(0, "min")
     positive = tensor.has(Mark.NON_NEGATIVE) if floor is None else floor.all(lambda low: low.has(Mark.NON_NEGATIVE))
-    return elementwise(tensor, add=Mark.NON_NEGATIVE if positive else 0)
+    return elementwise(tensor, DType.BYTE if tensor.is_mask else None, add=Mark.NON_NEGATIVE if positive else 0)
 
 
 @method("exp expm1 log log1p log2 log10 sqrt rsqrt sin cos tan asin acos atan sinh cosh tanh sigmoid erf erfinv")

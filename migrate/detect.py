@@ -13,7 +13,7 @@ from migrate.sources.syntax import ASYNC_STAND_IN
 
 LARGEST_DOCUMENT = 2**20
 REQUIREMENTS = ("*requirements*.txt", "requirements/*.txt", "setup.py", "setup.cfg", "pyproject.toml", "Pipfile",
-                "*environment*.y*ml", "Dockerfile*")  # fmt: skip
+                "*environment*.y*ml", "conda*.txt", "Dockerfile*")  # fmt: skip
 MENTION = re.compile(
     r"(?<![\w.-])(?:py)?torch(?:\]\([^)\s]*\)|[\s*_`'\":=(\[-]|version)*(?P<bound>>=?|~=|≥)?[\s=*_`'\"]*v?"
     r"(?P<version>[012]\.\d+(?:\.\d+)?)(?P<later>\+(?!c)| or (?:later|higher|newer|above))?",

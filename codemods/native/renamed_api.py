@@ -63,7 +63,7 @@ def accessor(code: NativeCode, call: Call) -> Answer:
 
 @rule.on_call("data")
 def data(code: NativeCode, call: Call) -> Answer:
-    if code.release and call.template and not call.args and is_tensor_method(code, call.receiver, "data"):
+    if call.template and not call.args and is_tensor_method(code, call.receiver, "data"):
         return fixed(call.name_node, "data<T>() is now data_ptr<T>()", code.edit.replace(call.name_node, "data_ptr"))
     return None
 

@@ -19,6 +19,7 @@ def report(command):
         ({"requirements.txt": "torch>=0.4.0\n"}, "0.4.1"),
         ({"requirements.txt": "http://example.org/whl/torch-0.3.0.post4-cp36-cp36m-linux_x86_64.whl\n"}, "0.3.1"),
         ({"environment.yml": "dependencies:\n  - pytorch=0.4.1=py36\n"}, "0.4.1"),
+        ({"conda-list.txt": "numpy=1.14.3=py36\npytorch=0.4.0=py36_0\n"}, "0.4.0"),
         ({"README.md": "Needs [PyTorch](https://pytorch.org) v0.3\n"}, "0.3.1"),
         ({"README.md": "PyTorch 0.3 users: see the old branch\n", "requirements.txt": "torch==0.4.1\n"}, "0.4.1"),
         ({"a.py": IDIOMS_0_3}, "0.3.1"),

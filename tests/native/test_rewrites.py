@@ -4,6 +4,7 @@ import pytest
 
 # What does not compile or is broken today, and so is rewritten even with no sign of an old version.
 BROKEN = [
+    ("g(t.data<float>(), q->template data<T>());", "g(t.data_ptr<float>(), q->template data_ptr<T>());"),
     ('AT_DISPATCH_ALL_TYPES(t.type(), "f", [&] {});', 'AT_DISPATCH_ALL_TYPES(t.scalar_type(), "f", [&] {});'),
     (
         'auto& k = t.type(); AT_DISPATCH_ALL_TYPES(k, "f", g);',
@@ -73,7 +74,6 @@ BROKEN = [
 ]
 
 DEPRECATED = [
-    ("g(t.data<float>(), q->template data<T>());", "g(t.data_ptr<float>(), q->template data_ptr<T>());"),
     ("t.type().is_cuda();", "t.is_cuda();"),
     ("t.type().scalarType();", "t.scalar_type();"),
     ("g(t.type() == u.type());", "g(t.options().type_equal(u.options()));"),

@@ -1,7 +1,7 @@
 import ast
 
 from migrate.facts import DType, Fact
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed_if
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed_if, review
 from migrate.rewrite.operation import NODES, operation
 
 rule = Rule(

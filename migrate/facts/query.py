@@ -31,8 +31,8 @@ class Facts:
         self._known = unreached | self._known  # code that no known call reaches is still migrated
         self._observed = observed
         for node in observed.values:
-            known = self._known.get(node, NOTHING)
-            self._known[node] = join(known, observed.unexplained(state, node, known))
+            inferred = self._known.get(node, NOTHING)
+            self._known[node] = join(inferred, observed.unexplained(state, node, inferred))
 
     def ran(self, node: ast.AST) -> bool:
         """Whether a traced run reached this operation."""

@@ -47,7 +47,9 @@ def version_lines(migration: Migration) -> Iterator[str]:
             else "The PyTorch version is unclear:"
         )
         for found in detection.evidence:
-            yield plain(f"  {migration.shown(found.path)}:{line_of(found.cell, found.line)}: {found.text} ({found.sign})")
+            yield plain(
+                f"  {migration.shown(found.path)}:{line_of(found.cell, found.line)}: {found.text} ({found.sign})"
+            )
 
 
 def run_lines(migration: Migration) -> Iterator[str]:

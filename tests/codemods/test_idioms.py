@@ -194,3 +194,8 @@ def test_a_scheduler_chosen_by_name_is_reported():
     """
     assert migrated(code.format("")).rules("review") == {"scheduler-order"}
     assert not migrated(code.format("0")).findings
+
+
+def test_a_float_scalar_tensor_times_integers_is_reported():
+    result = migrated("y = torch.ones(3).long() * torch.tensor(2.5)", "0.4")
+    assert result.rules("review") == {"scalar-cast"}

@@ -135,7 +135,8 @@ def attribute(state: State, owner: Value, name: str) -> Value | Fact:
     if owner.kind is Kind.OBJECT and owner.const.startswith("torch.nn."):
         return layers.attribute(owner, name)
     if owner.kind is Kind.TUPLE and owner.items and name in (owner.const or ()):
-        return owner.items[owner.const.index(name)]
+        position: int = owner.const.index(name)
+        return owner.items[position]
     if name == "data":
         return Value(Kind.UNKNOWN, owner.dtype, marks=Mark.PLAIN)
     if name in ("grad", "shape"):

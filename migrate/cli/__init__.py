@@ -1,6 +1,7 @@
 """The click commands: parse arguments, call one function, print."""
 
 import importlib
+import traceback
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from migrate.errors import UserError
 
 # Each command lives in the module of its name and is imported only when needed.
 COMMANDS = ("apply", "check", "run", "verify", "rules", "explain")
+INTERRUPTED = 130
 
 
 class Failure(click.ClickException):
@@ -30,6 +32,16 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except UserError as error:
             raise Failure(str(error)) from error
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        # Python and click would exit with 1, which reads as "there is something to review" or "different".
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+        except OSError as error:
+            raise Failure(str(error)) from error
+        except Exception as error:
+            raise Failure(f"a fault in torch-migrate\n{traceback.format_exc()}") from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

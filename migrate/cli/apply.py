@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from migrate.cli.options import echo, migration_options, planned
-from migrate.errors import UserError
 from migrate.migration import Migration, write
 from migrate.report import text
 from migrate.report.as_json import as_json
@@ -61,11 +60,6 @@ def verified(migration: Migration, commands: Sequence[str], max_steps: int | Non
 
     before = Side(migration.folder, "the old code", {migration.shown(c.path): c.before for c in migration.changes})
     after = Side(migration.folder, "the migrated code", {migration.shown(c.path): c.after for c in migration.changes})
-    try:
-        return verification.verify(
-            before, after, migration.detection.release, commands, max_steps=max_steps, timeout=timeout
-        )
-    except UserError:
-        raise
-    except Exception as error:  # a traceback's exit 1 would read as "different"
-        raise UserError(f"could not compare: {type(error).__name__}: {error}") from error
+    return verification.verify(
+        before, after, migration.detection.release, commands, max_steps=max_steps, timeout=timeout
+    )

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from migrate.errors import UserError
 from migrate.harness import sides, verification
 from migrate.harness.releases import old_release
 from migrate.harness.render import render
@@ -58,11 +57,6 @@ def verify(before: str, after: Path, release: str | None, output_format: str, **
     Exits with 0 if they are equivalent, 1 if they differ, and 2 if they could not be compared.
     """
     old = sides.folder_or_revision(before, after)
-    try:
-        verdict = verification.verify(old, after, old_release(release, old), **options)
-    except UserError:
-        raise
-    except Exception as error:  # such as a full disk; a traceback's exit 1 would read as "different"
-        raise UserError(f"could not compare: {type(error).__name__}: {error}") from error
+    verdict = verification.verify(old, after, old_release(release, old), **options)
     click.echo(render(verdict, output_format))
     sys.exit(verdict.exit_code)

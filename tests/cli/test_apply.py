@@ -190,3 +190,22 @@ def test_the_demo_runs_once_migrated(tmp_path, command):
         [sys.executable, "train.py"], cwd=tmp_path / "demo", capture_output=True, text=True, check=True
     )
     assert "accuracy" in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("error", "exit_code", "message"),
+    [
+        (KeyboardInterrupt(), 130, "Interrupted"),
+        (OSError(28, "No space left on device"), 2, "No space left"),
+        (KeyError("x"), 2, "a fault in torch-migrate"),
+    ],
+)
+def test_a_command_that_breaks_off_never_exits_with_1(error, exit_code, message, project, command, monkeypatch):
+    def write(*arguments):
+        raise error
+
+    monkeypatch.setattr("migrate.cli.apply.write", write)
+    project({"a.py": "import torch\n"})
+    result = command("apply", ".")
+    assert result.exit_code == exit_code
+    assert message in result.stderr

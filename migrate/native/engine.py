@@ -1,6 +1,5 @@
 """Rewrite a project's C++ and CUDA files in memory, until another pass would change nothing."""
 
-import difflib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -14,8 +13,8 @@ from migrate.native.source import NativeSource
 from migrate.release import Release
 from migrate.rewrite.edits import Composition, Edit
 from migrate.rewrite.engine import MOST_PASSES
+from migrate.rewrite.findings import finding_of, tidy
 from migrate.rewrite.outcome import Change, Finding, Problem
-from migrate.rewrite.proposals import likely_edit
 from migrate.rewrite.rule import Proposal, Rule, Status
 from migrate.rewrite.safety import Unsafe
 from migrate.sources.source import Unreadable
@@ -44,7 +43,7 @@ def rewrite_native(
             text, made = _compose(now, (proposal for _, proposal in proposed))
             for rule, proposal in proposed:
                 if not made.isdisjoint(proposal.edits) if proposal.status is Status.FIXED else number == 1:
-                    findings.append(_finding(original, now, rule, proposal))
+                    findings.append(finding_of(original, now, rule, proposal, autojunk=True))
             try:
                 if text != now.text:
                     current[path] = _checked(now, text, number)
@@ -60,7 +59,7 @@ def rewrite_native(
         for path, now in current.items()
         if now is not originals[path]
     ]
-    return changes, _without_repeats(findings), sorted(problems)
+    return changes, tidy(findings, refused=set()), sorted(problems)
 
 
 def _compose(source: NativeSource, proposed: Iterable[Proposal]) -> tuple[str, set[Edit]]:
@@ -92,31 +91,3 @@ def _checked(before: NativeSource, text: str, number: int) -> NativeSource:
     if lost := old - new:
         raise Unsafe(f"a comment would be lost ({next(iter(lost))})")
     return after
-
-
-def _finding(original: NativeSource, now: NativeSource, rule: Rule, proposal: Proposal) -> Finding:
-    line, column = now.position(now.span(proposal.node).start)
-    if now is not original:
-        line = _line_before_edits(original, now, line)
-        column = len(original.line(line)) - len(original.line(line).lstrip()) + 1
-    offered = likely_edit(proposal) if proposal.status is Status.REVIEW else None
-    where = original.path, line, column
-    return Finding(*where, rule.name, proposal.status, proposal.message, original.line(line), offered or "")
-
-
-def _line_before_edits(original: NativeSource, now: NativeSource, line: int) -> int:
-    matcher = difflib.SequenceMatcher(None, original.data.splitlines(), now.data.splitlines())
-    _, start, end, new_start, _ = next(block for block in matcher.get_opcodes() if line <= block[4])
-    return max(1, min(start + line - new_start, end))
-
-
-def _without_repeats(findings: list[Finding]) -> list[Finding]:
-    """In order, each note once in the project, and one review by a rule of a line."""
-    kept: dict[object, Finding] = {}
-    for finding in sorted(findings):
-        alike = {
-            Status.NOTE: (finding.rule, finding.message),
-            Status.REVIEW: (finding.rule, finding.path, finding.line),
-        }
-        kept.setdefault(alike.get(finding.status, finding), finding)
-    return list(kept.values())

@@ -1,6 +1,5 @@
 """Rewrite a project in memory, until another pass would change nothing."""
 
-import difflib
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,9 +12,10 @@ from migrate.facts.observed import Observed
 from migrate.release import Release
 from migrate.rewrite.code import Project
 from migrate.rewrite.edits import Composition, Edit
+from migrate.rewrite.findings import finding_of, tidy
 from migrate.rewrite.outcome import Finding, Problem
 from migrate.rewrite.prelude import prelude
-from migrate.rewrite.proposals import Dispatcher, likely_edit
+from migrate.rewrite.proposals import Dispatcher
 from migrate.rewrite.rule import Proposal, Rule, Status
 from migrate.rewrite.safety import Unsafe, checked
 from migrate.rewrite.unanswered import Proposed, unanswered
@@ -78,7 +78,7 @@ def rewrite(
             static = {(rule, proposal.node, proposal.status) for _, rule, proposal in from_source}
             for code, rule, proposal in proposed:
                 if not made.isdisjoint(proposal.edits) if proposal.status is Status.FIXED else result.passes == 1:
-                    finding = _finding(originals[code.source], code.source, rule, proposal)
+                    finding = finding_of(originals[code.source], code.source, rule, proposal)
                     result.findings.append(
                         replace(finding, from_run=(rule, proposal.node, proposal.status) not in static)
                     )
@@ -99,7 +99,7 @@ def rewrite(
         Problem(s.path, 1, f"left unchanged: {why}. This is a bug in torch-migrate") for s, why in refused.items()
     ]
     by_path = {source.path: source for source in sources}
-    result.findings = [_placed(by_path[f.path], f) for f in _tidy(result.findings, {source.path for source in refused})]
+    result.findings = [_placed(by_path[f.path], f) for f in tidy(result.findings, {source.path for source in refused})]
     return result
 
 
@@ -153,32 +153,3 @@ def _compose(proposals: list[Proposal], editable: set[Source]) -> tuple[dict[Sou
             texts[source] = text
             made |= composition.made
     return texts, made
-
-
-def _finding(original: Source, now: Source, rule: Rule, proposal: Proposal) -> Finding:
-    line, column = now.position(now.span(proposal.node).start)
-    if now is not original:
-        line = _line_before_edits(original, now, line)
-        column = len(original.line(line)) - len(original.line(line).lstrip()) + 1
-    offered = likely_edit(proposal) if proposal.status is Status.REVIEW else None
-    where = original.path, line, column
-    return Finding(*where, rule.name, proposal.status, proposal.message, original.line(line), offered or "")
-
-
-def _line_before_edits(original: Source, now: Source, line: int) -> int:
-    matcher = difflib.SequenceMatcher(None, original.data.splitlines(), now.data.splitlines(), autojunk=False)
-    _, start, end, new_start, _ = next(block for block in matcher.get_opcodes() if line <= block[4])
-    return max(1, min(start + line - new_start, end))
-
-
-def _tidy(findings: list[Finding], refused: set[Path]) -> list[Finding]:
-    """In order, each note once, one review by a rule of a line, and no claim of a fix in a file that was left alone."""
-    kept: dict[object, Finding] = {}
-    for finding in sorted(findings):
-        if finding.status is not Status.FIXED or finding.path not in refused:
-            alike = {
-                Status.NOTE: (finding.rule, finding.message),
-                Status.REVIEW: (finding.rule, finding.path, finding.line),
-            }
-            kept.setdefault(alike.get(finding.status, finding), finding)
-    return list(kept.values())

@@ -20,6 +20,7 @@ class Finding:
     likely_edit: str = ""
     from_run: bool = False  # the source alone would not have shown it
     cell: int | None = None  # in a notebook, where `line` counts within the cell
+    evidence: str = ""  # what the operands were, such as "`value` was a float tensor [16]"
 
 
 @dataclass(frozen=True, order=True)

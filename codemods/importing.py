@@ -6,15 +6,14 @@ from dataclasses import replace
 from migrate.rewrite import Code, Edit
 
 
-def imports(code: Code, module: str) -> bool:
-    plain = (alias for node in code.source.tree.body if isinstance(node, ast.Import) for alias in node.names)
-    return any(not alias.asname and f"{alias.name}.".startswith(f"{module}.") for alias in plain)
+def importing(code: Code, module: str, edit: Edit) -> Edit:
+    return edit if code.edit.style.imports(module) else replace(edit, needs=(*edit.needs, f"import {module}"))
 
 
 def refer_to(code: Code, node: ast.expr, dotted: str) -> Edit:
     """Put a builtin, or `module.name`, in the place of `node`."""
     module, edit = dotted.rpartition(".")[0], code.edit.replace(node, dotted)
-    return edit if not module or imports(code, module) else replace(edit, needs=(f"import {module}",))
+    return importing(code, module, edit) if module else edit
 
 
 def rewrite_import(code: Code, node: ast.stmt, statements: list[str]) -> Edit:

@@ -17,10 +17,9 @@ rule = Rule(
 
 def has_only_next(project: Project) -> bool:
     """Whether some class of the project has `next` and no `__next__`."""
-    texts = (
-        ast.unparse(node) for source in project.files if "def next(" in source.text for node in source.all(ast.ClassDef)
-    )
-    return any("def next(" in text and "__next__" not in text for text in texts)
+    classes = (node for source in project.files for node in source.all(ast.ClassDef))
+    with_next = (node for node in classes if any(getattr(member, "name", "") == "next" for member in node.body))
+    return any("__next__" not in ast.unparse(node) for node in with_next)
 
 
 @rule.on_call("next")

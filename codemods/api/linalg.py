@@ -64,7 +64,7 @@ def as_function(code: Code, call: CallSite, name: str, helper: str = "") -> list
     given = code.edit.arguments(call.node)
     slots = {f"argument{at}": code.source.span(node) for at, node in enumerate(given)}
     template = ", ".join(["{receiver}", *(f"{{{slot}}}" for slot in slots)])
-    return [code.edit.replace(call.node, f"{name}({template})", helper=helper, receiver=call.receiver, **slots)]  # type: ignore[arg-type]
+    return [code.edit.replace(call.node, f"{name}({template})", helper=helper, receiver=call.receiver, **slots)]
 
 
 def only_first_result(code: Code, call: CallSite, template: str, **slots: ast.expr) -> list[Edit] | None:

@@ -127,7 +127,7 @@ def cast(code: Code, call: CallSite) -> Answer:
         return None
     message = "the gradient passed through this cast in 0.3, and stops here today"
     if (back := code.call_on(call.node, "float")) and is_pure(call.receiver):
-        edit = code.edit.replace(back.node, "{x} + ({x}.trunc() - {x}).detach()", loose=True, x=call.receiver)
+        edit = code.edit.replace(back.node, "{x} + ({x}.trunc() - {x}).detach()", x=call.receiver)
         return fixed(call.node, message, edit)
     return review(call.node, message) if any(code.call_on(place, "float") for place in uses(code, call.node)) else None
 

@@ -133,6 +133,8 @@ def as_static(code: Code, node: ast.ClassDef, outside: list[tuple[Code, ast.expr
     initialiser = methods.get("__init__")
     stored = stored_settings(code, initialiser) if initialiser else []
     settings = [parameter.arg for parameter in initialiser.args.args[1:]] if initialiser else []
+    if (stored or settings) and code.edit.style.margin(methods["forward"].body[0]) is None:
+        return None  # no line can be added to a body that follows its colon
     if stored is None or (settings and not takes_settings(methods, settings)):
         return None
     calls = [
@@ -182,12 +184,7 @@ def stored_settings(code: Code, initialiser: ast.FunctionDef) -> list[str] | Non
 def takes_settings(methods: dict[str, ast.FunctionDef], settings: list[str]) -> bool:
     """Whether the settings can follow the inputs of `forward`, and `backward` can be seen to answer for each."""
     forward, inputs = methods["forward"], len(methods["forward"].args.args) - 1
-    if (
-        forward.args.vararg
-        or forward.args.defaults
-        or names_in(forward) & set(settings)
-        or forward.body[0].lineno == forward.lineno
-    ):
+    if forward.args.vararg or forward.args.defaults or names_in(forward) & set(settings):
         return False
     returned = [node.value for node in ast.walk(methods["backward"]) if isinstance(node, ast.Return)]
     return all(len(value.elts) == inputs if isinstance(value, ast.Tuple) else inputs == 1 for value in returned)

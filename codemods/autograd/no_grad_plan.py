@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from codemods.ordering import start_of
 from migrate.facts import Fact, Kind, Mark, Value
 from migrate.rewrite import Code, Project, Proposal, fixed, review
 from migrate.rewrite.usage import assigned_value, feeds_backward, is_pure
@@ -131,7 +132,7 @@ def find_steps(project: Project) -> list[Step]:
                 step.callees |= project.functions_reached(node)
                 step.seen = step.seen is not False and code.facts.always_relied(node, "volatile")
     found = (step for step in steps.values() if step.flags or step.seen is not None)
-    return sorted(found, key=lambda step: (step.code.source.path, step.statement.lineno))
+    return sorted(found, key=lambda step: (step.code.source.path, start_of(step.statement)))
 
 
 def plan(project: Project) -> Plan:
@@ -211,12 +212,12 @@ def header_for(step: Step) -> str | None:
     if not conditions or None in conditions or len({ast.unparse(each) for each in conditions if each}) != 1:
         return None
     volatile_if = conditions[0]
-    first = min(part.lineno for part in ast.walk(volatile_if) if hasattr(part, "lineno"))  # type: ignore[arg-type]
+    first = min(start_of(part) for part in ast.walk(volatile_if) if hasattr(part, "lineno"))  # type: ignore[arg-type]
     names = (part for part in ast.walk(volatile_if) if isinstance(part, ast.Name))  # type: ignore[arg-type]
     stores = (
         other for name in names for other in code.source.scopes.mentions(name) if isinstance(other.ctx, ast.Store)
     )
-    if any(first <= store.lineno < statement.lineno for store in stores):
+    if any(first <= start_of(store) < start_of(statement) for store in stores):
         return None  # the condition may no longer hold
     enabled = ast.unparse(ast.UnaryOp(ast.Not(), volatile_if))  # type: ignore[arg-type]
     if isinstance(volatile_if, ast.Compare) and [type(op) for op in volatile_if.ops] == [ast.Eq]:

@@ -1,5 +1,6 @@
 import ast
 
+from codemods.ordering import first_to_run, later_mentions
 from codemods.rebinding import rebind
 from migrate.facts import Fact, Mark
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
@@ -35,8 +36,8 @@ def whole_is_read_later(code: Code, part: ast.expr) -> bool:
             return True
         split = code.call(made.value, "split", "chunk", "unbind") if isinstance(made, ast.Assign) else None
         if split and isinstance(whole := split.receiver, ast.Name):
-            later = [name for name in code.source.scopes.mentions(whole) if name.lineno > part.lineno]
-            if later and isinstance(min(later, key=lambda name: (name.lineno, -name.col_offset)).ctx, ast.Load):
+            first = first_to_run(code, later_mentions(code, whole, part))
+            if first and isinstance(first.ctx, ast.Load):
                 return True
     return False
 
@@ -57,9 +58,10 @@ def method(code: Code, call: CallSite) -> Answer:
     if whole_is_read_later(code, part) or not isinstance(part, ast.Name):
         return review(call.node, MESSAGE, out_of_place)
     if isinstance(code.parent(call.node), ast.Expr):
-        return fixed(call.node, MESSAGE, out_of_place, code.edit.wrap(call.node, "{part} = {it}", part=part))
-    reused = any(name.lineno > part.lineno for name in code.source.scopes.mentions(part))
-    rebound = any(isinstance(n.ctx, ast.Store) and n.lineno == part.lineno for n in code.source.scopes.mentions(part))
+        return fixed(call.node, MESSAGE, out_of_place, code.edit.assign_to(part, code.parent(call.node)))
+    reused = later_mentions(code, part, part)
+    stores = (name for name in code.source.scopes.mentions(part) if isinstance(name.ctx, ast.Store))
+    rebound = any(code.statement(name) is code.statement(part) for name in stores)
     return (
         review(call.node, MESSAGE, out_of_place) if reused and not rebound else fixed(call.node, MESSAGE, out_of_place)
     )

@@ -1,6 +1,7 @@
 import ast
 
 from codemods.autograd.no_grad_plan import flags_of, plan, under_no_grad
+from codemods.searching import is_named_in
 from migrate.facts import Mark
 from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed, review
 from migrate.rewrite.usage import assigned_value
@@ -102,7 +103,7 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
     match code.parent(node):
         case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Constant(False)]) | ast.UnaryOp(ast.Not()) as negation:
             return fixed(node, message, code.edit.replace(negation, "{torch}.is_grad_enabled()"))
-    return fixed(node, message, code.edit.replace(node, "not {torch}.is_grad_enabled()", loose=True))
+    return fixed(node, message, code.edit.replace(node, "not {torch}.is_grad_enabled()"))
 
 
 @rule.on(ast.BinOp)
@@ -114,6 +115,6 @@ def gradient_in_arithmetic(code: Code, node: ast.BinOp) -> Answer:
     if under_no_grad(code, node) or getattr(code.parent(node), "attr", "") in ("data", "detach"):
         return None
     message = "gradients were volatile, so this recorded no graph"
-    if any("create_graph" in source.text for source in code.project.files):
+    if is_named_in(code.project, "create_graph"):
         return review(node, f"{message}, unless it came from create_graph=True", code.edit.append(node, ".detach()"))
     return fixed(node, message, code.edit.append(node, ".detach()"))

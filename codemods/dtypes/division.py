@@ -1,8 +1,9 @@
 import ast
 
 from migrate.facts import DType, Fact, Mark
-from migrate.rewrite import ONLY_0_4, Answer, Code, Edit, Rule, fixed, fixed_if
+from migrate.rewrite import ONLY_0_4, Answer, Code, Edit, Rule, fixed, fixed_if, review
 from migrate.rewrite.operation import NODES, Operation, operation
+from migrate.rewrite.usage import is_pure
 
 integer_division = Rule(
     "integer-division",
@@ -57,6 +58,13 @@ def truncating(code: Code, found: Operation) -> Edit:
     return code.edit.replace(found.node, template, **operands)  # type: ignore[arg-type]
 
 
+def proposal(code: Code, found: Operation, proven: bool, message: str) -> Answer:
+    edit = truncating(code, found)
+    if isinstance(found.node, ast.AugAssign) and not is_pure(found.left):
+        return review(found.node, f"{message}; check that the place can be worked out twice", edit)
+    return fixed_if(proven, found.node, message, edit)
+
+
 def is_whole(known: Fact) -> bool:
     return known.all(lambda value: value.is_integer_tensor)
 
@@ -86,7 +94,7 @@ def divide(code: Code, node: ast.AST) -> Answer:
         return fixed_if(
             proven, node, message, code.edit.operator(found.left, found.right, "//=" if found.in_place else "//")
         )
-    return fixed_if(proven, node, message, truncating(code, found))
+    return proposal(code, found, proven, message)
 
 
 @floor_division.on(ast.BinOp, ast.AugAssign)
@@ -96,4 +104,4 @@ def floor_divide(code: Code, node: ast.AST) -> Answer:
         return None
     if not any(known.all(lambda value: value.is_tensor) for known in (found.a, found.b)):
         return None
-    return fixed(node, "// on a tensor truncated, and rounds down today", truncating(code, found))
+    return proposal(code, found, True, "// on a tensor truncated, and rounds down today")

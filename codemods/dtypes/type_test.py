@@ -38,7 +38,7 @@ def exact_type(code: Code, node: ast.Compare) -> Answer:
         return None  # false then, and false today
     negated = isinstance(node.ops[0], ast.NotEq | ast.IsNot)
     template = "not " * negated + "isinstance({x}, {type})"
-    edit = code.edit.replace(node, template, loose=negated, x=call.args[0], type=node.comparators[0])
+    edit = code.edit.replace(node, template, x=call.args[0], type=node.comparators[0])
     return fixed(node, f"type() of a tensor is never {wanted.rpartition('.')[2]} today", edit)
 
 

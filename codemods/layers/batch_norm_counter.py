@@ -1,5 +1,6 @@
 import ast
 
+from codemods.searching import is_named_in
 from migrate.facts import DType, Fact, Kind, Mark
 from migrate.release import Release
 from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed, review
@@ -30,7 +31,7 @@ def without_batch_counters(state):
 
 
 def has_batch_norm(project: Project) -> bool:
-    return any("BatchNorm" in source.text or "torchvision" in source.text for source in project.files)
+    return is_named_in(project, "BatchNorm", "torchvision")
 
 
 def is_entry(known: Fact) -> bool:

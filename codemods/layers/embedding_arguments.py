@@ -43,6 +43,9 @@ def backend(code: Code, call: CallSite) -> Answer:
     ):
         return None
     edits = [code.edit.replace(call.node.func, "{torch}.nn.functional.embedding")]
-    edits.append(code.edit.wrap(call.args[2], "padding_idx=None if {it} == -1 else {it}"))
-    edits += [code.edit.name_argument(argument, name) for argument, name in zip(call.args[3:], OLD_ORDER, strict=False)]
+    edits.append(code.edit.wrap(call.args[2], "None if {it} == -1 else {it}"))
+    edits += [
+        code.edit.name_argument(argument, name)
+        for argument, name in zip(call.args[2:], ("padding_idx", *OLD_ORDER), strict=False)
+    ]
     return fixed(call.node, "the backend's Embedding function is gone; -1 meant no padding", *edits)

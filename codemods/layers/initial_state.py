@@ -3,6 +3,7 @@
 import ast
 import re
 
+from codemods.searching import is_named_in
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Project, Rule, fixed, note
 from migrate.rewrite.usage import definition, is_pure
 
@@ -77,7 +78,7 @@ def without_unused_stats(module, state):
 
 
 def has_instance_norm(project: Project) -> bool:
-    return any("InstanceNorm" in source.text for source in project.files)
+    return is_named_in(project, "InstanceNorm")
 
 
 @instance_norm_stats.on_call("load_state_dict")

@@ -19,8 +19,7 @@ MESSAGE = "softmin was minus softmax in 0.4.1, which was a bug"
 @rule.on_call("softmin", "Softmin")
 def softmin(code: Code, call: CallSite) -> Answer:
     if call.is_from(FUNCTIONAL) and isinstance(call.node.func, ast.Attribute):
-        is_receiver = isinstance(code.parent(call.node), ast.Attribute | ast.Subscript | ast.BinOp)
-        negated = code.edit.wrap(call.node, "(-{it})" if is_receiver else "-{it}")
+        negated = code.edit.wrap(call.node, "-{it}")
         return fixed(call.node, f"{MESSAGE}; it is kept", code.edit.rename(call.node.func, "softmax"), negated)
     return (
         review(call.node, f"{MESSAGE}; today's result is right, and differs")

@@ -2,8 +2,9 @@ import ast
 
 from codemods.defaults import write_out
 from codemods.importing import move_names
+from codemods.listing import as_list
 from codemods.pickled_arrays import holds_objects
-from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
 from migrate.rewrite.usage import definition, same
 from migrate.sources.origin import Dialect
 
@@ -73,7 +74,7 @@ def alias(code: Code, node: ast.Attribute) -> Answer:
 def negative_infinity(code: Code, node: ast.Attribute) -> Answer:
     if code.facts.name(node) != "numpy.NINF":
         return None
-    return fixed(node, "NumPy no longer has NINF", code.edit.replace(node, "-{np}.inf", loose=True, np=node.value))
+    return fixed(node, "NumPy no longer has NINF", code.edit.replace(node, "-{np}.inf", np=node.value))
 
 
 @numpy_alias.on(ast.ImportFrom)
@@ -118,15 +119,13 @@ def stack(code: Code, call: CallSite) -> Answer:
     if arrays is None or not call.is_from("numpy"):
         return None
     message = "NumPy stacks only a sequence today"
-    if isinstance(arrays, ast.GeneratorExp):  # its span has its parentheses, which may be those of the call
-        is_alone = code.source.span(arrays).end == code.source.span(call.node).end
-        span = code.source.span(arrays)
-        return fixed(call.node, message, Edit(code.source, span, ("(list", span, ")") if is_alone else ("list", span)))
+    if isinstance(arrays, ast.GeneratorExp):
+        return fixed(call.node, message, as_list(code, arrays))
     if (
         code.call(definition(code, arrays), "map", "zip", "filter", "values")
         and code.source.dialect is Dialect.PYTHON_3
     ):
-        return fixed(call.node, message, code.edit.wrap(arrays, "list({it})"))
+        return fixed(call.node, message, as_list(code, arrays))
     return None
 
 

@@ -1,7 +1,6 @@
 import ast
-from dataclasses import replace
 
-from codemods.importing import imports, move_names, rewrite_import
+from codemods.importing import importing, move_names, rewrite_import
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
 from migrate.sources.python2.signs import is_guarded
 
@@ -77,7 +76,7 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
         case ast.Subscript(slice=ast.Constant(value=str(name)), ctx=ast.Load()):
             whole, urls = parent, URL.format(repr(name.removesuffix("_google")))
     edit = Edit(code.source, code.source.span(whole), (urls,))
-    return fixed(node, NO_URLS, edit if imports(code, "torchvision") else replace(edit, needs=("import torchvision",)))
+    return fixed(node, NO_URLS, importing(code, "torchvision", edit))
 
 
 @rule.on(ast.Name)

@@ -61,9 +61,7 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
         if not (owner.all(is_loss_layer) or is_heir) or not isinstance(node.ctx, ast.Load):
             return None
         test = "{loss}.reduction != 'sum'" if node.attr == "size_average" else "{loss}.reduction != 'none'"
-        return fixed(
-            node, f"losses no longer have {node.attr}", code.edit.replace(node, test, loose=True, loss=node.value)
-        )
+        return fixed(node, f"losses no longer have {node.attr}", code.edit.replace(node, test, loss=node.value))
     if code.release is Release.V0_4_1 or not owner.any(lambda v: is_loss_layer(v) or v.is_unknown):
         return None
     off = "sum" if node.attr == "size_average" else "none"

@@ -19,7 +19,7 @@ def invert(code: Code, node: ast.UnaryOp) -> Answer:
         return None
     known = code.of(node.operand)
     if known.all(lambda value: value.is_byte):
-        edit = code.edit.replace(node, "1 - {mask}", loose=True, mask=node.operand)
+        edit = code.edit.replace(node, "1 - {mask}", mask=node.operand)
         return fixed(node, "~ on uint8 was logical, and flips every bit today", edit)
     if known.all(may_be_mask) or not known.all(lambda value: value.is_tensor or value.is_unknown):
         return None
@@ -28,5 +28,5 @@ def invert(code: Code, node: ast.UnaryOp) -> Answer:
     is_tensor = known.any(lambda value: value.is_tensor) or indexes_a_tensor or is_used_as_tensor(code, node)
     if not is_tensor or not code.project.survey(makes_bytes):
         return None
-    edit = code.edit.replace(node, "{mask} == 0", loose=True, mask=node.operand)
+    edit = code.edit.replace(node, "{mask} == 0", mask=node.operand)
     return fixed(node, "this mask can be uint8, where ~ was logical and flips every bit today", edit)

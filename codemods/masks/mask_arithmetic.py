@@ -44,7 +44,7 @@ def complement(code: Code, node: ast.BinOp) -> Answer:
     if known.all(may_be_mask) and (has_mask(known) or is_used_as_tensor(code, node)):
         return fixed(node, f"1 - mask raises today; {MESSAGE}", code.edit.replace(node, "~{mask}", mask=node.right))
     if has_mask(known) or (selects and not is_mask(known)):
-        edit = code.edit.replace(node, "{mask} == 0", loose=True, mask=node.right)
+        edit = code.edit.replace(node, "{mask} == 0", mask=node.right)
         return fixed_if(selects or is_mask(known), node, "1 - mask raises today where the mask is bool", edit)
     return None
 

@@ -79,11 +79,7 @@ def construction(code: Code, node: ast.Call) -> Answer:
     if (steps and not counting) or is_rewound(code, node) or (built.kind is Kind.INSTANCE and built.ref.member("step")):
         return None
     statement = code.parent(node)
-    if (
-        isinstance(statement, ast.Assign)
-        and is_pure(target := statement.targets[0])
-        and code.edit.style.margin(statement) is not None
-    ):
+    if isinstance(statement, ast.Assign) and is_pure(target := statement.targets[0]):
         rewind = ast.unparse(target).replace("{", "{{").replace("}", "}}") + ".last_epoch -= 1"
         edits = [code.edit.insert_after(statement, rewind, comment="the first step() begins epoch 0")]
     else:

@@ -1,7 +1,6 @@
-import ast
-
 from codemods.defaults import write_out
-from migrate.rewrite import Answer, CallSite, Code, Project, Rule, review
+from codemods.searching import defined_functions
+from migrate.rewrite import Answer, CallSite, Code, Rule, review
 
 rule = Rule(
     "zero-grad",
@@ -13,10 +12,6 @@ rule = Rule(
 )
 
 
-def defines_its_own(project: Project) -> bool:
-    return any(node.name == "zero_grad" for source in project.files for node in source.all(ast.FunctionDef))
-
-
 @rule.on_call("zero_grad")
 def zero_grad(code: Code, call: CallSite) -> Answer:
     if not call.is_method or call.is_ours or call.is_opaque:
@@ -25,6 +20,6 @@ def zero_grad(code: Code, call: CallSite) -> Answer:
     proposal = write_out(code, call, 0, "set_to_none=False", message)
     is_wrapper_itself = getattr(code.scope(call.node), "name", "") == "zero_grad"
     if proposal and not is_wrapper_itself and code.of(call.receiver).any(lambda value: value.is_unknown):
-        if code.project.survey(defines_its_own):
+        if "zero_grad" in code.project.survey(defined_functions):
             return review(call.node, f"{message}, unless this is the project's own zero_grad", *proposal.edits)
     return proposal

@@ -3,6 +3,7 @@ import re
 
 from codemods.importing import rewrite_import, spelled
 from migrate.rewrite import ALWAYS, Answer, Code, Edit, Project, Rule, fixed, review
+from migrate.rewrite.punctuation import end_of_last_line
 from migrate.sources.origin import Dialect
 from migrate.sources.python2.links import links
 from migrate.sources.python2.signs import is_guarded, siblings, takes_names_of_sibling
@@ -102,7 +103,7 @@ def implicit_relative(code: Code, node: ast.Import | ast.ImportFrom) -> Answer:
     message = f"Python 2 found {beside[0]} beside this file, and Python 3 does not look there"
     if source in outside:
         margin, style = code.edit.style.margin(node), code.edit.style
-        if margin is None or source.line(node.end_lineno or 1).encode()[node.end_col_offset :].strip()[:1] == b";":
+        if margin is None or end_of_last_line(source, node) is None:
             return review(node, f"{message}; write it as a relative import")
         lines = "".join(f"    {statement}\n" for statement in relative(node, beside))
         head = style.block(f"if __package__:\n{lines}else:\n", margin).lstrip() + margin + style.indent

@@ -1,5 +1,6 @@
 import ast
 
+from codemods.ordering import first_to_run, later_mentions
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
 from migrate.rewrite.usage import same, uses
@@ -107,16 +108,8 @@ def leaked_variable(code: Code, node: ast.ListComp) -> Answer:
         return None
     statement = code.statement(node)
     for variable in (name for loop in node.generators for name in ast.walk(loop.target) if isinstance(name, ast.Name)):
-        later = [
-            name
-            for name in code.source.scopes.mentions(variable)
-            if name.lineno > (node.end_lineno or 0) and code.scope(name) is code.scope(node)
-            and code.statement(name) is not statement and not is_rebound(code, name)
-        ]  # fmt: skip
-        # In `x = f(x)`, the read comes first.
-        first = min(
-            later, key=lambda name: (code.statement(name).lineno, isinstance(name.ctx, ast.Store)), default=None
-        )
+        later = (name for name in later_mentions(code, variable, node) if code.scope(name) is code.scope(node))
+        first = first_to_run(code, [name for name in later if not is_rebound(code, name)])
         is_assigned = any(getattr(target, "id", "") == variable.id for target in getattr(statement, "targets", ()))
         if first and isinstance(first.ctx, ast.Load) and not is_assigned and not isinstance(statement, ast.Return):
             return review(first, f"in Python 2, {variable.id} here was the last item of `{code.text(node)}`")

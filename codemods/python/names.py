@@ -1,13 +1,13 @@
 import ast
 from dataclasses import replace
 
-from codemods.importing import imports, move_names, refer_to
+from codemods.importing import importing, move_names, refer_to
+from codemods.searching import defined_functions
 from migrate.facts import Kind
-from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Project, Rule, fixed, review
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed, review
 from migrate.sources.origin import Dialect
 from migrate.sources.python2.signs import is_builtin, is_guarded
 from migrate.sources.python2.vocabulary import BUILTINS, DICT_METHODS, MEMBERS, SPECIAL_METHODS
-from migrate.sources.source import Span
 
 rule = Rule(
     "python2-names",
@@ -31,10 +31,6 @@ IGNORED_TODAY = {
     "__cmp__": "define __eq__ and __lt__",
     "__getslice__": "handle slices in __getitem__",
 }
-
-
-def defined_names(project: Project) -> set[str]:
-    return {function.name for source in project.files for function in source.all(ast.FunctionDef)}
 
 
 def can_be_starred(code: Code, name: str) -> bool:
@@ -95,7 +91,7 @@ def dict_method(code: Code, call: CallSite) -> Answer:
     if len(call.node.args) + len(call.node.keywords) != (call.name == "has_key"):
         return None
     is_dict = code.of(call.receiver).all(lambda value: value.kind is Kind.DICT)
-    if not is_dict and (call.name in code.project.survey(defined_names) or code.source.dialect is Dialect.PYTHON_3):
+    if not is_dict and (call.name in code.project.survey(defined_functions) or code.source.dialect is Dialect.PYTHON_3):
         return None
     message = f"Python 3 has no {call.name}"
     if call.name == "has_key":
@@ -110,8 +106,7 @@ def membership(code: Code, call: ast.Call, key: ast.expr, mapping: ast.expr) -> 
     parent = code.parent(call)
     negation = parent if isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not) else None
     template = "{key} not in {mapping}" if negation else "{key} in {mapping}"
-    is_free = isinstance(code.parent(negation or call), ast.comprehension)
-    return code.edit.replace(negation or call, template, loose=not is_free, key=key, mapping=mapping)
+    return code.edit.replace(negation or call, template, key=key, mapping=mapping)
 
 
 @rule.on_call("sort", "sorted")
@@ -123,8 +118,7 @@ def comparison_function(code: Code, call: CallSite) -> Answer:
     if call.keyword("key"):
         return review(call.node, f"{message}; join the two with functools.cmp_to_key")
     edit = code.edit.wrap(keyword.value, "functools.cmp_to_key({it})")
-    needs = () if imports(code, "functools") else ("import functools",)
-    return fixed(call.node, message, code.edit.rename_keyword(keyword, "key"), replace(edit, needs=needs))
+    return fixed(call.node, message, code.edit.rename_keyword(keyword, "key"), importing(code, "functools", edit))
 
 
 @rule.on(ast.ClassDef)
@@ -137,11 +131,8 @@ def special_methods(code: Code, node: ast.ClassDef) -> Answer:
     for name, statement in (*members.items(), *assigned.items()):
         new = SPECIAL_METHODS.get(name)
         if new and new not in members and new not in assigned and (name != "next" or "__iter__" in members):
-            if (margin := code.edit.style.margin(statement)) is not None:
-                end = code.source.line_starts[(statement.end_lineno or 1) - 1]
-                end += len(code.source.line(statement.end_lineno or 1).encode())
-                text = code.edit.style.newline * 2 + f"{margin}{new} = {name}"
-                proposals.append(fixed(statement, f"Python 3 calls {new}", Edit(code.source, Span(end, end), (text,))))
+            edit = code.edit.insert_after(statement, f"{new} = {name}", blank_line=True)
+            proposals.append(fixed(statement, f"Python 3 calls {new}", edit))
         elif name in IGNORED_TODAY and code.source.dialect is Dialect.PYTHON_2 and not is_abstract(statement):
             proposals.append(review(statement, f"Python 3 ignores {name}; {IGNORED_TODAY[name]}"))
     return proposals

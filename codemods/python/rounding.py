@@ -9,13 +9,13 @@ rule = Rule(
     "Keep round() taking halves away from zero",
     why="Python 2's `round(2.5)` was 3.0. Today it is 2.",
     before="width = int(round(10 * 0.25))",
-    after="width = int(round_half_away(10 * 0.25))",
+    after="width = int(python2_round(10 * 0.25))",
     releases=ALWAYS,
     language="python2",
 )
 
 HELPER = '''
-def round_half_away(number):
+def python2_round(number):
     """round() as in Python 2: a float, with halves going away from zero."""
     whole = float(int(number))
     return whole + int(2 * (float(number) - whole))
@@ -30,5 +30,5 @@ def round_(code: Code, call: CallSite) -> Answer:
         return None
     if code.of(call.args[0]).all(is_integer):
         return None
-    edit = code.edit.replace(call.node.func, "round_half_away", helper=HELPER)
+    edit = code.edit.replace(call.node.func, "python2_round", helper=HELPER)
     return fixed(call.node, "round took halves away from zero in Python 2, and takes them to the even today", edit)

@@ -82,9 +82,7 @@ def gives_number(code: Code, node: ast.Subscript, subject: ast.expr, converted: 
 
 
 def itself(code: Code, node: ast.Subscript, subject: ast.expr) -> Edit:
-    return code.edit.replace(
-        node, "{scalar}", scalar=subject, loose=isinstance(subject, ast.BinOp | ast.UnaryOp | ast.IfExp | ast.Compare)
-    )
+    return code.edit.replace(node, "{scalar}", scalar=subject)
 
 
 def item(code: Code, node: ast.Subscript, subject: ast.expr) -> Edit:

@@ -1,5 +1,6 @@
 import ast
 
+from codemods.listing import as_list
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
 
 rule = Rule(
@@ -17,13 +18,7 @@ def join(code: Code, call: CallSite) -> Answer:
     parts = call.receiver
     if parts is None or not call.is_from("torch"):
         return None
-    if isinstance(parts, ast.GeneratorExp):
-        shares_parentheses = code.source.span(parts).end == code.source.span(call.node).end
-        edit = code.edit.wrap(
-            parts, "(list{whole})" if shares_parentheses else "list{whole}", whole=code.source.span(parts)
-        )
-    elif code.of(parts).all(lambda value: value.is_tensor) or code.call(parts, "map", "values", "reversed", "filter"):
-        edit = code.edit.wrap(parts, "list({it})")
-    else:
+    is_lazy = isinstance(parts, ast.GeneratorExp) or code.call(parts, "map", "values", "reversed", "filter")
+    if not is_lazy and not code.of(parts).all(lambda value: value.is_tensor):
         return None
-    return fixed(parts, f"{call.name} took any iterable, and needs a list today", edit)
+    return fixed(parts, f"{call.name} took any iterable, and needs a list today", as_list(code, parts))

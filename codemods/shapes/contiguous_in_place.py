@@ -26,5 +26,5 @@ def contiguous(code: Code, call: CallSite) -> Answer:
         return None
     if not known or known.all(lambda value: value.has(Mark.PLAIN)):
         return None
-    edit = code.edit.wrap(call.node, "{x} = {it}", x=call.receiver)
+    edit = code.edit.assign_to(call.receiver, statement)
     return fixed(statement, "contiguous() changed the Variable in place, and no longer does", edit)

@@ -1,5 +1,6 @@
 import ast
 
+from codemods.ordering import start_of
 from migrate.facts import Mark
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
 from migrate.rewrite.usage import assigned_value, is_pure, same, variable_of, without_data
@@ -38,7 +39,7 @@ def reshape(code: Code, call: CallSite) -> Answer:
         return None
     message = f"{call.name} through .data reshaped {code.text(variable)} itself, and no longer does"
     if isinstance(statement, ast.Expr):
-        return fixed(call.node, message, code.edit.wrap(chain, "{data} = {it}", data=data))
+        return fixed(call.node, message, code.edit.assign_to(data, statement))
     return review(call.node, f"{message}; if it is used again, assign the result to its .data")
 
 
@@ -49,7 +50,7 @@ def wrapped_earlier(code: Code, call: CallSite, tensor: ast.Name) -> Answer:
     for mention in code.source.scopes.mentions(tensor):
         wrapper = code.call(code.parent(mention), "Variable")
         holder = wrapper and variable_of(code, wrapper.node)
-        if not holder or holder.id == tensor.id or mention.lineno >= tensor.lineno:
+        if not holder or holder.id == tensor.id or start_of(mention) >= start_of(tensor):
             continue
         rewrapped = [name for name in code.source.scopes.mentions(holder) if assigned_value(code, name)]
         if len(rewrapped) == 1 and not loops & set(code.ancestors(mention)):

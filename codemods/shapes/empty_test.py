@@ -53,7 +53,6 @@ def rank(code: Code, call: CallSite) -> Answer:
 
 def old_rank(code: Code, measure: ast.expr, tensor: ast.expr) -> Answer:
     template = f"{{it}} if {{x}}.numel() else {0 if code.is_0_3 else 1}"
-    template = f"({template})" if isinstance(code.parent(measure), ast.Compare) else template
     return fixed(measure, MESSAGE, code.edit.wrap(measure, template, x=tensor)) if is_pure(tensor) else None
 
 

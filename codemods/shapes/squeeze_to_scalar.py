@@ -27,9 +27,7 @@ def squeeze(code: Code, call: CallSite) -> Answer:
     is_batch = shape is not None and len(shape) > 1 and shape[0] != 1 and set(shape[1:]) == {1}
     if shape is not None and (is_batch or [dim for dim in shape if dim != 1] == [None]):
         if len(shape) == 1:
-            return fixed(
-                call.node, message, code.edit.replace(call.node, "{x}", loose=not call.is_method, x=call.receiver)
-            )
+            return fixed(call.node, message, code.edit.replace(call.node, "{x}", x=call.receiver))
         if len(shape) == 2:
             return fixed(call.node, message, code.edit.add_argument(call.node, str(shape.index(1))))
         return fixed(call.node, message, code.edit.replace(call.node, "{x}.flatten()", x=call.receiver))

@@ -5,18 +5,16 @@ import re
 import string
 import tokenize
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
+from migrate.rewrite import punctuation
 from migrate.rewrite.edits import Edit
+from migrate.rewrite.precedence import Binding, binding_needed, binding_of
 from migrate.rewrite.style import Style
 from migrate.sources.source import Source, Span
 
 IMPORT_TORCH = "import torch"
-ATOMS = (
-    ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict, ast.Set, ast.ListComp, ast.SetComp,
-    ast.DictComp, ast.JoinedStr,
-)  # fmt: skip
-
+BUILTIN = re.compile(r"(?<![\w.{])(?:bool|float|int|isinstance|iter|list|map|next)(?=[({,)])")
 REPEATABLE = ("squeeze", "unsqueeze", "view", "reshape")
 
 Slot = ast.AST | Span | str
@@ -30,35 +28,55 @@ class AlreadyMade(Exception):
     """The edit is already there. Checked here, once, so that no rule can add the same thing on every pass."""
 
 
-def _without_comments(between_nodes: bytes) -> bytes:
-    return re.sub(rb"#[^\r\n]*", lambda comment: b" " * len(comment[0]), between_nodes)
+@cache
+def _expression(template: str) -> ast.expr | None:
+    """The template with a name for each field; None if it is no expression."""
+    named = "".join(text + (f" {field} " if field else "") for text, field, _, _ in string.Formatter().parse(template))
+    try:
+        return ast.parse(named.strip(), mode="eval").body
+    except SyntaxError:
+        return None
 
 
 class Editor:
+    """In a template, `{torch}` is the file's name for torch, and any other `{field}` is one of `slots`.
+
+    `helper` is a definition that the template uses.
+    """
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.style = Style(source)
+        # Edits of one pass are made together, so each must allow for those that were proposed before it.
+        self._loosened: set[ast.AST] = set()  # replaced by something that needs parentheses in a tight place
+        self._held_tight: set[ast.AST] = set()  # put in a tight place without parentheses
+        self._deleted: set[ast.stmt] = set()
 
-    def replace(self, node: ast.AST, template: str, *, loose: bool = False, helper: str = "", **slots: Slot) -> Edit:
-        """Put `template` in the place of `node`.
-
-        `{torch}` is the file's name for torch, and any other `{field}` is one of `slots`. Say `loose`
-        if the new expression binds less tightly than a call. `helper` is a definition that it uses.
-        """
-        if loose and not self._takes_any_expression(node):
-            template = f"({template})"
-        return self._edit(self._span(node), node, template, helper, slots)
+    def replace(self, node: ast.AST, template: str, helper: str = "", **slots: Slot) -> Edit:
+        """Put `template` in the place of `node`."""
+        binding = self._binding(template, slots) if isinstance(node, ast.expr) else Binding.ATOM
+        if punctuation.shares_parentheses(self.source, node) or not self._fits(binding, node):
+            template, binding = f"({template})", Binding.ATOM
+        edit = self._edit(self._span(node), node, template, helper, slots)
+        if binding < binding_of(node):
+            self._loosened.add(node)
+        return edit
 
     def append(self, node: ast.AST, suffix: str, **slots: Slot) -> Edit:
         """Add a method call or a subscript after `node`."""
         if (method := re.match(r"\.(\w+)\(", suffix)) and method[1] not in REPEATABLE:
             if getattr(getattr(node, "func", None), "attr", None) == method[1]:
                 raise AlreadyMade
-        return self._edit(self._grouped(node), node, "{it}" + suffix, "", {**slots, "it": node})
+        template = "({it}" + suffix + ")" if punctuation.shares_parentheses(self.source, node) else "{it}" + suffix
+        return self._edit(self._grouped(node), node, template, "", {**slots, "it": node})
 
     def wrap(self, node: ast.AST, template: str, helper: str = "", **slots: Slot) -> Edit:
-        """Put a call around `node`, which is `{it}` in the template."""
-        return self._edit(self._span(node), node, template, helper, {**slots, "it": node})
+        """Put something around `node`, which is `{it}` in the template."""
+        return self.replace(node, template, helper, **slots, it=node)
+
+    def assign_to(self, target: ast.expr, statement: ast.AST) -> Edit:
+        """Keep the value of an expression statement."""
+        return self.replace(statement, "{target} = {value}", target=target, value=self._span(statement))
 
     def rename(self, node: ast.expr, name: str) -> Edit:
         """Give a function or method another last name."""
@@ -75,10 +93,9 @@ class Editor:
 
     def operator(self, left: ast.AST, right: ast.AST, symbol: str) -> Edit:
         """Change the operator between two operands."""
-        start, end = self._span(left).end, self._span(right).start
-        found = re.search(rb"[-+*/%=<>!]+", _without_comments(self.source.data[start:end]))
-        assert found
-        return Edit(self.source, Span(start + found.start(), start + found.end()), (symbol,))
+        start = punctuation.next_mark(self.source, self._grouped(left).end)
+        end = punctuation.previous_mark(self.source, self._grouped(right).start) + 1
+        return Edit(self.source, Span(start, end), (symbol,))
 
     def rename_keyword(self, keyword: ast.keyword, name: str | None) -> Edit:
         """With None, the argument is passed by position."""
@@ -96,26 +113,35 @@ class Editor:
         close = self._span(call).end - 1
         if not arguments:
             return self._edit(Span(close, close), call, template, "", slots)
-        end = self._span(arguments[-1]).end
-        end += _without_comments(self.source.data[end:close]).rfind(b")") + 1
+        if punctuation.shares_parentheses(self.source, arguments[0]):
+            # It replaces the parentheses, so a second argument clashes with it and waits for the next pass.
+            alone = self._span(arguments[0])
+            inside = Span(alone.start + 1, alone.end - 1)
+            return self._edit(alone, call, f"(({{inside}}), {template})", "", {**slots, "inside": inside})
+        end = self._grouped(arguments[-1]).end
         return self._edit(Span(end, end), call, ", " + template, "", slots)
 
     def remove_argument(self, call: ast.Call, argument: ast.expr | ast.keyword) -> Edit:
-        arguments = self.arguments(call)
-        position, span = arguments.index(argument), self._grouped(argument)
-        if position:
+        """It takes one comma with it. Comments beside it stay."""
+        arguments, span, data = self.arguments(call), self._grouped(argument), self.source.data
+        if position := arguments.index(argument):
             start = self._grouped(arguments[position - 1]).end
-            if b"#" not in self.source.data[start : span.start]:
+            if b"#" not in data[start : span.start]:
                 return Edit(self.source, Span(start, span.end), ())
-        comma = re.compile(rb"[ \t]*,[ \t]*").match(self.source.data, span.end)
-        return Edit(self.source, Span(span.start, comma.end() if comma else span.end), ())
+        if comma := re.compile(rb"[ \t]*,[ \t]*").match(data, span.end):
+            return Edit(self.source, Span(span.start, comma.end()), ())
+        if position:
+            before = punctuation.previous_mark(self.source, span.start)
+            return Edit(self.source, Span(before, span.end), (Span(before + 1, span.start),))
+        after = punctuation.next_mark(self.source, span.end)
+        return Edit(self.source, Span(span.start, after + (data[after] == ord(","))), (Span(span.end, after),))
 
-    def insert_after(self, statement: ast.stmt, template: str, comment: str = "") -> Edit:
-        margin, end = self.style.margin(statement), self._span(statement).end
-        line_end = self._line_end(statement)
-        if margin is None or self.source.data[end:line_end].lstrip().startswith(b";"):
+    def insert_after(self, statement: ast.stmt, template: str, comment: str = "", blank_line: bool = False) -> Edit:
+        margin, line_end = self.style.margin(statement), punctuation.end_of_last_line(self.source, statement)
+        if margin is None or line_end is None:
+            end = self._span(statement).end
             return self._edit(Span(end, end), statement, "; " + template, "", {})
-        line = self.style.newline + margin + template + (f"  # {comment}" if comment else "")
+        line = self.style.newline * (1 + blank_line) + margin + template + (f"  # {comment}" if comment else "")
         return self._edit(Span(line_end, line_end), statement, line, "", {})
 
     def insert_before(self, statement: ast.stmt, line: str) -> Edit | None:
@@ -126,12 +152,13 @@ class Editor:
     def delete(self, statement: ast.stmt) -> Edit:
         """Remove a statement. Its comment stays, and so does a `pass` where one is needed."""
         span, starts = self._span(statement), self.source.line_starts
-        rest = self.source.data[span.end : self._line_end(statement)]
-        if len(self.block_of(statement)) == 1 or self.style.margin(statement) is None or rest.lstrip().startswith(b";"):
+        line_end = punctuation.end_of_last_line(self.source, statement)
+        self._deleted.add(statement)
+        if line_end is None or self.style.margin(statement) is None or self._deleted >= set(self.block_of(statement)):
             return Edit(self.source, span, ("pass",))
-        if rest.strip():
-            return Edit(self.source, Span(span.start, span.end + len(rest) - len(rest.lstrip())), ())
-        return Edit(self.source, Span(starts[statement.lineno - 1], starts[statement.end_lineno or 0]), ())
+        if (comment := self.source.data.find(b"#", span.end, line_end)) >= 0:
+            return Edit(self.source, Span(span.start, comment), ())
+        return Edit(self.source, Span(starts[statement.lineno - 1], starts[self.source.position(line_end)[0]]), ())
 
     def nest(self, statements: Sequence[ast.stmt], header: str, **slots: Slot) -> list[Edit] | None:
         """Put consecutive statements under a `with` header; None if they share a line with others."""
@@ -142,15 +169,14 @@ class Editor:
             rest = self.nest([statement for statement in statements if statement.lineno > next_cell], header, **slots)
             return here + rest if here and rest else None
         margin, starts = self.style.margin(first), self.source.line_starts
-        following = self.source.data[self._span(last).end : self._line_end(last)]
-        if margin is None or following.lstrip().startswith(b";"):
+        if margin is None or punctuation.end_of_last_line(self.source, last) is None:
             return None
         top = starts[first.lineno - 1]
         edits = [self._edit(Span(top, top), first, margin + header + self.style.newline, "", slots)]
         for line in range(first.lineno, (last.end_lineno or 0) + 1):
             text = self.source.line(line)
             if text.strip() and line not in self._string_lines:
-                at = starts[line - 1] + (len(margin) if text.startswith(margin) else 0)
+                at = starts[line - 1] + re.match(rf"(?:\s*\f)?(?:{margin})?", text).end()  # type: ignore[union-attr]
                 edits.append(Edit(self.source, Span(at, at), (self.style.indent,)))
         return edits
 
@@ -163,10 +189,6 @@ class Editor:
         """Lines that begin inside a string, where indentation would change its value."""
         strings = (token for token in self.source.tokens if token.type not in (tokenize.NEWLINE, tokenize.NL))
         return {line for token in strings for line in range(token.start[0] + 1, token.end[0] + 1)}
-
-    def _line_end(self, statement: ast.stmt) -> int:
-        line = statement.end_lineno or statement.lineno
-        return self.source.line_starts[line - 1] + len(self.source.line(line).encode())
 
     def arguments(self, call: ast.Call) -> list[ast.expr | ast.keyword]:
         return sorted([*call.args, *call.keywords], key=lambda node: (node.lineno, node.col_offset))
@@ -190,27 +212,21 @@ class Editor:
         return span
 
     def _grouped(self, node: ast.AST) -> Span:
-        """The node's span, with the parentheses that only group it."""
-        span, data, parent = self._span(node), self.source.data, self.source.parents[node]
-        limit = self.source.span(parent).end - 1 if isinstance(parent, ast.Call) else len(data)
-        while True:
-            start, end = span.start - 1, span.end
-            while start > 0 and data[start : start + 1].isspace():
-                start -= 1
-            while data[end : end + 1].isspace():
-                end += 1
-            if start < 0 or end >= limit or (data[start], data[end]) != tuple(b"()"):
-                return span
-            span = Span(start, end + 1)
+        return punctuation.with_parentheses(self.source, node, self._span(node))
 
-    def _takes_any_expression(self, node: ast.AST) -> bool:
-        parent = self.source.parents[node]
-        return (
-            self._grouped(node) != self._span(node)
-            or isinstance(parent, ast.stmt | ast.keyword | ast.BoolOp | ast.Tuple | ast.List)
-            or (isinstance(parent, ast.Call) and node is not parent.func)
-            or (isinstance(parent, ast.Subscript) and node is parent.slice)
-        )
+    def _binding(self, template: str, slots: dict[str, Slot]) -> Binding:
+        new = _expression(template)
+        if isinstance(new, ast.Name) and isinstance(kept := slots.get(new.id), ast.expr):
+            if kept in self._loosened:
+                return Binding.CONDITIONAL
+            new = kept
+        # Templates and `_fill` write a tuple, a `yield` or a `:=` with its parentheses.
+        return Binding.ATOM if new is None or binding_of(new) is Binding.NAMED else binding_of(new)
+
+    def _fits(self, binding: Binding, node: ast.AST) -> bool:
+        if binding is Binding.ATOM or self._grouped(node) != self._span(node):
+            return True
+        return node not in self._held_tight and binding >= binding_needed(self.source.parents[node], node)
 
     def _edit(self, span: Span, at: ast.AST, template: str, helper: str, slots: dict[str, Slot]) -> Edit:
         quote = self.style.quote
@@ -218,25 +234,51 @@ class Editor:
             quote = "'" if self.source.read_span(self.source.span(f_string)).endswith('"') else '"'
         needs = [IMPORT_TORCH] if "{torch}" in template + helper and self.style.torch is None else []
         needs += [helper.replace("{torch}", self.style.torch or "torch")] if helper else []
+        if (qualified := BUILTIN.sub(lambda name: self._builtin(name[0], at), template)) != template:
+            template, needs = qualified, [*needs, *["import builtins"] * (not self.style.imports("builtins"))]
         slots = {"torch": self.style.torch or "torch", **slots}
         pieces = list(string.Formatter().parse(template))
         parts: list[str | Span] = []
+        depth = 0
         for position, (literal, field, _, _) in enumerate(pieces):
             parts.append(literal.replace("'", quote))
+            depth += sum(map(literal.count, "([")) - sum(map(literal.count, ")]"))
             if field:
                 after = pieces[position + 1][0] if position + 1 < len(pieces) else ""
-                free = re.search(r"(^|[(\[,]|\w=| = )\s*$", literal) and re.match(r"[)\],]|$", after)
-                parts += self._fill(slots[field], tight=not free)
-        return Edit(self.source, span, tuple(part for part in parts if part != ""), tuple(needs))
+                free = re.search(r"(^|[(\[,]|\w=| = )\s*$", literal) and re.match(r"[)\],]|$| = ", after)
+                is_enclosed = depth > 0 or punctuation.needs_enclosing(self.source.read_span(span))
+                parts += self._fill(slots[field], after, not free, is_enclosed)
+        return Edit(self.source, span, self._set_apart(span, [part for part in parts if part != ""]), tuple(needs))
 
-    def _fill(self, slot: Slot, tight: bool) -> list[str | Span]:
+    def _builtin(self, name: str, at: ast.AST) -> str:
+        """Old scripts do call a variable `list` or `iter`."""
+        scopes = self.source.scopes
+        return f"builtins.{name}" if name in scopes.bound[scopes.owner(name, at)] else name
+
+    def _fill(self, slot: Slot, after: str, tight: bool, is_enclosed: bool) -> list[str | Span]:
         if not isinstance(slot, ast.AST):
             return [slot]
         span = self._span(slot)
-        if not tight and not isinstance(slot, ast.Tuple):
-            return [span]
-        if (grouped := self._grouped(slot)) != span:
+        if isinstance(slot, ast.Tuple):
+            stands_alone = not slot.elts or span.start < self._grouped(slot.elts[0]).start
+        elif tight:
+            is_number = type(getattr(slot, "value", None)) is int and after.startswith(".")  # `1.view` reads as a float
+            stands_alone = binding_of(slot) is Binding.ATOM and slot not in self._loosened and not is_number
+        else:
+            stands_alone = isinstance(slot, ast.Starred) or binding_of(slot) > Binding.NAMED
+        stands_alone &= is_enclosed or not punctuation.needs_enclosing(self.source.read_span(span))
+        if (tight or not stands_alone) and (grouped := self._grouped(slot)) != span:
             return [grouped]
-        is_atom = isinstance(slot, ATOMS) or (isinstance(slot, ast.Constant) and slot.value is not None)
-        in_own_parentheses = isinstance(slot, ast.Tuple) and span.start < self._span(slot.elts[0]).start
-        return [span] if is_atom or in_own_parentheses else ["(", span, ")"]
+        if tight and stands_alone:
+            self._held_tight.add(slot)
+        return [span] if stands_alone else ["(", span, ")"]
+
+    def _set_apart(self, span: Span, parts: list[str | Span]) -> tuple[str | Span, ...]:
+        """`return(x).round()else` needs no spaces, but what takes its place may."""
+        data, first, last = self.source.data, parts[0], parts[-1]
+        if span.start == span.end:
+            return tuple(parts)
+        starts_anew = first.start != span.start if isinstance(first, Span) else first[0] not in "(["
+        ends_anew = last.end != span.end if isinstance(last, Span) else last[-1] not in ")]"
+        before = [" "] * (starts_anew and data[span.start - 1 : span.start].isalnum())
+        return (*before, *parts, *[" "] * (ends_anew and data[span.end : span.end + 1].isalnum()))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from migrate.rewrite.edits import Edit
+from migrate.rewrite.punctuation import end_of_last_line, first_line
 from migrate.rewrite.style import Style
 from migrate.sources.source import Source, Span
 
@@ -20,13 +21,16 @@ def prelude(source: Source, edits: Sequence[Edit]) -> list[Edit]:
         need for need in needs if need not in imports and _defined_by(need) not in source.scopes.bound[source.tree]
     ]
     above = [statement for statement in source.tree.body if source.span(statement).end <= first_use]
+    while above and end_of_last_line(source, above[-1]) is None:
+        above.pop()  # it shares a line with the first use
     earlier_imports = [statement for statement in above if isinstance(statement, ast.Import | ast.ImportFrom)]
     docstring = above[:1] if ast.get_docstring(source.tree) is not None else []
     anchor = (earlier_imports or docstring or [None])[-1]
-    end = source.line_starts[anchor.end_lineno or 0] if anchor else _top(source)
+    # Without one, below any shebang, encoding line or licence.
+    end = _below(source, anchor) if anchor else source.line_starts[first_line(source, source.tree.body[0]) - 1]
     # `import torch` goes before the file's first `from torch... import`, where people put it.
     torch_imports = [
-        node for node in earlier_imports if re.match(r"\w+ torch", ast.unparse(node)) and not node.col_offset
+        node for node in earlier_imports if re.match(r"\w+ torch", ast.unparse(node)) and style.margin(node) == ""
     ]
     start = source.line_starts[torch_imports[0].lineno - 1] if torch_imports else end
     added = [Edit(source, Span(start, start), (need + style.newline,)) for need in imports]
@@ -43,8 +47,8 @@ def _defined_by(helper: str) -> str:
     return re.split(r"[ (:]", helper.strip())[1]
 
 
-def _top(source: Source) -> int:
-    """The start of the first statement, below any shebang, encoding line or licence."""
-    first = source.tree.body[0]
-    line = min([first.lineno, *(node.lineno for node in getattr(first, "decorator_list", []))])
-    return source.line_starts[line - 1]
+def _below(source: Source, statement: ast.stmt) -> int:
+    """The start of the line after a statement and any that share its line."""
+    body = source.tree.body
+    end = next(filter(None, (end_of_last_line(source, later) for later in body[body.index(statement) :])))
+    return source.line_starts[source.position(end)[0]]

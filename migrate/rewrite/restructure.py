@@ -8,6 +8,8 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from migrate.rewrite.edits import Edit
+from migrate.rewrite.punctuation import first_line
+from migrate.rewrite.style import Style
 from migrate.sources.source import Source, Span
 from migrate.sources.syntax import ASYNC_STAND_IN
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     import libcst
 
 WORD = re.compile(rb"\w+|\r\n|[ \t]+|.", re.DOTALL)
-BLOCK_HEADER = "if 1:\n"
+BLOCK_HEADER = "if 1:"
 
 
 def restructure(
@@ -24,16 +26,17 @@ def restructure(
     """The edits that `change` makes to a statement; None if libcst cannot keep its text as it is."""
     import libcst  # slow to import, and few projects need it
 
-    first = min([statement.lineno, *(node.lineno for node in getattr(statement, "decorator_list", []))])
-    span = Span(source.line_starts[first - 1], source.line_starts[statement.end_lineno or first])
-    header = BLOCK_HEADER.replace("\n", "\r\n" if "\r\n" in source.text else "\n") if statement.col_offset else ""
+    first, last = first_line(source, statement), statement.end_lineno or statement.lineno
+    span = Span(source.line_starts[first - 1], source.line_starts[last])
+    style = Style(source)
+    header = BLOCK_HEADER + style.newline if style.margin(statement) else ""
     before = re.sub(r"\basync(?=\s*=)", ASYNC_STAND_IN, source.read_span(span))
     try:
         module = libcst.parse_module(header + before)
         if module.code != header + before:
             return None
         after = change(module).code.removeprefix(header)
-    except (libcst.ParserSyntaxError, RecursionError):
+    except (libcst.ParserSyntaxError, RecursionError, TypeError):  # the last for some `return(x)[0]`
         return None
     return _differences(source, span.start, before.encode().splitlines(True), after.encode().splitlines(True), True)
 

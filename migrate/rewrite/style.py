@@ -4,6 +4,7 @@ import ast
 import re
 from functools import cached_property
 
+from migrate.rewrite.punctuation import is_continued
 from migrate.sources.source import Source
 
 
@@ -34,7 +35,9 @@ class Style:
         """The white space before a statement; None if it does not begin its line."""
         start = self._source.line_starts[statement.lineno - 1]
         before = self._source.data[start : start + statement.col_offset].decode()
-        return None if before.strip() else before
+        if before.strip() or is_continued(self._source, statement.lineno - 1):
+            return None
+        return before.rpartition("\f")[2]  # a form feed sets the column back
 
     @cached_property
     def torch(self) -> str | None:
@@ -46,6 +49,11 @@ class Style:
             if is_torch and not self._is_reused(name):
                 return name
         return None
+
+    def imports(self, module: str) -> bool:
+        """Whether the file's top level has imported a module under its own name."""
+        aliases = (alias for node in self._source.tree.body if isinstance(node, ast.Import) for alias in node.names)
+        return any(not alias.asname and f"{alias.name}.".startswith(f"{module}.") for alias in aliases)
 
     def _is_reused(self, name: str) -> bool:
         stored = (node.id for node in self._source.all(ast.Name) if not isinstance(node.ctx, ast.Load))

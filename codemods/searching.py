@@ -1,0 +1,29 @@
+"""Look for a thing anywhere in a project. Shared by several codemods."""
+
+import ast
+
+from migrate.rewrite import Code, Project
+
+
+def is_named_in(project: Project, *words: str) -> bool:
+    """Whether one of `words` is part of a name or a string. What comments and docstrings say must not steer an edit."""
+    files = (code for code in project.files.values() if any(word in code.source.text for word in words))
+    return any(word in name for code in files for name in _names(code) for word in words)
+
+
+def _names(code: Code) -> set[str]:
+    source = code.source
+    strings = (node.value for node in source.all(ast.Constant) if not isinstance(code.parent(node), ast.Expr))
+    return {
+        *(node.id for node in source.all(ast.Name)),
+        *(node.attr for node in source.all(ast.Attribute)),
+        *(node.arg or "" for node in source.all(ast.keyword)),
+        *(node.name for node in source.all(ast.alias)),
+        *(node.module or "" for node in source.all(ast.ImportFrom)),
+        *(text for text in strings if isinstance(text, str)),
+    }
+
+
+def defined_functions(project: Project) -> set[str]:
+    """The names of its functions and methods."""
+    return {function.name for source in project.files for function in source.all(ast.FunctionDef)}

@@ -51,7 +51,7 @@ def fit(
         known = known.where(lambda value: not value.is_zero_dim)
         if free_dim is None:
             return known
-        return known.map(lambda whole: whole._replace(shape=shapes.resized(whole.shape, free_dim, None)))
+        return known.map(lambda whole: whole.but(shape=shapes.resized(whole.shape, free_dim, None)))
 
     if not known_shapes(code.of(node)) or not known_shapes(code.of(target)) or is_fitted(code, node):
         return None

@@ -55,7 +55,7 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
             lambda v: (
                 v.kind is Kind.INSTANCE
                 and "Loss" in (v.ref.library_base("torch.nn.") or "")
-                and node.attr not in v.ref.assigned()
+                and not v.ref.assigns(node.attr)
             )
         )
         if not (owner.all(is_loss_layer) or is_heir) or not isinstance(node.ctx, ast.Load):

@@ -6,13 +6,14 @@ import re
 from migrate.facts.heap import Cell, Class, Function, Run
 from migrate.facts.library import data, indexing, layers, objects, python, tensors
 from migrate.facts.library.derive import HISTORY, VOLATILE, as_tensor, combined, zero_dim
-from migrate.facts.program import SUPER, Program, instance
+from migrate.facts.program import Program, instance
 from migrate.facts.state import Call
 from migrate.facts.values import (
     ANYTHING,
     COUNT,
     NONE,
     NOTHING,
+    SUPER,
     UNKNOWN,
     DType,
     Fact,
@@ -71,8 +72,8 @@ def _samples(program: Program, loader: Call) -> Fact:
 
 def _call_unknown(program: Program, call: Call) -> Value | Fact:
     result = objects.unknown_result(call)
-    callee = getattr(call.node, "func", None)
-    if len(call.args) >= 2 and CRITERION.search(getattr(callee, "id", getattr(callee, "attr", ""))):
+    callee = getattr(call.node, "func", None) if len(call.args) >= 2 else None
+    if callee and CRITERION.search(getattr(callee, "id", getattr(callee, "attr", ""))):
         # Evidence that it is a loss, though no proof.
         loss = zero_dim(program, as_tensor(result), DType.FLOAT, Mark.VARIABLE | Mark.GRAD)
         return join(loss, result)
@@ -94,7 +95,7 @@ def call_method(program: Program, receiver: Value, name: str, call: Call) -> Val
             hook_call = call.with_args([fact(receiver), ANYTHING, output])
             call.arg(0).map(lambda hook: call_value(program, hook, hook_call))
     if receiver.is_unknown:
-        candidates = program.methods.get(name, []) if name not in COMMON_METHODS else []
+        candidates = program.methods_named(name) if name not in COMMON_METHODS else []
         if 0 < len(candidates) <= 3:
             owners = [instance(method.owner) for method in candidates if method.owner]
             return join(*(call_member(program, owner, name, call) or ANYTHING for owner in owners))
@@ -114,10 +115,10 @@ def call_member(program: Program, receiver: Value, name: str, call: Call) -> Fac
 
 def _call_instance_method(program: Program, receiver: Value, name: str, call: Call) -> Value | Fact:
     of: Class = receiver.ref
-    if of.member(name) is None and name not in of.assigned():
+    if of.member(name) is None and not of.assigns(name):
         if name == "save_for_backward":
             saved = tuple_of(call.args) if not call.rest else UNKNOWN
-            program.write(of.attributes.setdefault("saved_tensors", Cell()), saved)
+            program.write(of.attributes["saved_tensors"], saved)
             return NONE
         if of.library_base("torch.nn.") and (result := layers.module_method(receiver, name, call)):
             return result
@@ -153,7 +154,7 @@ def _deeply(value: Value, add: int, drop: int, origins: frozenset[ast.AST] = fro
         return tuple_of(item.map(lambda part: _deeply(part, add, drop, origins)) for item in value.items)
     if not (value.is_tensor or value.is_unknown) or (add & VOLATILE and value.has(Mark.PLAIN)):
         return value
-    return value.marked(add, drop)._replace(origins=value.origins | origins)
+    return value.marked(add, drop).but(origins=value.origins | origins)
 
 
 def _call_layer(program: Program, layer: Value, call: Call) -> Fact:
@@ -177,8 +178,10 @@ def invoke(program: Program, function: Function, call: Call) -> Fact:
     caller = program.stack[-1]
     caller.callees.setdefault(run, []).append(call.node)
     caller.reshapes = caller.reshapes or run.reshapes
-    result, cause = program.read(run.result), objects.unknown_result(call)
-    return result.map(lambda value: cause if value == UNKNOWN else value) if cause.marks else result
+    result = program.read(run.result)
+    if UNKNOWN in result and (cause := objects.unknown_result(call)).marks:
+        return result.map(lambda value: cause if value is UNKNOWN else value)
+    return result
 
 
 def run_for(program: Program, function: Function, arguments: tuple[Fact, ...]) -> Run:
@@ -230,9 +233,9 @@ def unseen_arguments(program: Program, function: Function) -> tuple[Fact, ...]:
     owner, name = function.owner, getattr(function.node, "name", "")
     anything = UNKNOWN
     autograd = owner is not None and name in ("forward", "backward") and owner.library_base(*AUTOGRAD_FUNCTION)
-    static = function.decorated("staticmethod")
+    static = "staticmethod" in function.decorators
     if autograd:
-        wrapped = static and name == "backward" and not function.decorated("once_differentiable")
+        wrapped = static and name == "backward" and "once_differentiable" not in function.decorators
         wrapped = wrapped and not function.mentions("saved_tensors")  # bare Tensors did not mix with Variables
         kind = Kind.UNKNOWN if static and name == "forward" else Kind.TENSOR
         anything = Value(kind, marks=Mark.VARIABLE if wrapped else Mark.PLAIN)
@@ -242,6 +245,6 @@ def unseen_arguments(program: Program, function: Function) -> tuple[Fact, ...]:
     if owner is not None and arguments and (autograd or not static):
         family = [known for known in program.classes if owner in known.lineage()]
         heirs = [known for known in family if known is not owner and known.member(name) is owner.members.get(name)]
-        kind = Kind.CLASS if function.decorated("classmethod") else Kind.INSTANCE
+        kind = Kind.CLASS if "classmethod" in function.decorators else Kind.INSTANCE
         arguments[0] = join(*(Value(kind, ref=known) for known in heirs[:4] or [owner]))
     return tuple(arguments)

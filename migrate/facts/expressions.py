@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from migrate.facts import calls, python2
 from migrate.facts.heap import Cell, Class, Definition, Run
 from migrate.facts.library import indexing, operators, tensors
 from migrate.facts.library.derive import as_tensor
+from migrate.facts.memo import Memo
 from migrate.facts.narrowing import narrow
-from migrate.facts.program import SUPER, Program
+from migrate.facts.program import Program
 from migrate.facts.state import Call
 from migrate.facts.values import (
     ANYTHING,
@@ -19,7 +20,7 @@ from migrate.facts.values import (
     NONE,
     NOTHING,
     STR,
-    UNKNOWN,
+    SUPER,
     Fact,
     Kind,
     Value,
@@ -28,6 +29,11 @@ from migrate.facts.values import (
     join,
     tuple_of,
 )
+from migrate.release import Release
+
+TELLING_METHODS = tensors.RESHAPES_IN_PLACE | tensors.TORCH_ONLY - {"float", "double", "half"}
+# Results of operations on what is not the project's own, by release, operation and operands.
+_results: dict[Release, Memo[object, Any]] = {release: Memo() for release in Release}
 
 
 class Evaluator:
@@ -35,47 +41,74 @@ class Evaluator:
         self.program, self.run = program, run
         self.yielded: Fact | None = None
         self.met_unset_variable = False
+        self._observed, self._results = program.observed.values, _results[program.release]
+        self._outer: dict[str, Fact] = {}  # names from outside; if one grows meanwhile, the run is repeated
 
     def assign(self, target: ast.expr, value: Fact) -> None:
         raise NotImplementedError
 
     def evaluate(self, node: ast.expr) -> Fact:
-        handler = HANDLERS.get(type(node))
-        result = handler(self, node) if handler else self._other(node)
-        known = result if isinstance(result, Fact) else Fact((result,))
-        if node in self.program.observed.values:
+        """This is the inner loop, so the commonest cases of a name and of `Run.note` are written out."""
+        run = self.run
+        if type(node) is ast.Name:
+            known = run.variables.get(node.id)
+            if known is None:
+                known = self._outer.get(node.id) or self._outer_name(node.id)
+        else:
+            known = HANDLERS.get(type(node), Evaluator._other)(self, node)
+        if node in self._observed:
             known = self.program.observed.refine(self.program, node, known)
-        self.run.note(node, known)
+        if run.dead or not run.reachable or run.seen.setdefault(node, known) is not known:
+            run.note(node, known)
         return known
 
-    def _other(self, node: ast.expr) -> Value:
+    def _other(self, node: ast.expr) -> Fact:
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
                 self.evaluate(child)
-        return STR if isinstance(node, ast.JoinedStr) else UNKNOWN
+        return STR.fact if isinstance(node, ast.JoinedStr) else ANYTHING
 
-    def _constant(self, node: ast.Constant) -> Value:
-        return indexing.ELLIPSIS if node.value is Ellipsis else constant(node.value)
+    def _constant(self, node: ast.Constant) -> Fact:
+        return (indexing.ELLIPSIS if node.value is Ellipsis else constant(node.value)).fact
 
-    def _name(self, node: ast.Name) -> Fact:
-        known = self.run.variables.get(node.id)
-        if known is None:
-            known = self.program.lookup(self.run, node.id)
-            self.met_unset_variable |= not known
+    def _outer_name(self, name: str) -> Fact:
+        known = self._outer[name] = self.program.lookup(self.run, name)
+        self.met_unset_variable |= not known
         return known
 
+    def _remember(self, key: object, result: Any, touches: int, *involved: Fact) -> None:
+        """Keep a result for the same operands anywhere, if nothing else went into it since `touches`."""
+        if self.program.touches == touches and not involved[0].is_ours:
+            self._results.keep(key, result, any([known.is_local for known in involved]))  # noqa: C419
+
     def _attribute(self, node: ast.Attribute) -> Fact:
-        found = self.evaluate(node.value).map(lambda owner: self.program.attribute(owner, node.attr))
-        return found.map(lambda value: self._through_property(node, value))
+        owners = self.evaluate(node.value)
+        found = self._attribute_of(owners, node.attr)
+        return found.map(lambda value: self._through_property(node, value)) if found.is_ours else found
+
+    def _attribute_of(self, owners: Fact, name: str) -> Fact:
+        if owners.is_ours and len(owners) == 1:
+            return self.program.attribute(owners[0], name).fact
+        found: Fact | None = self._results.get(key := (owners, name))
+        if found is None:
+            touches = self.program.touches
+            found = owners.map(lambda owner: self.program.attribute(owner, name))
+            self._remember(key, found, touches, owners, found)
+        return found
 
     def _through_property(self, node: ast.Attribute, value: Value) -> Value | Fact:
-        if value.kind is Kind.FUNCTION and value.items and value.ref.decorated("property"):
+        if value.items and value.kind is Kind.FUNCTION and "property" in value.ref.decorators:
             return calls.call_value(self.program, value, Call(self.program, node, []))
         return value
 
     def _subscript(self, node: ast.Subscript) -> Fact:
-        base, index = self.evaluate(node.value), self.evaluate(node.slice)
-        return base.map(lambda container: self.item(node, container, index))
+        key = base, index = self.evaluate(node.value), self.evaluate(node.slice)
+        found: Fact | None = self._results.get(key)
+        if found is None:
+            touches = self.program.touches
+            found = base.map(lambda container: self.item(node, container, index))
+            self._remember(key, found, touches, base, index, found)
+        return found
 
     def item(self, node: ast.AST, container: Value, index: Fact) -> Value | Fact:
         if container.kind is Kind.INSTANCE:
@@ -88,22 +121,32 @@ class Evaluator:
         self.run.note((node, "element"), found)
         return found
 
-    def _slice(self, node: ast.Slice) -> Value:
-        parts = tuple(self.evaluate(part) if part else fact(NONE) for part in (node.lower, node.upper, node.step))
-        return Value(Kind.OBJECT, const=indexing.SLICE, items=parts)
+    def _slice(self, node: ast.Slice) -> Fact:
+        lower = self.evaluate(node.lower) if node.lower else NONE.fact
+        upper = self.evaluate(node.upper) if node.upper else NONE.fact
+        step = self.evaluate(node.step) if node.step else NONE.fact
+        return Value(Kind.OBJECT, const=indexing.SLICE, items=(lower, upper, step)).fact
 
     def _binary(self, node: ast.BinOp) -> Fact:
         left, right = self.evaluate(node.left), self.evaluate(node.right)
-        name = python2.operator_name(self.run.source, node.op, left, right)
-        return operators.binary(self.program, node, name, left, right)
+        return self.operate(node, python2.operator_name(self.run.source, node.op, left, right), left, right)
+
+    def operate(self, node: ast.AST, name: str, left: Fact, right: Fact) -> Fact:
+        found: Fact | None = self._results.get(key := (name, left, right))
+        if found is None:
+            touches = self.program.touches
+            found = operators.binary(self.program, node, name, left, right)
+            if node not in found.origins:
+                self._remember(key, found, touches, left, right, found)
+        return found
 
     def _unary(self, node: ast.UnaryOp) -> Fact:
         return self.evaluate(node.operand).map(lambda operand: operators.unary(node.op, operand))
 
-    def _compare(self, node: ast.Compare) -> Value | Fact:
-        left, *rest = [self.evaluate(operand) for operand in (node.left, *node.comparators)]
+    def _compare(self, node: ast.Compare) -> Fact:
+        left, rest = self.evaluate(node.left), list(map(self.evaluate, node.comparators))
         name = operators.NAMES.get(type(node.ops[0]))
-        return operators.binary(self.program, node, name, left, rest[0]) if name and len(rest) == 1 else BOOL
+        return self.operate(node, name, left, rest[0]) if name and len(rest) == 1 else BOOL.fact
 
     def _either(self, node: ast.BoolOp) -> Fact:
         outer, self.run.variables = self.run.variables, dict(self.run.variables)
@@ -130,6 +173,9 @@ class Evaluator:
         values: list[Fact] = []
         rest = NOTHING
         for node in nodes:
+            if not rest and type(node) is not ast.Starred:
+                values.append(self.evaluate(node))
+                continue
             if isinstance(node, ast.Starred):
                 starred = self.evaluate(node.value)
                 items = self.program.items(starred.one) if starred.one.is_sequence else None
@@ -143,20 +189,20 @@ class Evaluator:
                 values += items or ()
         return values, rest
 
-    def _sequence(self, node: ast.Tuple | ast.List | ast.Set) -> Value:
+    def _sequence(self, node: ast.Tuple | ast.List | ast.Set) -> Fact:
         items, rest = self._spread(node.elts)
         if rest or isinstance(node, ast.Set):
-            return self.program.collection(node, join(*items, rest))
-        return tuple_of(items) if isinstance(node, ast.Tuple) else self.program.literal(node, items)
+            return self.program.collection(node, join(*items, rest)).fact
+        return (tuple_of(items) if isinstance(node, ast.Tuple) else self.program.literal(node, items)).fact
 
-    def _dict(self, node: ast.Dict) -> Value:
+    def _dict(self, node: ast.Dict) -> Fact:
         mapping = self.program.collection(node, NOTHING, Kind.DICT)
         for key, value in zip(node.keys, node.values, strict=True):
             if key is None:
                 self.program.add(mapping, self.evaluate(value).map(self.program.contents))
             else:
                 self.store_entry(mapping, self.evaluate(key), self.evaluate(value))
-        return mapping
+        return mapping.fact
 
     def store_entry(self, mapping: Value, key: Fact, value: Fact) -> None:
         if mapping.ref is None:
@@ -168,7 +214,7 @@ class Evaluator:
             self.program.write(mapping.ref.slots.setdefault(key.const, Cell()), value)
             self.program.write(mapping.ref.elements, value)
 
-    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Fact:
         outer, self.run.variables = self.run.variables, dict(self.run.variables)
         length = None
         for loop in node.generators:
@@ -185,9 +231,9 @@ class Evaluator:
         else:
             result = self.program.collection(node, self.evaluate(node.elt), length=length)
         self.run.variables = outer
-        return result
+        return result.fact
 
-    def function(self, node: Definition, owner: Class | None = None) -> Value:
+    def function(self, node: Definition, owner: Class | None = None) -> Fact:
         function, signature = self.program.define(self.run, node, owner), node.args
         positional = signature.posonlyargs + signature.args
         pairs = [
@@ -195,35 +241,54 @@ class Evaluator:
             *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
         ]
         function.defaults = {parameter.arg: self.evaluate(default) for parameter, default in pairs if default}
-        return Value(Kind.FUNCTION, ref=function)
+        return Value(Kind.FUNCTION, ref=function).fact
 
     def _named(self, node: ast.NamedExpr) -> Fact:
         value = self.evaluate(node.value)
         self.assign(node.target, value)
         return value
 
-    def _yield(self, node: ast.Yield | ast.YieldFrom) -> Value:
+    def _yield(self, node: ast.Yield | ast.YieldFrom) -> Fact:
         value = self.evaluate(node.value) if node.value else fact(NONE)
         if isinstance(node, ast.YieldFrom):
             value = self.elements(node.value, value)
         self.yielded = join(self.yielded or NOTHING, value)
-        return UNKNOWN
+        return ANYTHING
 
-    def _call(self, node: ast.Call) -> Value | Fact:
+    def _call(self, node: ast.Call) -> Fact:
+        method = node.func if type(node.func) is ast.Attribute else None
+        target = self.evaluate(method.value if method else node.func)
+        args, rest = self._spread(node.args) if node.args else ([], NOTHING)
+        keywords = [(keyword.arg, self.evaluate(keyword.value)) for keyword in node.keywords] if node.keywords else []
+        key = target, method and method.attr, rest, *args, *keywords
+        if remembered := self._results.get(key):
+            callee, result = remembered
+        else:
+            touches = self.program.touches
+            callee, result = self._make_call(node, target, args, rest, keywords)
+            self._remember(key, (callee, result), touches, target, rest, *args, *dict(keywords).values(), result)
+        if callee.origins:
+            for layer in callee:
+                for constructor in layer.origins if layer.kind is Kind.OBJECT else ():
+                    self.run.note((constructor, "input"), (args and args[0]) or ANYTHING)
+        if keywords and any(name == "out" for name, _ in keywords):
+            self._forget_shapes(keyword.value for keyword in node.keywords)
+        if method:
+            self.run.note(method, callee)
+            if method.attr in TELLING_METHODS:
+                self._learn_from_method(method, result)
+        return result
+
+    def _make_call(
+        self, node: ast.Call, target: Fact, args: list[Fact], rest: Fact, keywords: list[tuple[str | None, Fact]]
+    ) -> tuple[Fact, Fact]:
+        """What is called, and what that gives."""
         program, func = self.program, node.func
-        target = self.evaluate(func.value if isinstance(func, ast.Attribute) else func)
-        args, rest = self._spread(node.args)
-        call = Call(program, node, args, rest=rest)
-        for keyword in node.keywords:
-            value = self.evaluate(keyword.value)
-            if keyword.arg is None:
-                call.more_keywords = True
-            else:
-                call.keywords[keyword.arg] = value
+        named = {name: value for name, value in keywords if name} if keywords else {}
+        call = Call(program, node, args, named, rest, more_keywords=len(named) < len(keywords))
         reshaped_before, self.run.reshapes = self.run.reshapes, False
         if isinstance(func, ast.Attribute):
-            callee = target.map(lambda owner: program.attribute(owner, func.attr))
-            self.run.note(func, callee)
+            callee = self._attribute_of(target, func.attr)
             result = target.map(lambda receiver: calls.call_method(program, receiver, func.attr, call))
         elif target.name == "builtins.getattr" and len(args) > 1:
             callee, result = target, args[1].map(lambda name: self._named_attribute(args, name))
@@ -231,24 +296,24 @@ class Evaluator:
             callee, result = target, self._super()
         else:
             callee, result = target, target.map(lambda one: calls.call_value(program, one, call))
-        for layer in callee:
-            for constructor in layer.origins if layer.kind is Kind.OBJECT else ():
-                self.run.note((constructor, "input"), call.arg(0))
-        if self.run.reshapes or "out" in call.keywords:
-            for changed in (*(node.args if self.run.reshapes else ()), *(k.value for k in node.keywords)):
-                self._update(changed, lambda value: value._replace(shape=None) if value.is_tensor else value)
+        if self.run.reshapes:
+            self._forget_shapes([*node.args, *(keyword.value for keyword in node.keywords)])
         self.run.reshapes |= reshaped_before
-        if isinstance(func, ast.Attribute):
-            self._learn_from_method(func, result)
-        return result
+        return callee, result
+
+    def _forget_shapes(self, arguments: Iterable[ast.expr]) -> None:
+        for changed in arguments:
+            self._update(changed, lambda value: value.but(shape=None) if value.is_tensor else value)
 
     def _named_attribute(self, args: list[Fact], name: Value) -> Fact:
         if name.kind is not Kind.STR or name.const is None:
             return ANYTHING
+        self.program.touches += 1
         return join(args[0].map(lambda owner: self.program.attribute(owner, name.const)), *args[2:])
 
     def _super(self) -> Fact:
         function = self.run.function
+        self.program.touches += 1
         if not function or not function.owner or not self.run.arguments:
             return ANYTHING
         return fact(Value(Kind.OBJECT, const=SUPER, ref=function.owner, items=self.run.arguments[:1]))
@@ -259,12 +324,11 @@ class Evaluator:
             if isinstance(receiver, ast.Attribute) and receiver.attr == "data":
                 receiver = receiver.value
             shape = result.one.shape
-            self._update(receiver, lambda value: value._replace(shape=shape) if value.is_tensor else value)
+            self._update(receiver, lambda value: value.but(shape=shape) if value.is_tensor else value)
             parameters = self.run.function.parameters if self.run.function else []
             self.run.reshapes |= any(parameter.arg == getattr(receiver, "id", None) for parameter in parameters)
-        elif method.attr in tensors.TORCH_ONLY and method.attr not in ("float", "double", "half"):
-            if isinstance(receiver, ast.Name):
-                self._update(receiver, as_tensor)
+        elif isinstance(receiver, ast.Name):
+            self._update(receiver, as_tensor)
 
     def _update(self, node: ast.expr, change: Callable[[Value], Value]) -> None:
         """Change what is known of the variable or attribute that `node` reads."""
@@ -275,9 +339,8 @@ class Evaluator:
                 self.program.set_attribute(owner, node.attr, self.run.seen[node].map(change))
 
 
-HANDLERS: dict[type[ast.expr], Callable[[Evaluator, Any], Value | Fact]] = {
+HANDLERS: dict[type[ast.expr], Callable[[Evaluator, Any], Fact]] = {
     ast.Constant: Evaluator._constant,
-    ast.Name: Evaluator._name,
     ast.Attribute: Evaluator._attribute,
     ast.Subscript: Evaluator._subscript,
     ast.Slice: Evaluator._slice,

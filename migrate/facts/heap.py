@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,7 +18,7 @@ class Cell:
     """A fact that only grows. Runs that read it are repeated when it does."""
 
     value: Fact = NOTHING
-    readers: dict[Run, None] = field(default_factory=dict)
+    readers: dict[Run, int] = field(default_factory=dict)  # with the execution in which each last read it
 
 
 @dataclass(eq=False, slots=True)
@@ -50,9 +51,11 @@ class Function:
         source = self.parent.source
         return text in source.read_span(source.span(self.node))
 
-    def decorated(self, name: str) -> bool:
-        decorators = [] if isinstance(self.node, ast.Lambda) else self.node.decorator_list
-        return any(getattr(node, "id", getattr(node, "attr", None)) == name for node in decorators)
+    @cached_property
+    def decorators(self) -> set[str]:
+        """Their last names."""
+        nodes = [] if isinstance(self.node, ast.Lambda) else self.node.decorator_list
+        return {getattr(node, "id", getattr(node, "attr", "")) for node in nodes}
 
 
 @dataclass(eq=False)
@@ -64,31 +67,36 @@ class Class:
     bases: list[Class] = field(default_factory=list)
     library_bases: list[str] = field(default_factory=list)
     members: dict[str, Fact] = field(default_factory=dict)
-    attributes: dict[str, Cell] = field(default_factory=dict)
+    attributes: dict[str, Cell] = field(default_factory=lambda: defaultdict(Cell))
 
     def lineage(self) -> list[Class]:
         found = [self]
         for known in found:
-            found.extend(base for base in known.bases if base not in found)
+            for base in known.bases:
+                if base not in found:
+                    found.append(base)
         return found
 
     def library_base(self, *prefixes: str) -> str | None:
         """The first library ancestor whose dotted name starts with one of `prefixes`."""
-        return next((b for known in self.lineage() for b in known.library_bases if b.startswith(prefixes)), None)
+        for known in self.lineage():
+            for base in known.library_bases:
+                if base.startswith(prefixes):
+                    return base
+        return None
 
-    @cached_property
-    def _own_assigned(self) -> set[str]:
-        first, last = self.node.lineno, self.node.end_lineno or 0
-        stores = (node for node in self.source.all(ast.Attribute) if type(node.ctx) is ast.Store)
-        return {
-            node.attr for node in stores if first <= node.lineno <= last and getattr(node.value, "id", "") == "self"
-        }
-
-    def assigned(self) -> set[str]:
-        """The attributes that some method sets on `self`."""
-        return set().union(*(known._own_assigned for known in self.lineage()))
+    def assigns(self, name: str) -> bool:
+        """Whether some method sets this attribute on `self`."""
+        for known in self.lineage():
+            for node in known.source.named(ast.Attribute, name):
+                inside = known.node.lineno <= node.lineno <= (known.node.end_lineno or 0)
+                if inside and type(node.ctx) is ast.Store and getattr(node.value, "id", "") == "self":
+                    return True
+        return False
 
     def member(self, name: str) -> Fact | None:
+        if name in self.members or not self.bases:
+            return self.members.get(name)
         return next((known.members[name] for known in self.lineage() if name in known.members), None)
 
 
@@ -100,13 +108,15 @@ class Run:
     function: Function | None = None
     arguments: tuple[Fact, ...] = ()
     variables: dict[str, Fact] = field(default_factory=dict)
-    shared: dict[str, Cell] = field(default_factory=dict)  # variables as inner functions and importers see them
+    # Variables as inner functions and importers see them.
+    shared: dict[str, Cell] = field(default_factory=lambda: defaultdict(Cell))
     star_imports: list[Value] = field(default_factory=list)
     result: Cell = field(default_factory=Cell)
     seen: dict[object, Fact] = field(default_factory=dict)  # by node, or by node and role
     callees: dict[Run, list[ast.AST]] = field(default_factory=dict)  # with the calls that reach each
     made: dict[object, Box | Function | Class] = field(default_factory=dict)
     reshapes: bool = False  # changes some tensor's shape in place
+    executions: int = 0
     active: bool = False
     reachable: bool = True  # whether the statement being read can run in this call
     dead: set[object] = field(default_factory=set)  # keys of `seen` that were met only where nothing runs
@@ -116,5 +126,5 @@ class Run:
         if before is None or key in self.dead:
             self.seen[key] = known
             (self.dead.discard if self.reachable else self.dead.add)(key)
-        elif before != known and self.reachable:
+        elif before is not known and self.reachable:
             self.seen[key] = join(before, known)

@@ -10,6 +10,7 @@ from pathlib import Path
 from migrate.facts import calls
 from migrate.facts.heap import Function, Run
 from migrate.facts.imports import Modules
+from migrate.facts.memo import forget_project
 from migrate.facts.observed import Observed
 from migrate.facts.program import Program
 from migrate.facts.query import Facts
@@ -34,6 +35,7 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def infer(sources: Sequence[Source], root: Path, release: Release, observed: Observed | None = None) -> Facts:
+    forget_project()
     program = Program(release, Modules(sources, root), interpret, observed or Observed({}))
     repeats: Counter[Run] = Counter()
 
@@ -48,8 +50,7 @@ def infer(sources: Sequence[Source], root: Path, release: Release, observed: Obs
     for source in sources:
         program.module_run(source.path)
     selected, entries = set(sources), list(program.module_runs.values())
-    mentioned = {node.id for source in sources for node in source.all(ast.Name)}
-    mentioned |= {node.attr for source in sources for node in source.all(ast.Attribute)}
+    mentioned = {name for source in sources for name in (*source.names(ast.Name), *source.names(ast.Attribute))}
     while True:
         settle()
         live = _reachable(entries)

@@ -28,13 +28,19 @@ def narrow(program: Program, test: ast.expr, holds: bool, variables: Variables) 
     if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == holds:
         possible = [narrow(program, part, holds, variables) for part in test.values]
         return all(possible)
+    # Most conditions compare plain values, which is quicker to see than that no pattern below matches.
+    if type(test) is ast.Compare:
+        if type(test.left) is not ast.Call and type(test.ops[0]) not in (ast.Is, ast.IsNot):
+            return True
+    elif type(test) is not ast.Call:
+        return True
     seen = program.stack[-1].seen
     if ranked := _rank_test(test):
         name, fits = ranked
         known = variables.get(name, NOTHING)
         kept = known.where(lambda value: value.rank is None or value.has(Mark.SELECTED) or fits(value.rank) == holds)
         if known:
-            variables[name] = kept or known.map(lambda value: value._replace(shape=None))
+            variables[name] = kept or known.map(lambda value: value.but(shape=None))
         return bool(kept) or not known
     subject, types, positive = _type_test(test, lambda node: seen.get(node, ANYTHING))
     if not isinstance(subject, ast.Name) or not variables.get(subject.id) or not types:

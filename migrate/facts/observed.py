@@ -131,9 +131,9 @@ def _combine(state: State, seen: Value, guess: Value) -> Value:
         is_telling = guess.is_sequence and state.contents(guess).all(lambda part: part.shape is not None)
         return guess if is_telling else seen
     if seen.is_number and guess.is_number:
-        return guess._replace(dtype=seen.dtype).marked(seen.marks)
+        return guess.but(dtype=seen.dtype).marked(seen.marks)
     if not seen.is_tensor:
-        return seen._replace(marks=guess.marks) if guess.kind is seen.kind else seen
+        return seen.but(marks=guess.marks) if guess.kind is seen.kind else seen
     marks = seen.marks & ~Mark.VOLATILE | guess.marks & ~(SEEN_BY_TRACE if state.has_variables else Mark.GRAD)
     if guess.has(Mark.VOLATILE):
         marks &= ~Mark.GRAD

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,11 +14,10 @@ from migrate.facts.imports import Modules, canonical
 from migrate.facts.library import layers, objects, tensors
 from migrate.facts.observed import Observed
 from migrate.facts.state import State
-from migrate.facts.values import ANYTHING, NOTHING, Fact, Kind, Value, fact, join
+from migrate.facts.values import ANYTHING, NOTHING, SUPER, Fact, Kind, Value, fact, join
 from migrate.release import Release
 
 DEEPEST_CALL = 24
-SUPER = "builtins.super"
 # What `from LIBRARY import *` is taken to provide, beside capitalised names.
 STARRED = tensors.METHODS.keys() | {"cat", "stack", "zeros", "ones", "arange", "from_numpy", "dropout", "upsample"}
 
@@ -41,8 +41,8 @@ class Program(State):
         self.module_runs: dict[Path, Run] = {}
         self.functions: list[Function] = []
         self.classes: list[Class] = []
-        self.methods: dict[str, list[Function]] = {}
-        self._stray: dict[str, Cell] = {}  # attributes set on objects whose class is not known
+        self._methods: dict[str, list[Function]] = {}
+        self._stray: dict[str, Cell] = defaultdict(Cell)  # attributes set on objects whose class is not known
 
     def execute(self, run: Run) -> None:
         if run.active or len(self.stack) >= DEEPEST_CALL:
@@ -50,12 +50,17 @@ class Program(State):
             return
         self.stale.pop(run, None)
         run.active, run.reachable, run.seen, run.dead, run.callees, run.variables = True, True, {}, set(), {}, {}
+        run.executions += 1
         self.stack.append(run)
         self._interpret(self, run)
         self.stack.pop()
         run.active = False
         for name, cell in run.shared.items():
             self.write(cell, run.variables.get(name, NOTHING))
+
+    def methods_named(self, name: str) -> list[Function]:
+        self.touches += 1
+        return self._methods.get(name, [])
 
     def module_run(self, module: Path) -> Run | None:
         source = self.modules.source(module)
@@ -67,10 +72,8 @@ class Program(State):
 
     def variable(self, run: Run, name: str) -> Fact:
         """A variable of `run`, as an inner function or another module sees it."""
-        cell = run.shared.setdefault(name, Cell())
-        current = run.variables.get(name, NOTHING)
-        if current != cell.value:
-            self.write(cell, current)
+        cell = run.shared[name]
+        self.write(cell, run.variables.get(name, NOTHING))
         return self.read(cell)
 
     def home(self, run: Run, name: str) -> Run:
@@ -144,24 +147,26 @@ class Program(State):
 
     def _instance_attribute(self, owner: Value, name: str) -> Fact:
         of: Class = owner.ref
-        stored = self.read(of.attributes.setdefault(name, Cell()))
-        member = (of.member(name) or NOTHING).map(lambda value: _bound(value, owner, fact(owner)))
-        if found := join(stored, member):
-            return join(found, self.read(self._stray.setdefault(name, Cell())))
-        if name in of.assigned():
+        found = self.read(of.attributes[name])
+        if member := of.member(name):
+            found = join(found, member.map(lambda value: _bound(value, owner, owner.fact)))
+        if found:
+            stray = self.read(self._stray[name])
+            return join(found, stray) if stray else found
+        if of.assigns(name):
             return NOTHING  # set by a method that has not been looked at yet
         base = of.library_base("torch.nn.")
         return fact(layers.attribute(Value(Kind.OBJECT, const=base), name)) if base else ANYTHING
 
     def set_attribute(self, owner: Value, name: str, value: Fact) -> None:
         if owner.kind is Kind.INSTANCE:
-            self.write(owner.ref.attributes.setdefault(name, Cell()), value)
+            self.write(owner.ref.attributes[name], value)
         elif owner.kind is Kind.MODULE and (run := self.module_run(owner.ref)):
-            self.write(run.shared.setdefault(name, Cell()), value)
+            self.write(run.shared[name], value)
         elif owner.kind is Kind.OBJECT and owner.const == "argparse.Namespace":
             self.write(self.options.setdefault(name, Cell()), value)
         elif owner.is_unknown and name not in ("data", "grad", "weight", "bias"):
-            self.write(self._stray.setdefault(name, Cell()), value)
+            self.write(self._stray[name], value)
 
     def define(
         self, run: Run, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, owner: Class | None
@@ -171,13 +176,13 @@ class Program(State):
             function = run.made[node] = Function(node, run, owner)
             self.functions.append(function)
             if owner and not isinstance(node, ast.Lambda):
-                self.methods.setdefault(node.name, []).append(function)
+                self._methods.setdefault(node.name, []).append(function)
         return function
 
 
 def _bound(member: Value, through: Value, receiver: Fact | None) -> Value:
-    if member.kind is not Kind.FUNCTION or member.items or member.ref.decorated("staticmethod"):
+    if member.kind is not Kind.FUNCTION or member.items or "staticmethod" in member.ref.decorators:
         return member
-    if member.ref.decorated("classmethod"):
+    if "classmethod" in member.ref.decorators:
         receiver = fact(Value(Kind.CLASS, ref=through.ref))
-    return member if receiver is None else member._replace(items=(receiver,))
+    return member if receiver is None else member.but(items=(receiver,))

@@ -21,8 +21,8 @@ class Facts:
             self._runs[run.function.node if run.function else run.source.tree].append(run)
             for key, value in run.seen.items():
                 known = unreached if key in run.dead else self._known
-                before = known.get(key)
-                known[key] = value if before is None or before == value else join(before, value)
+                if (before := known.setdefault(key, value)) is not value:
+                    known[key] = join(before, value)
             for callee, sites in run.callees.items():
                 if callee.function:
                     for site in sites:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from migrate.facts.heap import Box, Cell, Run
 from migrate.facts.values import ANYTHING, NOTHING, STR, UNKNOWN, Fact, Kind, Value, fact, join, tuple_of
 from migrate.release import Release
+from migrate.sources.source import Source
 
 LONGEST_TRACKED_LITERAL = 32
 
@@ -21,22 +22,38 @@ class State:
         self.stale: dict[Run, None] = {}
         self.faults: dict[ast.stmt, str] = {}  # statements on which inference itself failed
         self.options: dict[str, Cell] = {}  # command-line options, by their attribute name
+        # Counts each use of the heap or of a call's place. A result that used neither follows from its operands alone.
+        self.touches = 0
 
     def read(self, cell: Cell) -> Fact:
+        self.touches += 1
         if self.stack:
-            cell.readers[self.stack[-1]] = None
+            run = self.stack[-1]
+            cell.readers[run] = run.executions
         return cell.value
 
     def write(self, cell: Cell, value: Value | Fact) -> None:
-        if value == cell.value:
-            return
-        grown = join(cell.value, value)
-        if grown != cell.value:
+        self.touches += 1
+        if value.fact is not cell.value and (grown := join(cell.value, value)) is not cell.value:
             cell.value = grown
-            self.stale.update(cell.readers)
+            for run, execution in cell.readers.items():
+                if execution == run.executions:
+                    self.stale[run] = None
+            cell.readers.clear()
+
+    def option(self, name: str) -> Fact:
+        self.touches += 1
+        return self.read(self.options[name]) if name in self.options else NOTHING
+
+    @property
+    def source(self) -> Source:
+        """The file that is being read."""
+        self.touches += 1
+        return self.stack[-1].source
 
     def box(self, key: object) -> Box:
         """The container that the current run makes at `key`; the same one each time the run repeats."""
+        self.touches += 1
         if not self.stack:
             return Box()
         box = self.stack[-1].made.get(key)
@@ -106,11 +123,16 @@ class Call:
     """The arguments of one call."""
 
     state: State
-    node: ast.AST
+    _node: ast.AST
     args: list[Fact]
     keywords: dict[str, Fact] = field(default_factory=dict)
     rest: Fact = NOTHING  # each argument of a `*args` of unknown length, and those after it
     more_keywords: bool = False
+
+    @property
+    def node(self) -> ast.AST:
+        self.state.touches += 1
+        return self._node
 
     @property
     def more_args(self) -> bool:
@@ -136,4 +158,4 @@ class Call:
         return default if given is None else given.const
 
     def with_args(self, args: list[Fact]) -> Call:
-        return Call(self.state, self.node, args, self.keywords, self.rest, self.more_keywords)
+        return Call(self.state, self._node, args, self.keywords, self.rest, self.more_keywords)

@@ -8,8 +8,8 @@ from typing import Any
 
 from migrate.facts import python2
 from migrate.facts.expressions import Evaluator
-from migrate.facts.heap import Cell, Class, Run
-from migrate.facts.library import factories, indexing, operators
+from migrate.facts.heap import Class, Run
+from migrate.facts.library import factories, indexing
 from migrate.facts.narrowing import Variables, narrow
 from migrate.facts.program import Program
 from migrate.facts.state import Call
@@ -41,10 +41,10 @@ def interpret(program: Program, run: Run) -> None:
 def _merged(paths: list[Variables]) -> Variables:
     merged = paths[0]
     for path in paths[1:]:
-        for name, known in path.items():
-            seen = merged.get(name)
-            if seen is not known:
-                merged[name] = known if seen is None else join(seen, known)
+        if path != merged:
+            for name, known in path.items():
+                if (seen := merged.setdefault(name, known)) is not known:
+                    merged[name] = join(seen, known)
     return merged
 
 
@@ -62,11 +62,12 @@ class Executor(Evaluator):
         super().__init__(program, run)
         self.returned = NOTHING
         self._owner: Class | None = None
+        self._own_names = run.source.scopes.bound[run.function.node] if run.function else None
         self._loops: list[tuple[list[Variables], list[Variables]]] = []  # what reaches `break` and `continue`
 
     def block(self, statements: list[ast.stmt]) -> None:
+        depth = len(self.program.stack)
         for statement in statements:
-            depth = len(self.program.stack)
             try:
                 HANDLERS.get(type(statement), Executor._plain)(self, statement)
             except Exception as error:  # one odd statement must not cost the user the whole run
@@ -84,8 +85,8 @@ class Executor(Evaluator):
 
     def _bind(self, name: str, value: Fact) -> None:
         self.run.variables[name] = value
-        if self.run.function and not self._owner and (home := self.program.home(self.run, name)) is not self.run:
-            self.program.write(home.shared.setdefault(name, Cell()), value)
+        if self._own_names is not None and name not in self._own_names and not self._owner:
+            self.program.write(self.program.home(self.run, name).shared[name], value)
 
     def assign(self, target: ast.expr, value: Fact) -> None:
         if isinstance(target, ast.Name):
@@ -104,7 +105,7 @@ class Executor(Evaluator):
                 elif container.kind is Kind.LIST:
                     whole = indexing.is_slice(index.one)
                     self.program.add(container, value.map(self.program.contents) if whole else value)
-            if self.run.seen[target.value].any(lambda container: container.is_tensor):
+            if self.run.seen[target.value].has_tensor:
                 self._update(target.value, lambda tensor: _overwritten(tensor, value))
 
     def _store_attribute(self, target: ast.Attribute, value: Fact) -> None:
@@ -119,7 +120,7 @@ class Executor(Evaluator):
         elif target.attr == "data":
             new = value.one
             self._update(
-                target.value, lambda old: old._replace(shape=new.shape, dtype=new.dtype) if old.is_tensor else old
+                target.value, lambda old: old.but(shape=new.shape, dtype=new.dtype) if old.is_tensor else old
             )
 
     def _unpack(self, target: ast.Tuple | ast.List, value: Fact) -> None:
@@ -144,17 +145,19 @@ class Executor(Evaluator):
 
     def _assign(self, node: ast.Assign) -> None:
         value = self.evaluate(node.value)
+        if type(node.targets[0]) is ast.Tuple:
+            self._learn_rank(node)
+        for target in node.targets:
+            self.assign(target, value)
+
+    def _learn_rank(self, node: ast.Assign) -> None:
         match node:
             case ast.Assign(
                 [ast.Tuple(parts)],
                 ast.Call(ast.Attribute(ast.Name() as sized, "size"), []) | ast.Attribute(ast.Name() as sized, "shape"),
             ) if not any(isinstance(part, ast.Starred) for part in parts):
                 shape = (None,) * len(parts)
-                self._update(
-                    sized, lambda known: known._replace(shape=shape) if known.is_tensor and not known.shape else known
-                )
-        for target in node.targets:
-            self.assign(target, value)
+                self._update(sized, lambda known: known.but(shape=shape) if known.is_tensor and not known.shape else known)
 
     def _annotated(self, node: ast.AnnAssign) -> None:
         if node.value:
@@ -171,7 +174,7 @@ class Executor(Evaluator):
             if old.is_tensor and not old.is_zero_dim and not old.is_mask:
                 return _overwritten(old, operand).marked(drop=Mark.NON_NEGATIVE | Mark.SPLIT)
             name = python2.operator_name(self.run.source, node.op, fact(old), operand)
-            return operators.binary(self.program, node, name, fact(old), operand)
+            return self.operate(node, name, old.fact, operand)
 
         self.assign(node.target, before.map(after))
 
@@ -230,7 +233,7 @@ class Executor(Evaluator):
             before, head = head, _merged([dict(head), *ends])
             met_unset |= self.met_unset_variable
             grew = self.met_unset_variable and len(head) > len(before)
-            if not grew and all(head[name] == known for name, known in before.items()):
+            if not grew and before.items() <= head.items():
                 break
         self.met_unset_variable = met_unset
         self._forget_zero_starts(head)
@@ -240,7 +243,7 @@ class Executor(Evaluator):
     def _forget_zero_starts(self, variables: Variables) -> None:
         """After a loop, a total that began as `0` holds the tensors that were added to it."""
         for name, known in variables.items():
-            if len(known) > 1 and known.any(lambda value: value.is_tensor):
+            if known.has_tensor and len(known) > 1:
                 variables[name] = known.where(lambda value: not (value.is_number and value.const == 0))
 
     def _try(self, node: ast.Try | ast.TryStar) -> None:
@@ -299,7 +302,7 @@ class Executor(Evaluator):
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         for decorator in node.decorator_list:
             self.evaluate(decorator)
-        self._bind(node.name, fact(self.function(node, self._owner)))
+        self._bind(node.name, self.function(node, self._owner))
 
     def _class(self, node: ast.ClassDef) -> None:
         made = self.run.made.get(node)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 from enum import StrEnum
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any
+
+from migrate.facts.memo import Memo
 
 Dim = int | None
 Shape = tuple[Dim, ...]
@@ -31,6 +33,10 @@ class Kind(StrEnum):
     FUNCTION = "function"
     CLASS = "class"
     INSTANCE = "instance"
+
+
+OURS = frozenset({Kind.MODULE, Kind.FUNCTION, Kind.CLASS, Kind.INSTANCE})
+SUPER = "builtins.super"
 
 
 class DType(StrEnum):
@@ -73,105 +79,192 @@ class Mark:
     SATURATING = 1 << 16  # has left the range [0, 1], by the source's own constants
 
 
-class Value(NamedTuple):
-    """One thing that an expression can be. `None` in a field means unknown."""
+_SAME: Any = object()
+_NOWHERE: frozenset[ast.AST] = frozenset()
+_values: Memo[object, Value] = Memo()
+_facts: Memo[tuple[Value, ...], Fact] = Memo()
+_unions: Memo[tuple[Value | Fact, ...], Fact] = Memo()
+
+
+class Value:
+    """One thing that an expression can be. `None` in a field means unknown.
+
+    Equal values are one object, which never changes. So they compare and hash by identity, and what follows from
+    their fields is worked out once.
+    """
 
     kind: Kind
-    dtype: DType | None = None
-    shape: Shape | None = None
-    marks: int = 0
-    const: Any = None
-    ref: Any = None
-    items: tuple[Fact, ...] | None = None
-    # Where an object was built, a byte tensor was made or a Variable became volatile.
-    origins: frozenset[ast.AST] = frozenset()
+    dtype: DType | None
+    shape: Shape | None
+    marks: int
+    const: Any
+    ref: Any
+    items: tuple[Fact, ...] | None
+    origins: frozenset[ast.AST]  # where an object was built, a byte tensor was made or a Variable became volatile
+
+    rank: int | None
+    is_tensor: bool
+    is_number: bool
+    is_unknown: bool
+    is_sequence: bool
+    is_integer_tensor: bool
+    is_mask: bool  # a comparison's result, which is bool today
+    is_byte: bool  # a tensor that is still uint8 today
+    selects: bool  # acts as a mask when it is an index
+    is_zero_dim: bool  # a tensor then, and one with no dimension today
+    was_number: bool  # a Python number in 0.3, a 0-dim tensor today
+    is_local: bool  # refers to something in the project
+    depth: int  # of tuples within tuples
+    family: object  # values of one family merge when they are joined
+    fact: Fact  # with this as its only alternative
+
+    __slots__ = tuple(__annotations__)
+
+    def __new__(
+        cls,
+        kind: Kind,
+        dtype: DType | None = None,
+        shape: Shape | None = None,
+        marks: int = 0,
+        const: Any = None,
+        ref: Any = None,
+        items: tuple[Fact, ...] | None = None,
+        origins: frozenset[ast.AST] = _NOWHERE,
+    ) -> Value:
+        key = kind, dtype, shape, marks, const, ref, items, origins, type(const)  # since 1 == 1.0
+        value = _values.get(key)
+        if value is None:
+            value = object.__new__(cls)
+            value.kind, value.dtype, value.shape, value.marks = kind, dtype, shape, marks
+            value.const, value.ref, value.items, value.origins = const, ref, items, origins
+            value._work_out()
+            _values.keep(key, value, value.is_local)
+        return value
+
+    def _work_out(self) -> None:
+        kind, dtype, shape, items = self.kind, self.dtype, self.shape, self.items
+        self.rank = None if shape is None else len(shape)
+        self.is_tensor = is_tensor = kind is Kind.TENSOR
+        self.is_number = kind is Kind.NUMBER
+        self.is_unknown = kind is Kind.UNKNOWN
+        self.is_sequence = kind is Kind.LIST or kind is Kind.TUPLE
+        self.is_integer_tensor = is_tensor and dtype in INTEGRAL
+        self.is_mask = is_tensor and dtype is DType.MASK
+        self.is_byte = is_tensor and dtype is DType.BYTE
+        self.selects = self.is_mask or self.is_byte
+        self.is_zero_dim = is_tensor and (shape == () or bool(self.marks & Mark.SCALAR))
+        self.was_number = self.is_number and bool(self.marks & Mark.SCALAR)
+        self.is_local, self.depth = self.ref is not None or bool(self.origins), 0
+        for item in items or ():
+            self.is_local |= item.is_local
+            self.depth = max(self.depth, 1 + item.depth)
+        const = None if self.is_number and dtype is not DType.MASK else self.const
+        self.family = kind, dtype, self.rank, self.marks & Mark.DISTINCT, const, self.ref, items and len(items)
+        self.fact = tuple.__new__(Fact, (self,))
+        self.fact.work_out()
+
+    def __repr__(self) -> str:
+        fields = {name: getattr(self, name) for name in ("dtype", "shape", "marks", "const", "items")}
+        return f"Value({self.kind}{''.join(f', {name}={field}' for name, field in fields.items() if field)})"
 
     def has(self, marks: int) -> bool:
-        return bool(self.marks & marks)
+        return self.marks & marks != 0
 
     def marked(self, add: int = 0, drop: int = 0) -> Value:
-        kind, dtype, shape, marks, const, ref, items, origins = self  # several times faster than _replace
-        new = marks & ~drop | add
-        return self if new == marks else Value(kind, dtype, shape, new, const, ref, items, origins)
+        marks = self.marks & ~drop | add
+        if marks == self.marks:
+            return self
+        return Value(self.kind, self.dtype, self.shape, marks, self.const, self.ref, self.items, self.origins)
 
-    @property
-    def rank(self) -> int | None:
-        return None if self.shape is None else len(self.shape)
-
-    @property
-    def is_tensor(self) -> bool:
-        return self.kind is Kind.TENSOR
-
-    @property
-    def is_number(self) -> bool:
-        return self.kind is Kind.NUMBER
-
-    @property
-    def is_unknown(self) -> bool:
-        return self.kind is Kind.UNKNOWN
-
-    @property
-    def is_sequence(self) -> bool:
-        return self.kind is Kind.LIST or self.kind is Kind.TUPLE
-
-    @property
-    def is_integer_tensor(self) -> bool:
-        return self.kind is Kind.TENSOR and self.dtype in INTEGRAL
-
-    @property
-    def is_mask(self) -> bool:
-        """A comparison's result, which is bool today."""
-        return self.kind is Kind.TENSOR and self.dtype is DType.MASK
-
-    @property
-    def is_byte(self) -> bool:
-        """A tensor that is still uint8 today."""
-        return self.kind is Kind.TENSOR and self.dtype is DType.BYTE
-
-    @property
-    def selects(self) -> bool:
-        """Whether it acts as a mask when it is an index."""
-        return self.is_mask or self.is_byte
-
-    @property
-    def is_zero_dim(self) -> bool:
-        """A tensor then, and one with no dimension today."""
-        return self.kind is Kind.TENSOR and (self.shape == () or bool(self.marks & Mark.SCALAR))
-
-    @property
-    def was_number(self) -> bool:
-        """A Python number in 0.3, a 0-dim tensor today."""
-        return self.kind is Kind.NUMBER and bool(self.marks & Mark.SCALAR)
+    def but(
+        self,
+        *,
+        kind: Kind = _SAME,
+        dtype: DType | None = _SAME,
+        shape: Shape | None = _SAME,
+        marks: int = _SAME,
+        const: Any = _SAME,
+        ref: Any = _SAME,
+        items: tuple[Fact, ...] | None = _SAME,
+        origins: frozenset[ast.AST] = _SAME,
+    ) -> Value:
+        """The same, but for these fields."""
+        return Value(
+            self.kind if kind is _SAME else kind,
+            self.dtype if dtype is _SAME else dtype,
+            self.shape if shape is _SAME else shape,
+            self.marks if marks is _SAME else marks,
+            self.const if const is _SAME else const,
+            self.ref if ref is _SAME else ref,
+            self.items if items is _SAME else items,
+            self.origins if origins is _SAME else origins,
+        )
 
 
 class Fact(tuple[Value, ...]):
-    """Everything that an expression can be. Empty where nothing is known to reach it."""
+    """Everything that an expression can be. Empty where nothing is known to reach it. Equal facts are one object."""
 
-    __slots__ = ()
+    const: Any  # the number, bool or string that it always is, or None
+    name: str | None  # the dotted library name that it always stands for, or None
+    origins: frozenset[ast.AST]
+    has_tensor: bool
+    is_ours: bool  # it can be a module, function, class or instance of the project
+    is_local: bool
+    depth: int
+    fact: Fact  # itself, so that a value and a fact can be taken alike
+
+    def __new__(cls, alternatives: Iterable[Value] = ()) -> Fact:
+        values = tuple(alternatives)
+        if len(values) == 1:
+            return values[0].fact
+        known = _facts.get(values)
+        if known is None:
+            known = tuple.__new__(cls, values)
+            known.work_out()
+            _facts.keep(values, known, known.is_local)
+        return known
+
+    def work_out(self) -> None:
+        self.fact, self.const, self.name, self.origins, self.depth = self, None, None, _NOWHERE, 0
+        self.has_tensor = self.is_ours = self.is_local = False
+        for value in self:
+            self.has_tensor |= value.is_tensor
+            if value.is_local:
+                self.is_local = True
+                self.is_ours |= value.kind in OURS or value.const == SUPER
+                self.origins |= value.origins
+            if value.depth > self.depth:
+                self.depth = value.depth
+        if len(self) == 1:
+            self.one = only = self[0]
+            if only.kind is Kind.NAME:
+                self.name = only.const
+            elif only.is_number or only.kind is Kind.STR:
+                self.const = only.const
 
     def all(self, test: Callable[[Value], object]) -> bool:
         """Proof. `None` does not count: an operation on it would have failed."""
-        values = [value for value in self if value.kind is not Kind.NONE]
-        return bool(values) and all(map(test, values))
+        proven = False
+        for value in self:
+            if value.kind is not Kind.NONE:
+                if not test(value):
+                    return False
+                proven = True
+        return proven
 
     def any(self, test: Callable[[Value], object]) -> bool:
         """Evidence."""
         return any(map(test, self))
 
     def map(self, change: Callable[[Value], Value | Fact]) -> Fact:
-        if len(self) == 1:
-            changed = change(self[0])
-            return changed if isinstance(changed, Fact) else Fact((changed,))
-        return join(*[change(value) for value in self])
+        return change(self[0]).fact if len(self) == 1 else join(*map(change, self))
 
     def where(self, test: Callable[[Value], object]) -> Fact:
         return Fact(filter(test, self))
 
-    @property
+    @cached_property
     def one(self) -> Value:
         """What all the alternatives have in common."""
-        if len(self) == 1:
-            return self[0]
         values = [value for value in self if value.kind is not Kind.NONE]
         if not values:
             return UNKNOWN
@@ -182,20 +275,6 @@ class Fact(tuple[Value, ...]):
                 return UNKNOWN
             common = _merge(common, value)
         return common
-
-    @property
-    def const(self) -> Any:
-        """The number, bool or string that it always is, or None."""
-        return self[0].const if len(self) == 1 and self[0].kind in (Kind.NUMBER, Kind.STR) else None
-
-    @property
-    def name(self) -> str | None:
-        """The dotted library name that it always stands for, or None."""
-        return self[0].const if len(self) == 1 and self[0].kind is Kind.NAME else None
-
-    @property
-    def origins(self) -> frozenset[ast.AST]:
-        return frozenset().union(*(value.origins for value in self))
 
 
 UNKNOWN = Value(Kind.UNKNOWN)
@@ -214,7 +293,7 @@ ANYTHING = Fact((UNKNOWN,))
 
 
 def fact(value: Value | Fact) -> Fact:
-    return value if isinstance(value, Fact) else Fact((value,))
+    return value.fact
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -235,24 +314,25 @@ def size(dim: Dim) -> Value:
 
 def tuple_of(items: Iterable[Value | Fact]) -> Value:
     # Recursive code would otherwise nest tuples without end.
-    shallow = (item if _depth(item) < DEEPEST_TUPLE else ANYTHING for item in map(fact, items))
+    shallow = [item.fact if item.depth < DEEPEST_TUPLE else ANYTHING for item in items]
     return Value(Kind.TUPLE, items=tuple(shallow))
-
-
-def _depth(known: Fact) -> int:
-    return max((1 + max(map(_depth, value.items)) for value in known if value.items), default=0)
 
 
 def join(*parts: Value | Fact) -> Fact:
     """The union. Alternatives that differ only in sizes or constants become one."""
-    if len(parts) == 1 and isinstance(only := parts[0], Fact) and len(only) == 1:
-        return only
+    known = _unions.get(parts)
+    if known is None:
+        known = _unions.keep(parts, _union(parts), any([part.is_local for part in parts]))  # noqa: C419
+    return known
+
+
+def _union(parts: Iterable[Value | Fact]) -> Fact:
     merged: dict[object, Value] = {}
     for part in parts:
-        for value in part if isinstance(part, Fact) else (part,):
-            key = _identity(value)
-            seen = merged.get(key)
-            merged[key] = value if seen is None or seen == value else _merge(seen, value)
+        for value in part.fact:
+            seen = merged.setdefault(value.family, value)
+            if seen is not value:
+                merged[value.family] = _merge(seen, value)
     if len(merged) <= MOST_ALTERNATIVES:
         return Fact(merged.values())
     known = [STR if value.kind is Kind.STR else value for value in merged.values() if value is not UNKNOWN]
@@ -261,20 +341,12 @@ def join(*parts: Value | Fact) -> Fact:
     return Fact(known if complete else [*known[: MOST_ALTERNATIVES - 1], UNKNOWN])
 
 
-def _identity(value: Value) -> object:
-    kind, dtype, shape, marks, const, ref, items, _ = value
-    if kind is Kind.NUMBER and dtype is not DType.MASK:
-        const = None
-    rank, length = -1 if shape is None else len(shape), -1 if items is None else len(items)
-    return kind, dtype, rank, marks & Mark.DISTINCT, const, ref, length
-
-
 def _merge(a: Value, b: Value) -> Value:
     shape = items = None
     if a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape):
         shape = tuple(x if x == y else None for x, y in zip(a.shape, b.shape, strict=True))
     if a.items is not None and b.items is not None and len(a.items) == len(b.items):
-        items = tuple(x if x == y else join(x, y) for x, y in zip(a.items, b.items, strict=True))
+        items = tuple(x if x is y else join(x, y) for x, y in zip(a.items, b.items, strict=True))
     shared = Mark.DISTINCT | Mark.CERTAIN
     marks = a.marks & b.marks & shared | (a.marks | b.marks) & ~shared
     dtype, const = a.dtype if a.dtype is b.dtype else None, a.const if a.const == b.const else None

@@ -20,9 +20,8 @@ class Scopes:
         self._scopes: dict[ast.AST, ast.AST] = {}
         self._variables: dict[tuple[str, ast.AST], list[ast.Name]] = {}
         self.bound: dict[ast.AST, set[str]] = defaultdict(set)
-        self._mentions: dict[str, list[ast.Name]] = defaultdict(list)
+        self._mentions = source.names(ast.Name)
         for name in source.all(ast.Name):
-            self._mentions[name.id].append(name)
             if type(name.ctx) is not ast.Load:
                 self.bound[self.of(name)].add(name.id)
         definitions: list[ast.FunctionDef | ast.ClassDef] = [*source.all(ast.FunctionDef), *source.all(ast.ClassDef)]

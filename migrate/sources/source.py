@@ -10,6 +10,7 @@ import tokenize
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from . import notebook
 from .origin import Dialect, Origin
 from .python2.conversion import converted, has_print_statement
 from .scopes import Scopes
-from .syntax import parse
+from .syntax import CHILD_FIELDS, NAME_FIELDS, parse
 
 LARGEST_FILE = 2 * 2**20
 LARGEST_NOTEBOOK = 200 * 2**20  # with its outputs
@@ -67,6 +68,7 @@ class Source:
         self.parents: dict[ast.AST, ast.AST] = {}
         self.nodes: list[ast.AST] = []  # parents before their children
         self._by_type: dict[type, list[Any]] = defaultdict(list)
+        self._by_name: dict[type, dict[str, list[Any]]] = {}
         self._index()
 
     @classmethod
@@ -129,19 +131,23 @@ class Source:
         return self.dialect is Dialect.PYTHON_2 and not self.has_future("division")
 
     def _index(self) -> None:
+        parents, by_type = self.parents, self._by_type
         level: list[ast.AST] = [self.tree]
         for _ in range(DEEPEST_NESTING):
             self.nodes += level
             below = []
             for node in level:
-                self._by_type[type(node)].append(node)
-                for name in node._fields:
-                    field = getattr(node, name, None)
-                    for child in field if type(field) is list else (field,):
-                        # Contexts and operators are shared between nodes and have no fields.
-                        if isinstance(child, ast.AST) and name not in ("ctx", "op", "ops"):
-                            self.parents[child] = node
-                            below.append(child)
+                by_type[kind := type(node)].append(node)
+                for name in CHILD_FIELDS[kind]:
+                    field = getattr(node, name)
+                    if type(field) is list:
+                        for child in field:
+                            if isinstance(child, ast.AST):
+                                parents[child] = node
+                                below.append(child)
+                    elif isinstance(field, ast.AST):
+                        parents[field] = node
+                        below.append(field)
             if not below:
                 return
             level = below
@@ -149,6 +155,18 @@ class Source:
 
     def all(self, node_type: type[Node]) -> list[Node]:
         return self._by_type.get(node_type, [])
+
+    def names(self, node_type: type[Node]) -> dict[str, list[Node]]:
+        """Variables, attributes, parameters or keywords, by their name."""
+        if node_type not in self._by_name:
+            found, name_of = defaultdict(list), attrgetter(NAME_FIELDS[node_type])
+            for node in self.all(node_type):
+                found[name_of(node)].append(node)
+            self._by_name[node_type] = dict(found)
+        return self._by_name[node_type]
+
+    def named(self, node_type: type[Node], name: str) -> list[Node]:
+        return self.names(node_type).get(name, [])
 
     @cached_property
     def scopes(self) -> Scopes:

@@ -9,6 +9,15 @@ import warnings
 # As long as `async`, so that every position in the tree is a position in the original text.
 ASYNC_STAND_IN = "a5ync"
 
+NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.arg: "arg", ast.keyword: "arg"}
+# Contexts and operators are shared between nodes and have no fields. The rest of these hold text.
+_LEAVES = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}
+CHILD_FIELDS = {
+    kind: tuple(name for name in kind._fields if name not in _LEAVES and kind is not ast.Constant)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+}
+
 
 def parse(text: str, filename: str) -> ast.Module:
     """Parse `text`. `async` used as a name, legal before Python 3.7, appears as `ASYNC_STAND_IN`."""

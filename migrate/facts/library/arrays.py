@@ -40,7 +40,7 @@ def call_function(name: str, call: Call) -> Value | Fact:
         return Value(Kind.ARRAY, part.dtype, None if name == "vstack" else shapes.blurred(shape))
     if name == "expand_dims":
         array = nested(state, call.arg(0).one)
-        return array._replace(shape=shapes.inserted(array.shape, call.const(1, "axis"), 1))
+        return array.but(shape=shapes.inserted(array.shape, call.const(1, "axis"), 1))
     if name in LIKE_TENSORS and call.args:
         first = call.args[0].one
         if first.is_number:
@@ -52,7 +52,7 @@ def call_function(name: str, call: Call) -> Value | Fact:
 
 def _typed(call: Call, array: Value, position: int | None) -> Value:
     given = call.get(position, "dtype")
-    return array if given is None else array._replace(dtype=dtypes.named_by(given))
+    return array if given is None else array.but(dtype=dtypes.named_by(given))
 
 
 def draw(name: str, call: Call) -> Value:
@@ -83,7 +83,7 @@ def attribute(state: State, array: Value, name: str) -> Value:
     if name == "shape":
         return tensors.size_of(state, array)
     if name == "T":
-        return array._replace(shape=array.shape and array.shape[::-1], marks=Mark.PERMUTED)
+        return array.but(shape=array.shape and array.shape[::-1], marks=Mark.PERMUTED)
     if name == "data":
         return Value(Kind.OBJECT, const="builtins.memoryview")
     return COUNT.marked(Mark.COUNTED) if name in ("size", "ndim") else UNKNOWN

@@ -22,7 +22,7 @@ CONTENT = Mark.NON_NEGATIVE | Mark.SELECTED | Mark.SATURATING
 
 def as_tensor(value: Value) -> Value:
     """`value`, now that it was used as only a tensor can be."""
-    return value._replace(kind=Kind.TENSOR) if value.is_unknown else value
+    return value.but(kind=Kind.TENSOR) if value.is_unknown else value
 
 
 def derived(source: Value, shape: Shape | None, dtype: DType | None = None, keep: int = 0, add: int = 0) -> Value:
@@ -59,7 +59,7 @@ def combined(first: Value, *others: Value) -> Value:
         marks &= ~Mark.PLAIN
     if marks & Mark.VOLATILE:
         marks &= ~(Mark.VOLATILE_IF | Mark.GRAD)
-    return first._replace(marks=marks, origins=origins)
+    return first.but(marks=marks, origins=origins)
 
 
 def zero_dim(state: State, source: Value, dtype: DType | None = None, add: int = 0) -> Value:
@@ -86,7 +86,7 @@ def broadcast(left: Value, right: Value, dtype: DType | None) -> Value:
     both = left.marks & right.marks
     marks = both & Mark.SCALAR | (left.marks | right.marks) & Mark.SELECTED | relaid(left, right)
     result = derived(left, shapes.broadcast(left.shape, right.shape), add=marks)
-    return combined(result._replace(dtype=dtype), right)
+    return combined(result.but(dtype=dtype), right)
 
 
 def dims(state: State, sizes: Fact) -> Shape | None:

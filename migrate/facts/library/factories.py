@@ -169,7 +169,7 @@ def _joined(name: str, call: Call, parts: Value) -> Value:
     else:
         shape = (None,) if common.shape == () else shapes.resized(common.shape, dim, None)
     marks = relaid(*elements) | (Mark.NON_NEGATIVE if elements.all(lambda part: part.has(Mark.NON_NEGATIVE)) else 0)
-    result = derived(common, shape, add=marks)._replace(dtype=dtype)
+    result = derived(common, shape, add=marks).but(dtype=dtype)
     return combined(result, *elements)
 
 
@@ -179,7 +179,8 @@ def wrap(call: Call) -> Fact:
     if (requires_grad := call.get(1, "requires_grad")) is not None and requires_grad.const is not False:
         marks |= Mark.GRAD
     flag = call.keywords.get("volatile", fact(NONE))
-    if any(getattr(keyword.value, "attr", "") == "volatile" for keyword in getattr(call.node, "keywords", ())):
+    keywords = getattr(call.node, "keywords", ()) if call.keywords else ()
+    if any(getattr(keyword.value, "attr", "") == "volatile" for keyword in keywords):
         flag = fact(NONE)  # as volatile as another Variable, which the gradient mode takes care of
 
     def wrapped(data: Value) -> Fact:
@@ -194,4 +195,4 @@ def with_volatility(call: Call, variable: Value, flag: Value) -> Value:
     if not call.state.has_variables or flag.kind is Kind.NONE or (flag.is_number and flag.const == 0):
         return variable
     mark = Mark.VOLATILE if flag.is_number and flag.const else Mark.VOLATILE_IF
-    return variable.marked(mark)._replace(origins=variable.origins | {call.node})
+    return variable.marked(mark).but(origins=variable.origins | {call.node})

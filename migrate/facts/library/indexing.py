@@ -64,7 +64,7 @@ def element(state: State, iterable: Value) -> Value | Fact:
 def _part_of_unknown(whole: Value) -> Value:
     if not whole.is_unknown:
         return Value(Kind.UNKNOWN)
-    return whole._replace(shape=None)
+    return whole.but(shape=None)
 
 
 def _sequence_subscript(state: State, node: ast.AST, base: Value, index: Fact) -> Value | Fact:

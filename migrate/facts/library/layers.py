@@ -45,15 +45,15 @@ def build(name: str, call: Call) -> Value:
     state, short = call.state, name.removeprefix("torch.nn.")
     layer = Value(Kind.OBJECT, const=name, origins=frozenset([call.node]))
     if name in LAYER_CONTAINERS:
-        return layer._replace(ref=_children(state, call))
+        return layer.but(ref=_children(state, call))
     if is_loss(short):
-        return layer._replace(items=(_reduces(call), ANYTHING))
+        return layer.but(items=(_reduces(call), ANYTHING))
     if short.startswith("Adaptive"):
-        return layer._replace(items=(call.arg(0, "output_size"), ANYTHING))
+        return layer.but(items=(call.arg(0, "output_size"), ANYTHING))
     if short == "PairwiseDistance":
-        return layer._replace(items=(_keeps_dim(call), ANYTHING))
+        return layer.but(items=(_keeps_dim(call), ANYTHING))
     out = call.arg(1, "out_features", "out_channels", "embedding_dim", "hidden_size")
-    return layer._replace(items=(out, call.keywords.get("batch_first", fact(constant(False)))))
+    return layer.but(items=(out, call.keywords.get("batch_first", fact(constant(False)))))
 
 
 def _children(state: State, call: Call) -> Box:
@@ -104,7 +104,7 @@ def apply(name: str, settings: tuple[Fact, ...], call: Call) -> Fact:
         source = as_tensor(given if given.is_tensor or given.is_unknown else UNKNOWN)
         if kind not in KEEP_FLAVOUR:
             source = source.marked(Mark.VARIABLE | (Mark.GRAD if has_weights else 0), drop=Mark.PLAIN)
-        source = combined(source._replace(dtype=DType.FLOAT), *(other.marked(drop=Mark.PLAIN) for other in others))
+        source = combined(source.but(dtype=DType.FLOAT), *(other.marked(drop=Mark.PLAIN) for other in others))
         if is_loss(name):
             return _loss(call.state, kind, source, settings[0].const)
         if name in RECURRENT:
@@ -166,12 +166,12 @@ def _recurrent(name: str, source: Value, given: Value, settings: tuple[Fact, ...
 def attribute(layer: Value, name: str) -> Value:
     short = layer.const.rpartition(".")[2]
     if name == "bias" or name.startswith("running_") or (name == "weight" and "Norm" in short):
-        vector = PARAMETER._replace(shape=(None,))
+        vector = PARAMETER.but(shape=(None,))
         return vector.marked(Mark.PLAIN, drop=Mark.VARIABLE | Mark.GRAD) if name.startswith("running_") else vector
     if name == "weight" and short.startswith("Conv") and short[-2].isdigit():
-        return PARAMETER._replace(shape=(None,) * (2 + int(short[-2])))
+        return PARAMETER.but(shape=(None,) * (2 + int(short[-2])))
     if name == "weight" or name.startswith("weight_"):
-        return PARAMETER._replace(shape=(None, None) if short in ("Linear", "Embedding", *RECURRENT) else None)
+        return PARAMETER.but(shape=(None, None) if short in ("Linear", "Embedding", *RECURRENT) else None)
     return UNKNOWN
 
 
@@ -192,7 +192,7 @@ def module_method(module: Value, name: str, call: Call) -> Value | None:
         return module
     if name in ("add_module", "register_buffer", "register_parameter") and module.kind is Kind.INSTANCE:
         if isinstance(attribute_name := call.const(0, "name"), str):
-            state.write(module.ref.attributes.setdefault(attribute_name, Cell()), call.arg(1, "tensor"))
+            state.write(module.ref.attributes[attribute_name], call.arg(1, "tensor"))
         return UNKNOWN
     return None
 

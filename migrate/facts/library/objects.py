@@ -19,7 +19,7 @@ def call_name(name: str, call: Call) -> Value | Fact:
     if name == "torch.autograd.Variable":
         return factories.wrap(call)
     if name == "torch.nn.Parameter":
-        return call.arg(0, "data").map(lambda given: layers.PARAMETER._replace(shape=given.shape, dtype=given.dtype))
+        return call.arg(0, "data").map(lambda given: layers.PARAMETER.but(shape=given.shape, dtype=given.dtype))
     if name in PASS_THROUGH or package == "torch.nn.init":
         return call.arg(0, "module")
     if package == "torch.nn.functional":
@@ -119,7 +119,7 @@ def unknown_result(call: Call) -> Value:
     if not volatile:
         return UNKNOWN
     result = combined(UNKNOWN, *volatile)
-    return result._replace(marks=result.marks & VOLATILE)
+    return result.but(marks=result.marks & VOLATILE)
 
 
 def attribute(state: State, owner: Value, name: str) -> Value | Fact:
@@ -131,7 +131,7 @@ def attribute(state: State, owner: Value, name: str) -> Value | Fact:
     if owner.kind in (Kind.NONE, Kind.NUMBER):
         return NOTHING
     if owner.kind is Kind.OBJECT and owner.const == python.OPTIONS:
-        return (state.read(state.options[name]) if name in state.options else NOTHING) or ANYTHING
+        return state.option(name) or ANYTHING
     if owner.kind is Kind.OBJECT and owner.const.startswith("torch.nn."):
         return layers.attribute(owner, name)
     if owner.kind is Kind.TUPLE and owner.items and name in (owner.const or ()):

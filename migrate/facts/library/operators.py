@@ -110,13 +110,13 @@ def _tensors(node: ast.AST, name: str, left: Value, right: Value) -> Value | Fac
     else:
         result = elementwise(tensor, dtype, add=marks | _range(name, tensor, other))
     if dtype is DType.BYTE and tensor.is_mask:
-        result = result._replace(origins=result.origins | {node})
+        result = result.but(origins=result.origins | {node})
     if other.is_tensor or other.is_number:
         return result
     if other.has(VOLATILE):
         result = combined(result, other)
     # The other operand is a number, and the shape stays, or it is a tensor of any shape.
-    return join(result, combined(result, other)._replace(shape=None).marked(drop=Mark.SCALAR))
+    return join(result, combined(result, other).but(shape=None).marked(drop=Mark.SCALAR))
 
 
 def _range(name: str, tensor: Value, other: Value) -> int:

@@ -47,7 +47,7 @@ def elements(call: Call, position: int) -> Fact:
 
 def call_function(name: str, call: Call) -> Value | Fact:
     state, first = call.state, call.arg(0)
-    if name in python2.GAVE_FLOATS and state.stack[-1].source.dialect is Dialect.PYTHON_2:
+    if name in python2.GAVE_FLOATS and state.source.dialect is Dialect.PYTHON_2:
         return FLOAT
     if name in RESULTS:
         return RESULTS[name]
@@ -106,7 +106,7 @@ def _named_tuple_class(call: Call) -> Value:
 
 def named_tuple(fields: tuple[str, ...], call: Call) -> Value:
     """A tuple whose `const` holds the names of its fields."""
-    return tuple_of(call.get(position, name) or ANYTHING for position, name in enumerate(fields))._replace(const=fields)
+    return tuple_of(call.get(position, name) or ANYTHING for position, name in enumerate(fields)).but(const=fields)
 
 
 def _length(call: Call, sized: Value) -> Value:

@@ -158,9 +158,9 @@ def _contiguous(_: str, tensor: Value, __: Call) -> Value:
 
 
 def cast(tensor: Value, dtype: DType | None, call: Call) -> Value:
-    result = elementwise(tensor, dtype, keep=CONTENT | Mark.FRESH)._replace(dtype=dtype)
+    result = elementwise(tensor, dtype, keep=CONTENT | Mark.FRESH).but(dtype=dtype)
     if dtype is DType.BYTE:
-        return result._replace(origins=result.origins | {call.node})
+        return result.but(origins=result.origins | {call.node})
     return result
 
 
@@ -443,7 +443,7 @@ def _reduce(name: str, tensor: Value, call: Call) -> Value | Fact:
 @method("dot dist trace det")
 def _total(name: str, tensor: Value, call: Call) -> Value | Fact:
     if name == "dot" and tensor.kind is Kind.ARRAY:
-        return derived(tensor, shapes.product(tensor.shape, call.arg(0).one.shape))._replace(dtype=None)
+        return derived(tensor, shapes.product(tensor.shape, call.arg(0).one.shape)).but(dtype=None)
     return single(call.state, combined(tensor, call.arg(0).one))
 
 

@@ -14,13 +14,10 @@ rule = Rule(
 )
 
 
-@rule.on(ast.keyword, ast.arg, ast.Name, ast.Attribute)
+@rule.on(ast.keyword, ast.arg, ast.Name, ast.Attribute, named=[ASYNC_STAND_IN])
 def name(code: Code, node: ast.keyword | ast.arg | ast.Name | ast.Attribute) -> Answer:
-    written = node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else node.arg
-    if written != ASYNC_STAND_IN:
-        return None
-    span = code.source.span(node)
-    start = span.end - len(written) if isinstance(node, ast.Attribute) else span.start
-    if code.source.read_span(word := Span(start, start + len(written))) != "async":
+    span, length = code.source.span(node), len(ASYNC_STAND_IN)
+    start = span.end - length if isinstance(node, ast.Attribute) else span.start
+    if code.source.read_span(word := Span(start, start + length)) != "async":
         return None
     return fixed(node, "async is a keyword of Python today", Edit(code.source, word, ("non_blocking",)))

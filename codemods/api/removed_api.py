@@ -92,11 +92,16 @@ def is_exported(code: Code, names: set[str]) -> bool:
     )
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, named=["_backend"])
+def backend(code: Code, node: ast.Attribute) -> Answer:
+    if ast.unparse(code.parent(node)).endswith("Embedding") or not code.release:
+        return None
+    is_torch = code.of(node.value).all(lambda value: value.kind is Kind.OBJECT or value.is_unknown)
+    return review(node, "modules no longer have a _backend; use torch.nn.functional") if is_torch else None
+
+
+@rule.on(ast.Attribute, only=lambda known: known.name in (*NEED_IMPORT, *REMOVED, "torch.autograd.variable"))
 def attribute(code: Code, node: ast.Attribute) -> Answer:
-    if node.attr == "_backend" and not ast.unparse(code.parent(node)).endswith("Embedding") and code.release:
-        is_torch = code.of(node.value).all(lambda value: value.kind is Kind.OBJECT or value.is_unknown)
-        return review(node, "modules no longer have a _backend; use torch.nn.functional") if is_torch else None
     name = code.facts.name(node)
     if name in NEED_IMPORT and not any(name in ast.unparse(line) for line in code.source.all(ast.Import)):
         return review(node, f"importing torch no longer loads this; add `import {name}`")

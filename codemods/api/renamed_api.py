@@ -46,7 +46,7 @@ ATTRIBUTES = {
 }
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, named=[*(name for _, name in ATTRIBUTES), *(name.rpartition(".")[2] for name in RENAMED)])
 def attribute(code: Code, node: ast.Attribute) -> Answer:
     if not isinstance(node.ctx, ast.Load):
         return None

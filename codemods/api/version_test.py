@@ -12,9 +12,9 @@ rule = Rule(
 )
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, named=["__version__"])
 def version(code: Code, node: ast.Attribute) -> Answer:
-    if node.attr != "__version__" or code.facts.name(node.value) != "torch":
+    if code.facts.name(node.value) != "torch":
         return None
     around = list(code.ancestors(node))
     is_tested = any(isinstance(parent, ast.Compare) or code.call(parent, "startswith") for parent in around)

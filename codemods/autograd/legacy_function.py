@@ -86,7 +86,7 @@ def mentions(project: Project) -> dict[ast.ClassDef, list[tuple[Code, ast.expr]]
     found: dict[ast.ClassDef, list[tuple[Code, ast.expr]]] = {}
     for code in project.files.values():
         for node in (*code.source.all(ast.Name), *code.source.all(ast.Attribute)):
-            for value in code.of(node):
+            for value in code.of(node) if code.of(node).is_ours else ():
                 if value.kind is Kind.CLASS:
                     found.setdefault(value.ref.node, []).append((code, node))
     return found

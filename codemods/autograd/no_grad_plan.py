@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from migrate.facts import Fact, Kind, Mark, Value
+from migrate.facts import OURS, Fact, Kind, Mark, Value
 from migrate.rewrite import Code, Project, Proposal, fixed, review
 from migrate.rewrite.usage import assigned_value, feeds_backward, is_pure
 
@@ -102,10 +102,22 @@ def operands(code: Code, node: ast.expr) -> tuple[list[ast.expr], bool]:
     return sides, any(learns(code.of(side)) for side in sides)
 
 
+def may_take_a_flag(code: Code, node: ast.expr) -> bool:
+    """A quick look. A flag is among a value's origins, and those are in the project."""
+    if isinstance(node, ast.BinOp):
+        return code.of(node.left).is_local or code.of(node.right).is_local
+    assert isinstance(node, ast.Call)
+    sides = [*node.args, *(keyword.value for keyword in node.keywords), getattr(node.func, "value", None)]
+    sides += [side.value for side in node.args if isinstance(side, ast.Starred)]
+    return any(value.is_local and value.kind not in OURS for side in sides for value in code.of(side))
+
+
 def find_steps(project: Project) -> list[Step]:
     steps: dict[ast.stmt, Step] = {}
     for code in project.files.values():
         for node in (*code.source.all(ast.Call), *code.source.all(ast.BinOp)):
+            if not may_take_a_flag(code, node):
+                continue
             sides, is_direct = operands(code, node)
             known = [code.of(side) for side in sides]
             lists = (each.where(lambda value: value.is_sequence and value.items is None) for each in known)
@@ -124,7 +136,7 @@ def find_steps(project: Project) -> list[Step]:
             inside = (other.flags for other in direct if other.code.scope(other.statement) in step.callees)
             step.flags &= set().union(*inside)
             step.operands = [each for each in step.operands if flags_of(each) & step.flags]
-    for code in project.files.values():
+    for code in project.files.values() if project.facts.has_trace else ():
         for node in (*code.source.all(ast.Call), *code.source.all(ast.BinOp)):
             if code.relied(node, "volatile"):
                 step = steps.setdefault(code.statement(node), Step(code, code.statement(node), is_direct=True))

@@ -85,10 +85,8 @@ UNSEEN = "a later backward pass needs this tensor, and autograd did not notice t
 UNSAVED = "autograd saves this tensor today, and raises in backward if it is overwritten"
 
 
-@saved_tensor_write.on(ast.Subscript, ast.AugAssign, ast.Call)
+@saved_tensor_write.on_relied(ast.Subscript, ast.AugAssign, ast.Call)
 def write(code: Code, node: ast.Subscript | ast.AugAssign | ast.Call) -> Answer:
-    if not code.relied(node, saved_tensor_write.name):
-        return None
     call = code.call(node)
     target: ast.expr | None = (
         node.target if isinstance(node, ast.AugAssign) else node if isinstance(node, ast.Subscript) else None

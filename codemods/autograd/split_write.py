@@ -65,12 +65,12 @@ def method(code: Code, call: CallSite) -> Answer:
     )
 
 
-@rule.on(ast.Call)
-def in_place_activation(code: Code, node: ast.Call) -> Answer:
-    call = code.calls[node]
-    part = call.arg(0)
-    if part is None or not (call.layers or call.is_from("torch.nn.functional")) or not is_part(code.of(part)):
+@rule.on(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.IfExp, only=is_part)
+def in_place_activation(code: Code, part: ast.expr) -> Answer:
+    call = code.call(code.parent(part))
+    if not call or call.arg(0) is not part or not (call.layers or call.is_from("torch.nn.functional")):
         return None
+    node = call.node
     constructors = [origin for origin in call.layers.origins if isinstance(origin, ast.Call)]
     flags = [k.value for made in (node, *constructors) for k in made.keywords if k.arg == "inplace"]
     flags += [made.args[-1] for made in (node, *constructors) if made.args and call.name.lower().endswith("elu")]

@@ -85,9 +85,9 @@ def keyword(code: Code, call: CallSite) -> Answer:
     return flag_removal(code, call.node, flag.value, code.edit.remove_argument(call.node, flag))
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, named=["volatile"])
 def attribute(code: Code, node: ast.Attribute) -> Answer:
-    if node.attr != "volatile" or not code.of(node.value).all(lambda value: value.is_tensor or value.is_unknown):
+    if not code.of(node.value).all(lambda value: value.is_tensor or value.is_unknown):
         return None
     if setting := assigned_value(code, node):
         return flag_removal(code, node, setting, code.edit.delete(code.statement(node)))

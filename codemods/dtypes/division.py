@@ -2,7 +2,7 @@ import ast
 
 from migrate.facts import DType, Fact, Mark
 from migrate.rewrite import ONLY_0_4, Answer, Code, Edit, Rule, fixed, fixed_if
-from migrate.rewrite.operation import NODES, Operation, operation
+from migrate.rewrite.operation import Operation
 
 integer_division = Rule(
     "integer-division",
@@ -61,10 +61,10 @@ def is_whole(known: Fact) -> bool:
     return known.all(lambda value: value.is_integer_tensor)
 
 
-@integer_division.on(*NODES)
-def divide(code: Code, node: ast.AST) -> Answer:
-    found = operation(code, node)
-    if found is None or found.name != "div" or (found.call and found.call.keyword("rounding_mode")):
+@integer_division.on_operation()
+def divide(code: Code, found: Operation) -> Answer:
+    node = found.node
+    if found.name != "div" or (found.call and found.call.keyword("rounding_mode")):
         return None
     if getattr(code.scope(node), "name", "") == "divide_by_dtype":
         return None
@@ -89,10 +89,10 @@ def divide(code: Code, node: ast.AST) -> Answer:
     return fixed_if(proven, node, message, truncating(code, found))
 
 
-@floor_division.on(ast.BinOp, ast.AugAssign)
-def floor_divide(code: Code, node: ast.AST) -> Answer:
-    found = operation(code, node)
-    if found is None or found.name != "floor_divide" or never_negative(found):
+@floor_division.on_operation()
+def floor_divide(code: Code, found: Operation) -> Answer:
+    node = found.node
+    if found.name != "floor_divide" or never_negative(found):
         return None
     if not any(known.all(lambda value: value.is_tensor) for known in (found.a, found.b)):
         return None

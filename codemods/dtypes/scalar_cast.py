@@ -2,7 +2,7 @@ import ast
 
 from migrate.facts import DType, Fact
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed_if, review
-from migrate.rewrite.operation import NODES, operation
+from migrate.rewrite.operation import Operation
 
 rule = Rule(
     "scalar-cast",
@@ -14,11 +14,8 @@ rule = Rule(
 )
 
 
-@rule.on(*NODES)
-def arithmetic(code: Code, node: ast.AST) -> Answer:
-    found = operation(code, node)
-    if found is None:
-        return None
+@rule.on_operation()
+def arithmetic(code: Code, found: Operation) -> Answer:
     tensor_first = found.a.any(lambda value: value.is_tensor)
     tensor, scalar = (found.a, found.right) if tensor_first else (found.b, found.left)
     if found.in_place and not tensor_first:

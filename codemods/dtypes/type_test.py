@@ -42,10 +42,11 @@ def exact_type(code: Code, node: ast.Compare) -> Answer:
     return fixed(node, f"type() of a tensor is never {wanted.rpartition('.')[2]} today", edit)
 
 
-@rule.on(ast.Call)
-def class_as_factory(code: Code, node: ast.Call) -> Answer:
-    inner = code.call(node.func, "type")
-    if not code.is_0_3 or not inner or inner.library != "builtins.type" or len(inner.args) != 1:
+@rule.on_call("type")
+def class_as_factory(code: Code, inner: CallSite) -> Answer:
+    node = code.parent(inner.node)
+    is_called = isinstance(node, ast.Call) and node.func is inner.node
+    if not code.is_0_3 or not is_called or inner.library != "builtins.type" or len(inner.args) != 1:
         return None
     if not code.of(inner.args[0]).all(lambda value: value.has(Mark.PLAIN)):
         return None

@@ -91,9 +91,9 @@ def lengths_on_cpu(code: Code, call: CallSite) -> Answer:
     )
 
 
-@packed_sequence.on(ast.Attribute)
+@packed_sequence.on(ast.Attribute, named=["batch_sizes"])
 def batch_sizes(code: Code, node: ast.Attribute) -> Answer:
-    if not code.is_0_3 or node.attr != "batch_sizes" or not is_packed(code, node.value) or code.call_on(node):
+    if not code.is_0_3 or not is_packed(code, node.value) or code.call_on(node):
         return None
     if code.call(code.parent(node), "PackedSequence"):
         return None

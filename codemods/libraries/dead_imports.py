@@ -72,7 +72,7 @@ def is_unused(code: Code, node: Import) -> bool:
         return False
     for source in code.project.files:
         unbound = bound if source is code.source else bound - source.scopes.bound[source.tree]
-        if any(name.id in unbound for name in source.all(ast.Name)):
+        if not unbound.isdisjoint(source.names(ast.Name)):
             return False
         if source is not code.source and code.source.path.stem in source.text and any(n in source.text for n in bound):
             return False
@@ -95,7 +95,8 @@ def places(project: Project) -> dict[str, list[tuple[Code, ast.AST]]]:
     return found
 
 
-@rule.on(ast.Import, ast.ImportFrom, ast.Attribute)
+@rule.on(ast.Import, ast.ImportFrom)
+@rule.on(ast.Attribute, only=lambda known: known.name in CAUSES)
 def dead(code: Code, node: Import | ast.Attribute) -> Answer:
     if not isinstance(node, ast.Attribute) and causes_of(node) and is_unused(code, node):
         if not is_guarded(code.source, node):

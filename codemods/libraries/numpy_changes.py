@@ -50,9 +50,9 @@ def array_of_rows(rows):
 '''
 
 
-@numpy_alias.on(ast.Attribute)
+@numpy_alias.on(ast.Attribute, named=[*BUILTINS, *RENAMED])
 def alias(code: Code, node: ast.Attribute) -> Answer:
-    if (node.attr not in BUILTINS and node.attr not in RENAMED) or code.facts.name(node.value) != "numpy":
+    if code.facts.name(node.value) != "numpy":
         return None
     if not isinstance(node.ctx, ast.Load):
         return None
@@ -69,10 +69,8 @@ def alias(code: Code, node: ast.Attribute) -> Answer:
     return fixed(node, message, code.edit.replace(node, builtin))
 
 
-@numpy_alias.on(ast.Attribute)
+@numpy_alias.on(ast.Attribute, only=lambda known: known.name == "numpy.NINF")
 def negative_infinity(code: Code, node: ast.Attribute) -> Answer:
-    if code.facts.name(node) != "numpy.NINF":
-        return None
     return fixed(node, "NumPy no longer has NINF", code.edit.replace(node, "-{np}.inf", loose=True, np=node.value))
 
 

@@ -84,9 +84,9 @@ def can_be_renamed(code: Code, subclass: ast.ClassDef) -> bool:
     return len(splits) < 2 or not always & FIELDS.keys()
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, named=FIELDS)
 def field(code: Code, node: ast.Attribute) -> Answer:
-    if node.attr not in FIELDS or code.project.survey(names_used).isdisjoint(GREY + COLOUR):
+    if code.project.survey(names_used).isdisjoint(GREY + COLOUR):
         return None
     message, edit = f"{node.attr} is {FIELDS[node.attr]} today", code.edit.rename(node, FIELDS[node.attr])
     if subclass := subclass_around(code, node.value):

@@ -62,10 +62,10 @@ def urls_of(module: str) -> str | None:
     return f"{{name: {URL.format('name')} for name in {MODELS[family]}}}"
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, only=lambda known: (known.name or "").startswith("torchvision."))
 def attribute(code: Code, node: ast.Attribute) -> Answer:
     old = code.facts.name(node) or ""
-    if not old.startswith("torchvision.") or not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
+    if not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
         return None
     if old in RENAMED:
         new = RENAMED[old].rpartition(".")[2]
@@ -80,10 +80,10 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
     return fixed(node, NO_URLS, edit if imports(code, "torchvision") else replace(edit, needs=("import torchvision",)))
 
 
-@rule.on(ast.Name)
+@rule.on(ast.Name, only=lambda known: known.name in RENAMED)
 def starred(code: Code, node: ast.Name) -> Answer:
     old = code.facts.name(node) or ""
-    if old not in RENAMED or node.id in code.source.scopes.bound[code.source.scopes.owner(node.id, node)]:
+    if node.id in code.source.scopes.bound[code.source.scopes.owner(node.id, node)]:
         return None
     if not any(getattr(line, "module", "") == old.rpartition(".")[0] for line in code.source.all(ast.ImportFrom)):
         return None

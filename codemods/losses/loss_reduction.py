@@ -19,11 +19,20 @@ rule = Rule(
 )
 
 
-@rule.on(ast.Call)
-def arguments(code: Code, node: ast.Call) -> Answer:
-    call = code.calls[node]
-    old = [keyword for keyword in node.keywords if keyword.arg in ("size_average", "reduce", "reduction")]
-    if not old or not call.is_from(FUNCTIONAL, "torch.nn") or not all(isinstance(k.value, ast.Constant) for k in old):
+KEYWORDS = ("size_average", "reduce", "reduction")
+
+
+@rule.on(ast.keyword, named=KEYWORDS)
+def arguments(code: Code, first: ast.keyword) -> Answer:
+    if not (call := code.call(code.parent(first))):
+        return None
+    node = call.node
+    old = [keyword for keyword in node.keywords if keyword.arg in KEYWORDS]
+    if (
+        first is not old[0]
+        or not call.is_from(FUNCTIONAL, "torch.nn")
+        or not all(isinstance(k.value, ast.Constant) for k in old)
+    ):
         return None
     mode = reduction(code, call)
     if [(keyword.arg, getattr(keyword.value, "value", None)) for keyword in old] == [
@@ -45,9 +54,9 @@ def is_loss_layer(value: Value) -> bool:
     return value.kind is Kind.OBJECT and value.const.startswith("torch.nn.") and "Loss" in value.const
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, named=["size_average", "reduce"])
 def attribute(code: Code, node: ast.Attribute) -> Answer:
-    if node.attr not in ("size_average", "reduce") or code.release is None:
+    if code.release is None:
         return None
     owner, value = code.of(node.value), assigned_value(code, node)
     if value is None:

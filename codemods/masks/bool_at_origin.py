@@ -19,9 +19,9 @@ def made_as_bool(project: Project) -> dict[ast.AST, Edit]:
     """For each `.byte()` or `ByteTensor(...)` that can be changed, the edit."""
     places: dict[ast.AST, list[tuple[Code, ast.expr]]] = defaultdict(list)
     for code in project.files.values():
-        for node in code.source.nodes:
-            if isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store):
-                for origin in code.of(node).where(lambda value: value.is_byte).origins:
+        for node, known in zip(code.source.nodes, code.facts.of_each(code.source.nodes), strict=True):
+            if known.origins and isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), ast.Store):
+                for origin in known.where(lambda value: value.is_byte).origins:
                     places[origin].append((code, node))
     edits = {}
     for origin, uses in places.items():

@@ -4,7 +4,7 @@ from codemods.masks.consumers import is_used_as_tensor, may_be_mask, must_be_boo
 from codemods.rebinding import rebind
 from migrate.facts import Fact
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if, review
-from migrate.rewrite.operation import NODES, Operation, operation
+from migrate.rewrite.operation import Operation
 from migrate.rewrite.usage import assigned_value, definition, uses
 
 rule = Rule(
@@ -49,10 +49,10 @@ def complement(code: Code, node: ast.BinOp) -> Answer:
     return None
 
 
-@rule.on(*NODES)
-def arithmetic(code: Code, node: ast.AST) -> Answer:
-    found = operation(code, node)
-    if found is None or found.name not in ("add", "sub", "mul", "div") or not (has_mask(found.a) or has_mask(found.b)):
+@rule.on_operation()
+def arithmetic(code: Code, found: Operation) -> Answer:
+    node = found.node
+    if found.name not in ("add", "sub", "mul", "div") or not (has_mask(found.a) or has_mask(found.b)):
         return None
     if found.name == "sub" and found.a.const == 1:
         return None
@@ -120,11 +120,12 @@ def numeric_method(code: Code, call: CallSite) -> Answer:
     return [fixed_if(is_mask(code.of(mask)), mask, MESSAGE, code.edit.append(mask, ".byte()")) for mask in masks]
 
 
-@rule.on(ast.Subscript, ast.Call)
+@rule.on(ast.Subscript)
+@rule.on(ast.Call, named=["fill_", "masked_fill_"])
 def stored_number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
     if isinstance(node, ast.Subscript):
         mask, value = node.value, assigned_value(code, node)
-    elif (call := code.call(node, "fill_", "masked_fill_")) and call.receiver and call.args:
+    elif (call := code.call(node)) and call.receiver and call.args:
         mask, value = call.receiver, call.args[-1]
     else:
         return None

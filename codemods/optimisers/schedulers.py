@@ -69,10 +69,10 @@ def steps_of(code: Code, built: Value) -> list[tuple[Code, CallSite]]:
     return [(where, call) for where, call in code.project.calls("step") if where.of(call.receiver).any(is_it)]
 
 
-@scheduler_order.on(ast.Call)
+@scheduler_order.on(ast.Call, only=lambda known: is_scheduler(known.one))
 def construction(code: Code, node: ast.Call) -> Answer:
     built, call = code.of(node).one, code.calls[node]
-    if not is_scheduler(built) or not (call.is_from(PACKAGE) or code.of(node.func).one.kind is Kind.CLASS):
+    if not (call.is_from(PACKAGE) or code.of(node.func).one.kind is Kind.CLASS):
         return None
     steps = steps_of(code, built)
     counting = [(where, step) for where, step in steps if not step.arg(0, "epoch")]

@@ -43,10 +43,8 @@ def can_be_starred(code: Code, name: str) -> bool:
     return has_star and any(name in source.scopes.bound[source.tree] for source in code.project.files)
 
 
-@rule.on(ast.Name)
+@rule.on(ast.Name, named=[*BUILTINS, *NO_SUCCESSOR, "file"])
 def builtin(code: Code, node: ast.Name) -> Answer:
-    if node.id not in BUILTINS and node.id not in NO_SUCCESSOR and node.id != "file":
-        return None
     if not is_builtin(code.source, node) or is_guarded(code.source, node) or can_be_starred(code, node.id):
         return None
     if node.id not in BUILTINS:
@@ -63,10 +61,10 @@ def builtin(code: Code, node: ast.Name) -> Answer:
     return fixed(node, message, refer_to(code, node, f"builtins.{name}") if is_taken else edit)
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, only=lambda known: known.name in MEMBERS)
 def member(code: Code, node: ast.Attribute) -> Answer:
     old = code.facts.name(node) or ""
-    if old not in MEMBERS or not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
+    if not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
         return None
     return fixed(node, f"{old} is {MEMBERS[old]} in Python 3", refer_to(code, node, MEMBERS[old]))
 

@@ -25,10 +25,10 @@ MOVED = {
 GONE = {"inspect.getargspec": "use inspect.getfullargspec, which calls the field `keywords` `varkw`"}
 
 
-@rule.on(ast.Attribute)
+@rule.on(ast.Attribute, only=lambda known: known.name in MOVED or known.name in GONE)
 def attribute(code: Code, node: ast.Attribute) -> Answer:
     old = code.facts.name(node) or ""
-    if (old not in MOVED and old not in GONE) or not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
+    if not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
         return None
     if old in GONE:
         return review(node, f"{old} is gone; {GONE[old]}")

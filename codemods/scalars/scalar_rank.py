@@ -1,6 +1,7 @@
 import ast
 
 from codemods.scalars.consumers import is_converted, is_formatted
+from migrate.facts import Fact
 from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed
 from migrate.rewrite.usage import uses
 
@@ -25,10 +26,13 @@ SEES_RANK = ("size", "shape", "dim", "unsqueeze", "narrow", "split", "chunk", "n
 TAKES_A_BATCH = {"Embedding": 0, "embedding": 0, "NLLLoss": 1, "nll_loss": 1, "CrossEntropyLoss": 1, "cross_entropy": 1}
 
 
-@rule.on(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp)
+def is_scalar(known: Fact) -> bool:
+    return known[0].is_zero_dim and known.all(lambda value: value.is_zero_dim)
+
+
+@rule.on(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, only=is_scalar)
 def scalar(code: Code, node: ast.expr) -> Answer:
-    known = code.of(node)
-    if not known[0].is_zero_dim or not known.all(lambda value: value.is_zero_dim) or not relies_on_rank(code, node):
+    if not relies_on_rank(code, node):
         return None
     return fixed(node, "this had shape [1], and is 0-dim today", code.edit.append(node, ".view(1)"))
 

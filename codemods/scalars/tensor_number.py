@@ -30,10 +30,10 @@ ITERATES = {f"builtins.{name}" for name in ("list", "tuple", "set", "frozenset",
 ITERATES |= {"builtins.enumerate", "builtins.zip", "builtins.map", "builtins.filter", "collections.Counter"}
 
 
-@rule.on(ast.Subscript, ast.Call)
+@rule.on(ast.Subscript, ast.Call, only=lambda known: known.any(lambda value: value.is_number))
 def number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
     result, is_element = code.of(node), isinstance(node, ast.Subscript)
-    if not result.any(lambda value: value.is_number) or isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+    if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
         return None
     call = code.call(node)
     source = code.tensor(call) if call else code.of(getattr(node, "value", None))
@@ -94,7 +94,8 @@ def holds_keys(code: Code, iterable: ast.expr, target: ast.expr | None) -> bool:
     )
 
 
-@rule.on(ast.For, ast.comprehension, ast.Starred, ast.Assign, ast.Call)
+@rule.on(ast.For, ast.comprehension, ast.Starred, ast.Assign)
+@rule.on(ast.Call, named=["max", "min", "extend", "update", *(name.rpartition(".")[2] for name in ITERATES)])
 def iteration(code: Code, node: ast.AST) -> Answer:
     iterables: list[ast.expr] = []
     target = None

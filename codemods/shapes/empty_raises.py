@@ -35,9 +35,9 @@ FROM_TORCH = {"IndexError", "RuntimeError", "ValueError"}
 MESSAGE = "this raised when the tensor was empty, and the handler relied on it"
 
 
-@rule.on(ast.Subscript, ast.Call)
+@rule.on_relied(ast.Subscript, ast.Call)
 def seen_to_raise(code: Code, node: ast.Subscript | ast.Call) -> Answer:
-    if not code.relied(node, rule.name) or isinstance(getattr(node, "ctx", None), ast.Store):
+    if isinstance(getattr(node, "ctx", None), ast.Store):
         return None
     blocks = [parent for parent in code.ancestors(node) if isinstance(parent, ast.Try)] or around_callers(code, node)
     caught = {name for block in blocks for handler in block.handlers for name in names_caught(handler)}

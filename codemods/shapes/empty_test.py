@@ -1,7 +1,7 @@
 import ast
 from collections.abc import Callable
 
-from migrate.facts import COMPARE, Mark
+from migrate.facts import COMPARE, Mark, Value
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
 from migrate.rewrite.usage import definition, is_condition, is_pure
 
@@ -57,13 +57,18 @@ def old_rank(code: Code, measure: ast.expr, tensor: ast.expr) -> Answer:
     return fixed(measure, MESSAGE, code.edit.wrap(measure, template, x=tensor)) if is_pure(tensor) else None
 
 
-@rule.on(ast.Call, ast.Attribute, ast.Name)
-def truth(code: Code, node: ast.expr) -> Answer:
-    if isinstance(node, ast.Name):
-        if not code.is_0_3:
-            return None
-        selection = code.of(node).all(lambda value: value.is_tensor and value.has(Mark.SELECTED) and not value.selects)
-        return by_count(code, node, node, bool) if selection and is_condition(code, node) else None
+def is_selection(value: Value) -> bool:
+    return value.is_tensor and value.has(Mark.SELECTED) and not value.selects
+
+
+@rule.on(ast.Name, only=lambda known: known.all(is_selection))
+def truth(code: Code, node: ast.Name) -> Answer:
+    return by_count(code, node, node, bool) if code.is_0_3 and is_condition(code, node) else None
+
+
+@rule.on(ast.Call, named=["size"])
+@rule.on(ast.Attribute, named=["shape"])
+def truth_of_size(code: Code, node: ast.expr) -> Answer:
     tensor = sized(code, node)
     if tensor is None:
         return None

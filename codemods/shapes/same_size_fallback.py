@@ -1,9 +1,7 @@
-import ast
-
 from codemods.fitting import fit, is_fitted, reshaped
 from migrate.facts import Mark, shapes
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
-from migrate.rewrite.operation import NODES, operation
+from migrate.rewrite.operation import Operation
 
 rule = Rule(
     "same-size-fallback",
@@ -24,10 +22,9 @@ rule = Rule(
 MESSAGE = "an operand {} meets a tensor {}; they were paired element by element"
 
 
-@rule.on(*NODES)
-def pointwise(code: Code, node: ast.AST) -> Answer:
-    found = operation(code, node)
-    if found is None or found.name == "matmul":
+@rule.on_operation()
+def pointwise(code: Code, found: Operation) -> Answer:
+    if found.name == "matmul":
         return None
     return fit(code, found.right, found.left, shapes.overflows if found.in_place else shapes.clash, MESSAGE)
 

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from migrate.facts.heap import Cell, Class, Function, Run
+from migrate.facts.heap import Class, Function, Run
 from migrate.facts.library import data, indexing, layers, objects, python, tensors
 from migrate.facts.library.derive import HISTORY, VOLATILE, as_tensor, combined, zero_dim
 from migrate.facts.program import Program, instance

@@ -261,7 +261,8 @@ class Evaluator:
         args, rest = self._spread(node.args) if node.args else ([], NOTHING)
         keywords = [(keyword.arg, self.evaluate(keyword.value)) for keyword in node.keywords] if node.keywords else []
         key = target, method and method.attr, rest, *args, *keywords
-        if remembered := self._results.get(key):
+        remembered: tuple[Fact, Fact] | None = self._results.get(key)
+        if remembered:
             callee, result = remembered
         else:
             touches = self.program.touches

@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterable
 
 from migrate.facts.heap import Function, Run
 from migrate.facts.library import indexing
@@ -29,7 +30,7 @@ class Facts:
                         self._callees[site][callee.function] = None
 
         self._known = unreached | self._known  # code that no known call reaches is still migrated
-        self._observed = observed
+        self._observed, self.has_trace = observed, bool(observed.sites)
         for node in observed.values:
             inferred = self._known.get(node, NOTHING)
             self._known[node] = join(inferred, observed.unexplained(state, node, inferred))
@@ -56,6 +57,9 @@ class Facts:
         """What `node` evaluated to in the old release. For a subscript being assigned to: what stood there."""
         return self._known.get(node) or ANYTHING
 
+    def of_each(self, nodes: Iterable[ast.AST]) -> list[Fact]:
+        return [known or ANYTHING for known in map(self._known.get, nodes)]
+
     def name(self, node: ast.AST) -> str | None:
         """The dotted library name that `node` stands for, whatever it was imported as."""
         return self.of(node).name
@@ -73,6 +77,9 @@ class Facts:
 
     def values(self, mapping: Fact) -> Fact:
         return mapping.map(self._state.contents) or ANYTHING
+
+    def is_ours(self, call: ast.AST) -> bool:
+        return call in self._callees
 
     def callees(self, call: ast.AST) -> list[Function]:
         """The project's functions that `call` is seen to reach directly."""

@@ -119,9 +119,7 @@ class Executor(Evaluator):
             self._update(target.value, lambda variable: variable.marked(Mark.GRAD) if variable.is_tensor else variable)
         elif target.attr == "data":
             new = value.one
-            self._update(
-                target.value, lambda old: old.but(shape=new.shape, dtype=new.dtype) if old.is_tensor else old
-            )
+            self._update(target.value, lambda old: old.but(shape=new.shape, dtype=new.dtype) if old.is_tensor else old)
 
     def _unpack(self, target: ast.Tuple | ast.List, value: Fact) -> None:
         count = len(target.elts)
@@ -157,7 +155,9 @@ class Executor(Evaluator):
                 ast.Call(ast.Attribute(ast.Name() as sized, "size"), []) | ast.Attribute(ast.Name() as sized, "shape"),
             ) if not any(isinstance(part, ast.Starred) for part in parts):
                 shape = (None,) * len(parts)
-                self._update(sized, lambda known: known.but(shape=shape) if known.is_tensor and not known.shape else known)
+                self._update(
+                    sized, lambda known: known.but(shape=shape) if known.is_tensor and not known.shape else known
+                )
 
     def _annotated(self, node: ast.AnnAssign) -> None:
         if node.value:

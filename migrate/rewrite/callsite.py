@@ -3,10 +3,15 @@
 import ast
 from dataclasses import dataclass
 
-from migrate.facts import Fact, Facts, Kind
+from migrate.facts import Fact, Facts, Kind, Value
+from migrate.facts.values import ANYTHING, NOTHING
 
 
-@dataclass(frozen=True)
+def _is_layer(value: Value) -> bool:
+    return value.kind is Kind.OBJECT and value.const.startswith("torch.nn.")
+
+
+@dataclass(slots=True, eq=False)
 class CallSite:
     node: ast.Call
     name: str  # the last part of the callee's real name, or the class of the layer being called
@@ -18,8 +23,8 @@ class CallSite:
 
     @classmethod
     def of(cls, node: ast.Call, facts: Facts) -> "CallSite":
-        callee, ours = facts.of(node.func), bool(facts.callees(node))
-        layers = callee.where(lambda value: value.kind is Kind.OBJECT and value.const.startswith("torch.nn."))
+        callee, ours = facts.of(node.func), facts.is_ours(node)
+        layers = NOTHING if callee.name or callee is ANYTHING else callee.where(_is_layer)
         if library := callee.name:
             package, _, name = library.rpartition(".")
             if package == "torch" and node.args and not isinstance(node.args[0], ast.Starred):

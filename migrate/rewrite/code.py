@@ -31,15 +31,23 @@ class Project:
         return answer
 
     def calls(self, *names: str) -> Iterator[tuple[Code, CallSite]]:
+        for name in names:
+            yield from self._calls_by_name.get(name, ())
+
+    @cached_property
+    def _calls_by_name(self) -> dict[str, list[tuple[Code, CallSite]]]:
+        found = defaultdict(list)
         for code in self.files.values():
-            yield from ((code, call) for call in code.calls.values() if call.name in names)
+            for call in code.calls.values():
+                found[call.name].append((code, call))
+        return found
 
     @cached_property
     def _call_graph(self) -> dict[ast.AST, set[ast.AST]]:
         graph: dict[ast.AST, set[ast.AST]] = defaultdict(set)
         for code in self.files.values():
             for call in code.calls.values():
-                if self.facts.callees(call.node):
+                if self.facts.is_ours(call.node):
                     graph[code.scope(call.node)].update(callee.node for callee in self.facts.callees(call.node))
         return graph
 
@@ -58,18 +66,13 @@ class Code:
         self.source, self.project, self.facts = source, project, project.facts
         self.release = project.release
         self.edit = Editor(source)
+        self.is_0_3 = project.release is Release.V0_3_1
+        self.of = project.facts.of
         self.calls = {node: CallSite.of(node, project.facts) for node in source.all(ast.Call)}
-
-    @property
-    def is_0_3(self) -> bool:
-        return self.release is Release.V0_3_1
-
-    def of(self, node: ast.AST | None) -> Fact:
-        return self.facts.of(node)
 
     def relied(self, node: ast.AST, difference: str) -> bool:
         """Whether a traced run would have gone differently at this operation on today's torch."""
-        return difference in self.facts.differences(node)
+        return self.facts.has_trace and difference in self.facts.differences(node)
 
     def parent(self, node: ast.AST) -> ast.AST:
         return self.source.parents[node]

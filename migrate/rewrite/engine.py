@@ -11,11 +11,12 @@ from migrate.facts.inference import infer
 from migrate.facts.observed import Observed
 from migrate.release import Release
 from migrate.rewrite.code import Project
+from migrate.rewrite.dispatch import Dispatcher
 from migrate.rewrite.edits import Composition, Edit
 from migrate.rewrite.findings import finding_of, tidy
 from migrate.rewrite.outcome import Finding, Problem
 from migrate.rewrite.prelude import prelude
-from migrate.rewrite.proposals import Dispatcher
+from migrate.rewrite.proposals import proposals
 from migrate.rewrite.rule import Proposal, Rule, Status
 from migrate.rewrite.safety import Unsafe, checked
 from migrate.rewrite.unanswered import Proposed, unanswered
@@ -63,7 +64,7 @@ def rewrite(
         latest = list(current.values())
         project = Project(latest, infer(latest, root, release or Release.V0_4_1, observed), release)
         files = [project.files[now] for original, now in current.items() if original not in refused]
-        proposed = [(code, rule, _unless_frozen(p)) for code in files for rule, p in dispatcher.proposals(code)]
+        proposed = [(code, rule, _unless_frozen(p)) for code in files for rule, p in proposals(code, dispatcher)]
         proposed = [(c, rule, _offered(p) if (c.source.path, rule) in unsettled else p) for c, rule, p in proposed]
         return [*proposed, *unanswered(files, rules, proposed)] if observed else proposed
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from migrate.facts import Fact
 from migrate.facts.library.operators import COMPARISONS, NAMES
 from migrate.rewrite.callsite import CallSite
-from migrate.rewrite.code import Code
+from migrate.rewrite.code import Code, Project
 
-NODES = (ast.BinOp, ast.Compare, ast.AugAssign, ast.Call)
 METHODS = frozenset({"add", "sub", "mul", "div", "pow", "fmod", "remainder", "atan2", "max", "min", *COMPARISONS})
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Operation:
     node: ast.AST
     name: str
@@ -30,6 +29,19 @@ class Operation:
 
 def operation(code: Code, node: ast.AST) -> Operation | None:
     """`node` as an operation in which a tensor can take part."""
+    if type(node) is ast.Call and code.calls[node].name.removesuffix("_") not in METHODS:
+        return None
+    operations = code.project.survey(_known_operations)
+    if node not in operations:
+        operations[node] = _read(code, node)
+    return operations[node]
+
+
+def _known_operations(_: Project) -> dict[ast.AST, Operation | None]:
+    return {}
+
+
+def _read(code: Code, node: ast.AST) -> Operation | None:
     found = None
     if isinstance(node, ast.BinOp):
         found = Operation(node, NAMES[type(node.op)], node.left, node.right, code.of(node.left), code.of(node.right))
@@ -39,10 +51,10 @@ def operation(code: Code, node: ast.AST) -> Operation | None:
     elif isinstance(node, ast.AugAssign):
         before = code.facts.before(node)
         found = Operation(node, NAMES[type(node.op)], node.target, node.value, before, code.of(node.value), True)
-    elif (call := code.call(node)) and call.name.removesuffix("_") in METHODS and call.args and call.receiver:
+    elif (call := code.call(node)) and call.args and call.receiver:
         name, right = call.name.removesuffix("_"), call.args[-1]
         along_a_dimension = name in ("max", "min") and not code.of(right).all(lambda value: value.is_tensor)
         if not (along_a_dimension or call.is_ours or isinstance(right, ast.Starred)):
             a, b = code.of(call.receiver), code.of(right)
             found = Operation(node, name, call.receiver, right, a, b, name != call.name, call)
-    return found if found and any(value.is_tensor for value in (*found.a, *found.b)) else None
+    return found if found and (found.a.has_tensor or found.b.has_tensor) else None

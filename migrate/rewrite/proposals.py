@@ -2,59 +2,41 @@
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from migrate.rewrite.code import Code
+from migrate.rewrite.dispatch import Dispatcher
 from migrate.rewrite.editor import AlreadyMade, Misplaced
 from migrate.rewrite.edits import Composition, Edit
-from migrate.rewrite.rule import Answer, Proposal, Rule, Status, review
+from migrate.rewrite.rule import Answer, Interest, Proposal, Rule, Status, review
 
 FAULT = "torch-migrate failed here"
 INTERNAL = Rule("internal-error", "", "", "")
 IGNORE_COMMENT = re.compile(r"#\s*torch-migrate:\s*ignore\b(?:\s*\[([^\]]*)\])?")
 
 
-class Dispatcher:
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self._by_type: dict[type, list[tuple[Rule, Callable[[Code, Any], Answer]]]] = defaultdict(list)
-        self._by_name: dict[str, list[tuple[Rule, Callable[[Code, Any], Answer]]]] = defaultdict(list)
-        for rule in rules:
-            for node_type, on_node in rule.node_handlers:
-                self._by_type[node_type].append((rule, on_node))
-            for name, on_call in rule.call_handlers:
-                self._by_name[name].append((rule, on_call))
-
-    def proposals(self, code: Code) -> Iterator[tuple[Rule, Proposal]]:
-        for statement, error in code.facts.faults.items():
-            if statement in code.source.parents:
-                yield INTERNAL, review(statement, f"{FAULT}, so this was not checked ({error})")
-        # Children first, so that an edit to how a value is made ends up inside an edit to how it is used.
-        for node in reversed(code.source.nodes):
-            for rule, handler in self._by_type.get(type(node), ()):
-                yield from _ask(code, rule, handler, node, node)
-            if isinstance(node, ast.Call):
-                for rule, handler in self._by_name.get(code.calls[node].name, ()):
-                    yield from _ask(code, rule, handler, code.calls[node], node)
+def proposals(code: Code, dispatcher: Dispatcher) -> Iterator[tuple[Rule, Proposal]]:
+    for statement, error in code.facts.faults.items():
+        if statement in code.source.parents:
+            yield INTERNAL, review(statement, f"{FAULT}, so this was not checked ({error})")
+    for rule, interest, subject, node in dispatcher.questions(code):
+        if answer := _ask(code, rule, interest, subject, node):
+            for proposal in [answer] if isinstance(answer, Proposal) else answer:
+                if not is_ignored(code, rule, proposal.node):
+                    yield rule, _keeping_comments(proposal)
 
 
-def _ask(
-    code: Code, rule: Rule, handler: Callable[[Code, Any], Answer], subject: object, node: ast.AST
-) -> Iterator[tuple[Rule, Proposal]]:
+def _ask(code: Code, rule: Rule, interest: Interest, subject: object, node: ast.AST) -> Answer:
     try:
-        answer = handler(code, subject)
+        return interest.handler(code, subject)
     except AlreadyMade:
-        return
+        return None
     except Misplaced:
-        answer = review(code.statement(node), f"{rule.summary}; this is inside an f-string that cannot be edited")
+        return review(code.statement(node), f"{rule.summary}; this is inside an f-string that cannot be edited")
     except Exception as error:
         place = node if hasattr(node, "lineno") else code.source.nodes[1]
-        answer = review(place, f"{FAULT}, so this was not checked ({error!r})")
-    for proposal in [answer] if isinstance(answer, Proposal) else answer or ():
-        if not is_ignored(code, rule, proposal.node):
-            yield rule, _keeping_comments(proposal)
+        return review(place, f"{FAULT}, so this was not checked ({error!r})")
 
 
 def is_ignored(code: Code, rule: Rule, node: ast.AST) -> bool:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from textwrap import dedent
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from migrate.release import Release
 from migrate.rewrite.edits import Edit
 
 if TYPE_CHECKING:
-    from migrate.rewrite.callsite import CallSite
+    from migrate.facts import Fact
     from migrate.rewrite.code import Code
 
 
@@ -63,6 +63,23 @@ OLD = (*ONLY_0_3, *ONLY_0_4)
 ALWAYS = (*OLD, None)  # even with no sign of an old release: the old form has no meaning today
 
 
+class Subject(Enum):
+    """What a handler is given."""
+
+    NODE = auto()
+    RELIED = auto()  # also a node
+    CALL = auto()
+    OPERATION = auto()
+
+
+class Interest(NamedTuple):
+    handler: Callable[[Code, Any], Answer]
+    subject: Subject
+    node_types: tuple[type[ast.AST], ...]
+    names: frozenset[str]
+    only: Callable[[Fact], object] | None
+
+
 @dataclass(eq=False)
 class Rule:
     """One named difference. `before` and `after` are shown by `explain`, and are tested."""
@@ -79,27 +96,42 @@ class Rule:
     cures_elsewhere: bool = False  # an edit in one place, such as a constructor, answers for other places
     judges_the_run: bool = False  # the rule itself tells the harmless from the harmful
     language: str = "python"  # of the examples
-    node_handlers: list[tuple[type[ast.AST], Callable[[Code, Any], Answer]]] = field(default_factory=list)
-    call_handlers: list[tuple[str, Callable[[Code, CallSite], Answer]]] = field(default_factory=list)
+    interests: list[Interest] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.why = " ".join(self.why.split())
         self.before, self.after = dedent(self.before).strip(), dedent(self.after).strip()
 
-    def on(self, *node_types: type[ast.AST]) -> Callable[[Handler], Handler]:
-        """Look at every node of these types."""
+    def on(
+        self, *node_types: type[ast.AST], named: Iterable[str] = (), only: Callable[[Fact], object] | None = None
+    ) -> Callable[[Handler], Handler]:
+        """Look at nodes of these types: all of them, or else those that are `named` so or whose fact passes `only`.
 
-        def register(handler: Handler) -> Handler:
-            self.node_handlers += [(node_type, handler) for node_type in node_types]
-            return handler
-
-        return register
+        Give one of the two for names, attributes and calls, which are most of a program.
+        """
+        return self._register(Subject.NODE, node_types, named, only)
 
     def on_call(self, *names: str) -> Callable[[Handler], Handler]:
         """Look at every call of a method, a library function or a layer that has one of these last names."""
+        return self._register(Subject.CALL, (ast.Call,), names)
 
+    def on_operation(self) -> Callable[[Handler], Handler]:
+        """Look at every binary operation in which a tensor can take part, as an `Operation`."""
+        return self._register(Subject.OPERATION, (ast.BinOp, ast.Compare, ast.AugAssign, ast.Call))
+
+    def on_relied(self, *node_types: type[ast.AST]) -> Callable[[Handler], Handler]:
+        """Look at the nodes at which a traced run relied on this difference."""
+        return self._register(Subject.RELIED, node_types)
+
+    def _register(
+        self,
+        subject: Subject,
+        node_types: tuple[type[ast.AST], ...],
+        names: Iterable[str] = (),
+        only: Callable[[Fact], object] | None = None,
+    ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            self.call_handlers += [(name, handler) for name in names]
+            self.interests.append(Interest(handler, subject, node_types, frozenset(names), only))
             return handler
 
         return register

@@ -28,7 +28,7 @@ def test_the_example_of_each_rule(apply, rule):
 
 
 def test_the_python_engine_finds_no_handlers_on_native_rules():
-    assert not any(rule.node_handlers or rule.call_handlers for rule in RULES if rule.language == "cpp")
+    assert not any(rule.interests for rule in RULES if rule.language == "cpp")
 
 
 def test_only_files_that_use_torch_count(apply):

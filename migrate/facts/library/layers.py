@@ -1,7 +1,7 @@
 """`torch.nn` layers and losses, and their functional forms."""
 
 from migrate.facts import shapes
-from migrate.facts.heap import Box, Cell
+from migrate.facts.heap import Box
 from migrate.facts.library.derive import as_tensor, combined, derived, dims, elementwise, relaid, zero_dim
 from migrate.facts.library.indexing import LAYER_CONTAINERS
 from migrate.facts.state import Call, State

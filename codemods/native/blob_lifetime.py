@@ -66,7 +66,7 @@ def buffer_of(code: NativeCode, pointer: Node, depth: int = 0) -> Declaration | 
     if call := code.call(node):
         inner = call.operand(0) if call.name in ("data", "data_ptr", "ptr") or call.name.endswith("_cast") else None
     elif found := code.names.lookup(node):
-        points = "pointer" in found.marks or found.type.compact == "auto"
+        points = "pointer" in found.marks or found.is_auto
         inner = code.names.origin(node)
         is_address = inner.operator == "&" or code.call(inner, "data", "data_ptr", "ptr")
         if not points or not (is_address or "pointer" in found.marks):
@@ -87,7 +87,7 @@ def follow(code: NativeCode, blob: Node, buffer: Declaration | None, seen: set[D
     whole, is_copied = with_views(code, blob)
     source_of = code.call_with(whole, "copy_", "equal", "allclose")
     is_printed = whole.parent is not None and whole.parent.operator == "<<"
-    if is_copied or source_of or is_printed or (whole.parent and whole.parent.type == "expression_statement"):
+    if is_copied or source_of or is_printed or whole.is_statement:
         return []
     holder = code.names.holder(whole)
     if holder is None or not holder.is_local or holder.is_parameter:
@@ -97,13 +97,9 @@ def follow(code: NativeCode, blob: Node, buffer: Declaration | None, seen: set[D
     if holder in seen:
         return []
     seen.add(holder)
-    uses = (use for use in code.names.uses(holder) if use.start > whole.end and not is_assigned(use))
+    uses = (use for use in code.names.uses(holder) if use.start > whole.end and not use.is_assigned)
     last = copied_at(code, holder, whole)
     return [place for use in uses if use.start < last for place in follow(code, use, buffer, seen)]
-
-
-def is_assigned(use: Node) -> bool:
-    return use.role == "left" and use.parent is not None and use.parent.operator == "="
 
 
 def copied_at(code: NativeCode, holder: Declaration, blob: Node) -> int:

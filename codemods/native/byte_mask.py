@@ -38,7 +38,7 @@ def mask_of(code: NativeCode, call: Call | None) -> Node | None:
     position = MASK_POSITION.get(call.name.removesuffix("_")) if call else None
     if call is None or position is None or not code.is_torch_call(call):
         return None
-    return call.operand(0 if call.name == "where" and not call.receiver else position or 1)
+    return call.operand(1 if call.name == "where" and call.receiver else position)  # `x.where(mask, y)`
 
 
 def without_views(code: NativeCode, node: Node) -> Node:
@@ -67,16 +67,14 @@ def is_use_as_mask(code: NativeCode, use: Node) -> bool:
     while view := code.call_on(use, *VIEWS):
         use = view.node
     if method := code.call_on(use):
-        is_statement = method.node.parent is not None and method.node.parent.type == "expression_statement"
+        is_statement = method.node.is_statement
         if method.name in ("fill_", "copy_") and len(method.args) == 1 and is_statement:
             return method.args[0].text in ("0", "1") or is_comparison(code, method.args[0])
         return method.name in SAME_FOR_BOOL and (is_statement or not method.name.endswith("_"))
     call = code.call_with(use)
     if call and call.name.removesuffix("_out") in COMPARISONS and call.name.endswith("_out"):
-        return call.args[0] is use and call.node.parent is not None and call.node.parent.type == "expression_statement"
-    return mask_of(code, call) is use.grouped or (
-        use.role == "left" and bool(use.parent and use.parent.operator == "=")
-    )
+        return call.args[0] is use and call.node.is_statement
+    return mask_of(code, call) is use.grouped or use.is_assigned
 
 
 def can_be_bool(code: NativeCode, value: Node) -> bool:

@@ -103,7 +103,7 @@ def repair(code: NativeCode, group: list[Declaration]) -> Proposal | None:
     """For the variables of one declaration."""
     first = group[0]
     values = [value for found in group for value in code.names.values(found)]
-    if first.type.compact == "auto":
+    if first.is_auto:
         if not any(is_sizes_of_temporary(code, value) or list_construction(code, value) for value in values):
             return None
         element = next((element_type(code, made[0]) for v in values if (made := list_construction(code, v))), "int64_t")
@@ -111,7 +111,7 @@ def repair(code: NativeCode, group: list[Declaration]) -> Proposal | None:
         return None
     vector, message = f"std::vector<{element}>", f"{first.name.text} {DANGLES}"
     edits = [owning(code, value, vector) for value in values]
-    if first.type.compact != "auto":
+    if not first.is_auto:
         edits.append([code.edit.replace(first.type, vector, include="vector")])
     uses = [use for found in group for use in code.names.uses(found)]
     view: Part = "at::IntArrayRef(" if element == "int64_t" else f"at::ArrayRef<{element}>("
@@ -142,7 +142,7 @@ def is_returned_as_list(code: NativeCode, node: Node) -> bool:
 
 
 def declared_by(code: NativeCode, statement: Node | None) -> list[Declaration]:
-    return [found for found in code.names.in_statement.get(statement, ()) if "function" not in found.marks]
+    return [found for found in code.names.in_statement.get(statement, ()) if not found.is_function]
 
 
 @rule.on_syntax("declaration", "field_declaration", "parameter_declaration", "optional_parameter_declaration")

@@ -57,7 +57,7 @@ def type_as_options(code: NativeCode, call: Call) -> Answer:
     if not (code.release and len(call.args) > 1 and code.is_torch_function(call)):
         return None
     given = type_of_tensor(code, call.args[-1])
-    if given and (call.is_torch_function or code.is_tensor(given.receiver)):
+    if given and (call.in_torch_namespace or code.is_tensor(given.receiver)):
         message = "type() as options is deprecated, and forgets which GPU the tensor is on"
         return fixed(given.node, message, code.edit.replace(given.name_node, "options"))
     return None
@@ -72,7 +72,7 @@ def is_options(code: NativeCode, node: Node) -> bool:
         return bool(code.is_tensor(given.receiver))
     return bool(options_for(code, node)) or any(
         (call.name == "options" and code.may_be_tensor(call.receiver))
-        or (call.is_torch_function and call.name in ("TensorOptions", "device", "dtype"))
+        or (call.in_torch_namespace and call.name in ("TensorOptions", "device", "dtype"))
         for call in calls
     )
 

@@ -55,6 +55,6 @@ def write_to_copy(code: NativeCode, call: Call) -> Answer:
 @rule.on_call("index", "index_put_?")
 def single_index(code: NativeCode, call: Call) -> Answer:
     index = call.operand(1)
-    if index and code.is_tensor(index) and (code.is_tensor(call.receiver) or call.is_torch_function):
+    if index and code.is_tensor(index) and (code.is_tensor(call.receiver) or call.in_torch_namespace):
         return fixed(index, "indices are now given as a list", code.edit.replace(index, "{", index, "}"))
     return None

@@ -39,13 +39,12 @@ def is_tensor_method(code: NativeCode, receiver: Node | None, name: str) -> bool
     known = code.is_tensor(receiver)
     if receiver is None or known is not None:
         return bool(known)
-    return not any("function" in found.marks for found in code.visible(name))
+    return not any(found.is_function for found in code.visible(name))
 
 
 def depends_on_template(code: NativeCode, receiver: Node) -> bool:
     """Then C++ wants the word `template` before a method with template arguments."""
-    lists = (above.field("parameters") for above in receiver.ancestors() if above.type == "template_declaration")
-    parameters = {word.text for found in lists if found for word in found.walk() if word.type == "type_identifier"}
+    parameters = {word.text for word in receiver.template_parameters() if word.type == "type_identifier"}
     for node in code.names.origin(receiver).walk() if parameters else ():
         found = code.names.lookup(node)
         if found and found.type_name in parameters:

@@ -51,7 +51,7 @@ def is_integer_tensor(code: NativeCode, node: Node | None, depth: int = 0) -> bo
 
 def is_integer(code: NativeCode, node: Node) -> bool:
     found = code.names.lookup(node)
-    if found and found.type.compact != "auto":
+    if found and not found.is_auto:
         return not found.marks - {"reference"} and bool(INTEGER_TYPE.fullmatch(found.type.compact))
     node = code.names.origin(node)
     if node.type in ("binary_expression", "unary_expression"):
@@ -81,7 +81,7 @@ def div(code: NativeCode, call: Call) -> Answer:
 @rule.on_call("full", "arange")
 def default_dtype(code: NativeCode, call: Call) -> Answer:
     numbers = call.args[1:] if call.name == "full" else call.args
-    if not (call.is_torch_function or (code.opens_torch_namespace and code.is_torch_function(call))):
+    if not (call.in_torch_namespace or (code.opens_torch_namespace and code.is_torch_function(call))):
         return None
     converted = code.call_on(call.node, "to", "toType", "type_as")
     if numbers and all(is_integer(code, number) for number in numbers) and not converted:

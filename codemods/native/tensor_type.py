@@ -65,7 +65,7 @@ def type_call(code: NativeCode, call: Call) -> Answer:
 @rule.on_call(DISPATCH.pattern)
 def dispatch_on_variable(code: NativeCode, call: Call) -> Answer:
     found = code.names.lookup(call.operand(0))
-    if found and found.type.compact == "auto" and is_type_variable(code, call.args[0]):
+    if found and found.is_auto and is_type_variable(code, call.args[0]):
         return fixed(call.args[0], "dispatch takes a dtype", code.edit.append(call.args[0], ".scalarType()"))
     return None
 
@@ -99,11 +99,7 @@ def to_type(code: NativeCode, call: Call) -> Answer:
 @rule.on_name("Type")
 def type_name(code: NativeCode, name: Node) -> Answer:
     whole = with_namespace(name)
-    in_template = whole is name and any(
-        "Type" in (word.text for word in parameters.walk())
-        for above in name.ancestors()
-        if above.type == "template_declaration" and (parameters := above.field("parameters"))
-    )
+    in_template = whole is name and any(word.text == "Type" for word in name.template_parameters())
     if whole.role == "type" and is_type_name(code, whole.compact) and not in_template:
         return review(whole, "at::Type is gone; hold an at::TensorOptions (t.options()) or an at::ScalarType")
     return None

@@ -88,7 +88,7 @@ def without_state(code: NativeCode, call: Call | None) -> Proposal | None:
     if call.name == "THCudaMalloc" and len(call.args) == 3:
         parts = ["*", call.args[1], f" = {new}(", call.args[2], ")"]
     gives_error_code = call.name == "THCudaFree" or len(call.args) == 3
-    if gives_error_code and not (whole.parent and whole.parent.type == "expression_statement"):
+    if gives_error_code and not whole.is_statement:
         return None
     return fixed(call.node, f"{call.name} is now {new}", code.edit.replace(whole, *parts, include=header))
 
@@ -108,7 +108,7 @@ def of_the_context(code: NativeCode, call: Call) -> Answer:
 
 
 def is_state(code: NativeCode, found: Declaration) -> bool:
-    if found.is_parameter or found.node.type != "declaration" or "function" in found.marks:
+    if found.is_parameter or found.node.type != "declaration" or found.is_function:
         return False
     if sum(child.role == "declarator" for child in found.node.children) > 1:
         return False

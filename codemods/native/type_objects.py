@@ -13,7 +13,7 @@ def type_of_tensor(code: NativeCode, node: Node | None) -> Call | None:
 
 def is_type_variable(code: NativeCode, node: Node) -> bool:
     found = code.names.lookup(node)
-    if found and found.type.compact == "auto":
+    if found and found.is_auto:
         return not code.names.lookup(code.names.origin(node)) and bool(options_for(code, code.names.origin(node)))
     return bool(found and is_type_name(code, found.type.compact))
 

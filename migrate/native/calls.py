@@ -51,7 +51,7 @@ class Call:
         return cls(node, name.text, name, namespace, receiver, function.operator == "->", template, arguments.parts)
 
     @property
-    def is_torch_function(self) -> bool:
+    def in_torch_namespace(self) -> bool:
         return self.namespace.partition("::")[0] in TORCH_NAMESPACES
 
     @property

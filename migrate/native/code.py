@@ -101,7 +101,7 @@ class NativeCode:
     def is_torch_function(self, call: Call) -> bool:
         """Written with torch's namespace, or with none and not the project's own."""
         is_plain = not (call.namespace or call.receiver)
-        return call.is_torch_function or (
+        return call.in_torch_namespace or (
             is_plain and not self.defines(call.name) and not self.names.lookup(call.name_node)
         )
 

@@ -13,7 +13,7 @@ from migrate.rewrite.outcome import Problem
 from migrate.sources.source import LARGEST_FILE
 
 SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp", ".cu", ".cuh", ".c")
-PROSE = re.compile(rb'#[ \t]*include[ \t]*["<](?P<header>[^">\n]+)[">]|' + COMMENT + b"|" + LITERAL)
+INCLUDE_OR_PROSE = re.compile(rb'#[ \t]*include[ \t]*["<](?P<header>[^">\n]+)[">]|' + COMMENT + b"|" + LITERAL)
 ATEN_HEADER = re.compile(r"(ATen|c10|torch)/")
 TH_HEADER = re.compile(r"TH(C|NN|CUNN)?(/|\.h$)|THC[A-Z][a-z]\w*\.(cu)?h$")
 ATEN_NAME = re.compile(rb"\b(?:(?:at|torch|c10)::|AT_(?:DISPATCH_\w+|CHECK|ASSERTM?|ERROR)\s*\()")
@@ -54,8 +54,8 @@ def torch_files(files: Iterable[Path]) -> tuple[dict[Path, Candidate], list[Prob
 
 def _skim(raw: bytes) -> Candidate:
     text = raw.replace(b"\0", b"")
-    includes = [found["header"].decode("latin-1") for found in PROSE.finditer(text) if found["header"]]
-    code = PROSE.sub(b" ", text)
+    includes = [found["header"].decode("latin-1") for found in INCLUDE_OR_PROSE.finditer(text) if found["header"]]
+    code = INCLUDE_OR_PROSE.sub(b" ", text)
     uses_aten = any(map(ATEN_HEADER.match, includes)) or bool(ATEN_NAME.search(code))
     return Candidate(raw, uses_aten, any(map(TH_HEADER.match, includes)) or bool(TH_NAME.search(code)), includes)
 

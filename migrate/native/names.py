@@ -29,6 +29,14 @@ class Declaration:
         return last_name(self.type).text
 
     @property
+    def is_auto(self) -> bool:
+        return self.type.compact == "auto"
+
+    @property
+    def is_function(self) -> bool:
+        return "function" in self.marks
+
+    @property
     def is_parameter(self) -> bool:
         return self.node.type in PARAMETERS
 
@@ -83,8 +91,8 @@ class Names:
 
     def assignments(self, declaration: Declaration) -> list[Node]:
         """The right side of each `name = ...` after the declaration."""
-        parents = (use.parent for use in self.uses(declaration) if use.role == "left")
-        return [right for parent in parents if parent and parent.operator == "=" and (right := parent.field("right"))]
+        parents = (use.parent for use in self.uses(declaration) if use.is_assigned)
+        return [right for parent in parents if parent and (right := parent.field("right"))]
 
     def values(self, declaration: Declaration) -> list[Node]:
         """Everything that the variable is set to. What a caller passes is not among them."""

@@ -52,6 +52,16 @@ class Node(ast.AST):
             node = node.parent
         return node
 
+    @property
+    def is_statement(self) -> bool:
+        """Whether this expression stands alone, so that nothing uses its value."""
+        return self.parent is not None and self.parent.type == "expression_statement"
+
+    @property
+    def is_assigned(self) -> bool:
+        """Whether it is the left side of a plain `=`."""
+        return self.role == "left" and self.parent is not None and self.parent.operator == "="
+
     def field(self, role: str) -> Node | None:
         return next((child for child in self.children if child.role == role), None)
 
@@ -66,6 +76,12 @@ class Node(ast.AST):
 
     def enclosing(self, *types: str) -> Node | None:
         return next((node for node in self.ancestors() if node.type in types), None)
+
+    def template_parameters(self) -> Iterator[Node]:
+        """Everything in the `template <...>` lists that this node is under."""
+        for above in self.ancestors():
+            if above.type == "template_declaration" and (parameters := above.field("parameters")):
+                yield from parameters.walk()
 
     def walk(self) -> Iterator[Node]:
         """This node and everything in it, in the order of the text."""

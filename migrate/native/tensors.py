@@ -50,7 +50,7 @@ def _agreed(answers: list[bool | None]) -> bool | None:
 
 def _declares_tensor(code: NativeCode, declaration: Declaration, depth: int) -> bool | None:
     name = declaration.type.compact
-    if name == "auto":
+    if declaration.is_auto:
         if declaration.node.type == "for_range_loop":
             return _is_tensor_list(code, declaration.node.field("right")) or None
         return is_tensor(code, declaration.initial, depth)
@@ -82,5 +82,5 @@ def _returns_tensor(code: NativeCode, call: Call, depth: int) -> bool | None:
         return not (NOT_A_TENSOR.fullmatch(call.name) or (call.name == "data" and call.template))
     if call.receiver or call.namespace:
         return None
-    functions = [found for found in code.visible(call.name) if "function" in found.marks]
+    functions = [found for found in code.visible(call.name) if found.is_function]
     return _agreed([_declares_tensor(code, found, depth) for found in functions])

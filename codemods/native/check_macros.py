@@ -35,8 +35,7 @@ def is_torchs(code: NativeCode, name: Node) -> bool:
 def renamed(code: NativeCode, name: Node) -> Answer:
     if not is_torchs(code, name) or not (code.release or name.text in REMOVED):
         return None
-    statement = name.enclosing("expression_statement")
-    if name.text in ASSERTS and statement and is_before_else(code, statement):
+    if name.text in ASSERTS and code.source.is_before_else(name):  # TORCH_CHECK is itself an `if`
         return None
     new = REMOVED.get(name.text, "TORCH_CHECK")
     return fixed(name, f"{name.text} is now {new}", code.edit.replace(name, new))
@@ -44,20 +43,17 @@ def renamed(code: NativeCode, name: Node) -> Answer:
 
 @rule.on_call("AT_ERROR")
 def error(code: NativeCode, call: Call) -> Answer:
-    statement = call.node.parent
-    if not (code.release and call.args and statement and statement.type == "expression_statement"):
+    if not (code.release and call.args and call.node.is_statement):
         return None
-    if not is_torchs(code, call.name_node) or is_before_else(code, statement) or call.node.enclosing("macro_body"):
+    if (
+        not is_torchs(code, call.name_node)
+        or code.source.is_before_else(call.node)
+        or call.node.enclosing("macro_body")
+    ):
         return None
     first = call.args[0]
     edits = code.edit.replace(call.name_node, "TORCH_CHECK"), code.edit.replace(first, "false, ", first)
     return fixed(call.node, "AT_ERROR is now TORCH_CHECK(false, ...)", *edits)
-
-
-def is_before_else(code: NativeCode, statement: Node) -> bool:
-    """TORCH_CHECK is itself an `if`, so it cannot stand there."""
-    following = code.source.word_after(statement)
-    return following is not None and following.type == "else"
 
 
 def closing_bracket(code: NativeCode, name: Node) -> Node | None:

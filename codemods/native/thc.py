@@ -75,6 +75,8 @@ def renamed(code: NativeCode, name: Node) -> Answer:
     if not is_thcs(code, name.text) or checked_memory_call(code, code.call_named_by(name)):
         return None
     new, header = RENAMED[name.text]
+    if new == "TORCH_CHECK" and code.source.is_before_else(name):
+        return review(name, f"{name.text} is now {new}, which needs braces around it before an else")
     return fixed(name, f"{name.text} is now {new}", code.edit.replace(name, new, include=header))
 
 

@@ -50,3 +50,9 @@ class NativeSource(Source):
     def word_after(self, node: Node) -> Node | None:
         index = self.word_index(node.end)
         return self.words[index] if index < len(self.words) else None
+
+    def is_before_else(self, node: Node) -> bool:
+        """Whether its statement is followed by `else`, where a macro that expands to an `if` does not compile."""
+        statement = node.enclosing("expression_statement")
+        following = self.word_after(statement) if statement else None
+        return following is not None and following.type == "else"

@@ -10,6 +10,7 @@ REPORTED = [
     ("cpp-tensor-type", "const at::Type& k = t.type();", "TensorOptions"),
     ("cpp-tensor-type", "t.type().ID();", "scalar_type()"),
     ("cpp-thc", "THCudaBlas_Sgemm(s);\nTHCudaBlas_Dgemm(s);", "column-major"),
+    ("cpp-thc", "if (n) THAssert(n > 1); else g();", "needs braces"),
     ("cpp-thc", "THCDeviceTensor<float, 2> d;", "PackedTensorAccessor64"),
     ("cpp-thc", "auto s = at::globalContext().getTHCState(); g(s);", "THCState is gone"),
     ("cpp-th-extension", "THCudaTensor_data(s, a);\nTHFloatTensor_size(b, 0);", "at::Tensor"),

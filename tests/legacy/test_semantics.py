@@ -125,6 +125,10 @@ CHECKS = {
     ),
     "a missing dimension is a RuntimeError": (EVERY, "try: T([1]).size(1)\nexcept RuntimeError: pass\nelse: 1 / 0"),
     "out= of a removed function": (EVERY, "out = T(); torch.potrf(T([[4]]), out=out); assert out.tolist() == [[2]]"),
+    "where as a method of bytes": (
+        ("0.4.0", "0.4.1"),
+        "B = torch.ByteTensor; assert B([5, 6]).where(B([1, 0]), B([8, 9])).tolist() == [5, 9]",
+    ),
     "the version": (("0.4.0",), "assert torch.__version__ == '0.4.0'"),
     "a sparse tensor left the graph": (
         ("0.4.1",),

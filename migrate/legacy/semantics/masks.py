@@ -49,7 +49,7 @@ def byte_mask(modern: Function, x: Tensor, mask: Tensor, *args: Any, **kwargs: A
 @rule("where")
 def byte_condition(modern: Function, *args: Any, **kwargs: Any) -> Any:
     """Today bytes only draw a warning here. The condition is second in `x.where(condition, y)`."""
-    position = 0 if args and args[0].dtype in (_BYTE, _BOOL) else 1
+    position = 1 if modern is native.where else 0
     return modern(*[arg.bool() if i == position else arg for i, arg in enumerate(args)], **kwargs)
 
 

@@ -99,9 +99,11 @@ def _hook_run_path() -> None:
 class _PytestWatcher(importlib.abc.MetaPathFinder):
     """pytest compiles and caches test modules itself, so its loader is patched once it has been imported."""
 
+    patched = False
+
     def find_spec(self, name: str, path: Any, target: ModuleType | None = None) -> None:
         rewriter: Any = sys.modules.get(_PYTEST_REWRITER)
-        if not hasattr(rewriter, "AssertionRewritingHook") or getattr(self, "patched", False):
+        if not hasattr(rewriter, "AssertionRewritingHook") or self.patched:
             return
         self.patched = True
         modern = rewriter.AssertionRewritingHook.exec_module

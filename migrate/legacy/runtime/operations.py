@@ -19,7 +19,7 @@ from . import shadow
 from .era import TRACING, V03
 from .saved import before_write
 from .switches import MISSING, F, Function, old_function, switch_in_module, switch_method
-from .tags import TENSOR, VARIABLE, VOLATILE, native, note_today, requires_grad, shape_of, tensors_in
+from .tags import TENSOR, VARIABLE, VOLATILE, is_mask, native, note_today, requires_grad, shape_of, tensors_in
 
 _rules: dict[str, list[Function]] = defaultdict(list)
 _removed: dict[str, Function] = {}
@@ -101,6 +101,11 @@ def largest_kind(values: Any) -> int:
     return largest
 
 
+def variable_kind(values: Any) -> int:
+    """The kind of a result that 0.3 gave as a Variable even for Tensors."""
+    return max(VARIABLE, largest_kind(values)) if V03 else TENSOR
+
+
 def as_old(result: Any, kind: int, args: tuple[Any, ...] = ()) -> Any:
     """Give an operation's result the form that it had."""
     if not isinstance(result, Tensor):
@@ -110,11 +115,11 @@ def as_old(result: Any, kind: int, args: tuple[Any, ...] = ()) -> Any:
     rank = result.ndim
     if rank == 0:
         if V03:
-            result = note_today(native.unsqueeze(result, 0), scalar=True, mask=shadow.is_mask(result))
+            result = note_today(native.unsqueeze(result, 0), scalar=True, mask=is_mask(result))
     elif not _is_contiguous(result):
         result = _contiguous_unless_view(result, args)
     elif rank > 1 and not _numel(result) and not result.is_sparse:
-        result = note_today(native.view(result, 0), empty_shape=tuple(shape_of(result)), mask=shadow.is_mask(result))
+        result = note_today(native.view(result, 0), empty_shape=tuple(shape_of(result)), mask=is_mask(result))
     if kind and kind > result._old_kind:
         result._old_kind = kind
     return result
@@ -132,7 +137,7 @@ def _contiguous_unless_view(result: Tensor, args: tuple[Any, ...]) -> Any:
         return result
     if any(t.layout is torch.strided and _data_ptr(t) == _data_ptr(result) for t in tensors_in(args)):
         return result
-    return note_today(native.contiguous(result), strides=native.stride(result), mask=shadow.is_mask(result))
+    return note_today(native.contiguous(result), strides=native.stride(result), mask=is_mask(result))
 
 
 def without_graph(operation: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -31,10 +31,6 @@ _NAMES = {
 }
 
 
-def is_mask(tensor: Tensor) -> bool:
-    return peek(tensor).today.mask
-
-
 def compared(name: str, modern: Function, old: Function, writes: bool) -> Function:
     if name in _NEVER_TRIED:
         return old

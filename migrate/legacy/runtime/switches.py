@@ -13,12 +13,11 @@ from types import MethodType, ModuleType
 from typing import Any, TypeVar
 
 from ..project import is_calling, owners
-from ..tracing.recorder import note_construction, relied
+from ..tracing.recorder import relied
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
 MISSING: Any = object()
-BUILT_BY_PROJECT = "_built_by_old_code"  # a plain attribute, so that a pickled object needs nothing of this tool
 
 
 class OldFunction(staticmethod):  # type: ignore[type-arg]
@@ -142,11 +141,11 @@ def _applied(rule: Function, modern: Any) -> Function:
     return old
 
 
-def replaces(owners: Any, *names: str, when: bool = True) -> Callable[[F], F]:
+def replaces(holders: Any, *names: str, when: bool = True) -> Callable[[F], F]:
     """Make `rule(modern, ...)` the project's version of functions of a module, or methods of a class."""
 
     def register(rule: F) -> F:
-        for owner in (owners if isinstance(owners, tuple) else (owners,)) if when else ():
+        for owner in (holders if isinstance(holders, tuple) else (holders,)) if when else ():
             for name in names:
                 if isinstance(owner, ModuleType):
                     switch_in_module(owner, name, functools.partial(_old_module_function, owner, name, rule))
@@ -159,34 +158,3 @@ def replaces(owners: Any, *names: str, when: bool = True) -> Callable[[F], F]:
 
 def _old_module_function(module: ModuleType, name: str, rule: Function, modern: Any) -> OldFunction:
     return old_function(module, name, _applied(rule, modern))
-
-
-def mark_instances(*classes: type) -> None:
-    """Remember which instances the project built: torch calls their methods, so the caller says nothing."""
-
-    @replaces(classes, "__init__")
-    def initialise(modern: Function, self: Any, /, *args: Any, **kwargs: Any) -> None:
-        vars(self)[BUILT_BY_PROJECT] = True
-        note_construction(self)
-        modern(self, *args, **kwargs)
-
-
-def replaces_when_marked(classes: Any, name: str, when: bool = True) -> Callable[[F], F]:
-    """Make `rule(modern, self, ...)` the method of those instances that the project built, whoever calls it."""
-
-    def register(rule: F) -> F:
-        for owner in (classes if isinstance(classes, tuple) else (classes,)) if when else ():
-            setattr(owner, name, _by_instance(rule, getattr(owner, name)))
-        return rule
-
-    return register
-
-
-def _by_instance(rule: Function, modern: Function) -> Function:
-    @functools.wraps(modern)
-    def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if BUILT_BY_PROJECT in self.__dict__:
-            return rule(modern, self, *args, **kwargs)
-        return modern(self, *args, **kwargs)
-
-    return method

@@ -67,12 +67,13 @@ def set_kind(tensor: Any, kind: int) -> Any:
 
 
 def peek(tensor: Any) -> Notes:
-    """For reading only."""
+    """The notes, for reading only: tensors that have none share one object."""
     found: Notes = tensor._old_notes
     return found
 
 
 def notes(tensor: Any) -> Notes:
+    """The notes, for writing."""
     if tensor._old_notes is _NO_NOTES:
         tensor._old_notes = Notes()
     return peek(tensor)
@@ -82,6 +83,11 @@ def note_today(tensor: Tensor, **changes: Any) -> Tensor:
     if TRACING:
         notes(tensor).today = peek(tensor).today._replace(**changes)
     return tensor
+
+
+def is_mask(tensor: Tensor) -> bool:
+    """Whether these bytes would be bool today. It is known only while tracing."""
+    return peek(tensor).today.mask
 
 
 def tensors_in(values: Any) -> Iterator[Tensor]:

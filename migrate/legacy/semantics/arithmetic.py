@@ -12,6 +12,7 @@ from ..runtime.operations import old_methods, rule
 from ..runtime.switches import Function
 from ..runtime.tags import native
 from ..tracing.recorder import relied
+from .broadcasting import broadcast_shape
 
 INTEGERS = {dtype: torch.iinfo(dtype) for dtype in (torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)}
 COMPARISONS = [form.format(name) for name in ("eq", "ne", "lt", "le", "gt", "ge") for form in ("{}", "__{}__")]
@@ -45,9 +46,7 @@ def integer_division_in_place(modern: Function, x: Tensor, other: Any, **kwargs:
 
 def _aligned(other: Any, x: Any) -> Any:
     if V03 and isinstance(other, Tensor) and isinstance(x, Tensor) and other.numel() == x.numel():
-        try:
-            torch.broadcast_shapes(x.shape, other.shape)  # type: ignore[no-untyped-call]
-        except RuntimeError:
+        if broadcast_shape(x, other) is None:
             relied("same-size-fallback")
             return other.reshape(x.shape)
     return other

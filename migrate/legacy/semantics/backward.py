@@ -8,14 +8,14 @@ from torch import Tensor
 from ..runtime.era import V03
 from ..runtime.operations import as_old
 from ..runtime.switches import Function, replaces
-from ..runtime.tags import VARIABLE, VOLATILE, kind_of, notes, peek, requires_grad
+from ..runtime.tags import TENSOR, VARIABLE, VOLATILE, kind_of, notes, peek, requires_grad
 from ..tracing.recorder import blame, here, relied
 from ..unsupported import stop
 
 
 def gradient_kind() -> int:
     """What a gradient is while a backward pass runs."""
-    return 0 if not V03 else VARIABLE if torch.is_grad_enabled() else VOLATILE
+    return TENSOR if not V03 else VARIABLE if torch.is_grad_enabled() else VOLATILE
 
 
 def as_variable(value: Any, kind: int) -> Any:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ..runtime.era import V03
@@ -17,6 +18,14 @@ _METHODS = (
 _OPERATORS = ("add", "sub", "mul", "truediv", "pow", "and", "or", "xor")
 _IN_PLACE = [*(f"{name}_" for name in _METHODS), *(f"__i{name}__" for name in _OPERATORS), "copy_", "bernoulli_"]
 _OUT_OF_PLACE = [*_METHODS, *(f"__{name}__" for name in (*_OPERATORS, "mod", "eq", "ne", "lt", "le", "gt", "ge"))]
+
+
+def broadcast_shape(a: Tensor, b: Tensor) -> Any:
+    """`None` if the two do not broadcast."""
+    try:
+        return torch.broadcast_shapes(a.shape, b.shape)  # type: ignore[no-untyped-call]
+    except RuntimeError:
+        return None
 
 
 def overlaps(error: Exception) -> bool:

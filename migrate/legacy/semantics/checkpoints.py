@@ -12,12 +12,14 @@ from torch.nn.modules.batchnorm import _NormBase
 from torch.nn.modules.instancenorm import _InstanceNorm
 
 from ..runtime.era import CPU_ONLY, TRACING, V03, V041
-from ..runtime.switches import BUILT_BY_PROJECT, Function, replaces
+from ..runtime.marks import BUILT_BY_PROJECT
+from ..runtime.switches import Function, replaces
 from ..runtime.tags import native
 from ..tracing.recorder import relied
 from .broadcasting import refused_write
 
 _COUNTER = "num_batches_tracked"
+_NEVER_STORED = ("device", "dtype", "size_average", "reduce")  # arguments that today's layers keep no attribute for
 
 
 @replaces(nn.Module, "state_dict")
@@ -107,18 +109,13 @@ def _adopt(module: Any) -> None:
     fields[BUILT_BY_PROJECT] = True
     layer: Any = next(base for base in type(module).__mro__ if base.__module__.startswith("torch.nn."))
     for name, parameter in inspect.signature(layer.__init__).parameters.items():
-        is_setting = parameter.default is not parameter.empty and name not in (
-            "device",
-            "dtype",
-            "size_average",
-            "reduce",
-        )
+        is_setting = parameter.default is not parameter.empty and name not in _NEVER_STORED
         if is_setting and not hasattr(module, name):
             fields[name] = parameter.default
     if isinstance(module, _NormBase):
         module._buffers.setdefault(_COUNTER, None)
     if isinstance(module, nn.modules.conv._ConvNd) and not isinstance(module.padding, str):
-        fields.setdefault("_reversed_padding_repeated_twice", [size for size in module.padding[::-1] for _ in "ab"])
+        fields.setdefault("_reversed_padding_repeated_twice", [size for size in module.padding[::-1] for _ in range(2)])
 
 
 @replaces(pickle, "dump", "dumps", "load", "loads")

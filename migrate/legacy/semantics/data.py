@@ -7,7 +7,8 @@ from torch.utils import data
 from torch.utils.data import dataloader
 
 from ..runtime.era import TRACING, V03
-from ..runtime.switches import Function, mark_instances, provide, replaces, replaces_when_marked
+from ..runtime.marks import mark_instances, replaces_when_marked
+from ..runtime.switches import Function, provide, replaces
 from ..runtime.tags import kind_of
 from ..tracing.recorder import relied
 

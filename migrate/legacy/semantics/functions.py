@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..runtime.era import V03
-from ..runtime.operations import as_old, largest_kind, without_graph
+from ..runtime.operations import as_old, variable_kind, without_graph
 from ..runtime.switches import Function as Callable
 from ..runtime.switches import provide
 from ..runtime.tags import TENSOR, VARIABLE, VOLATILE
@@ -89,7 +89,7 @@ class _Call:
         self.zeros: dict[int, Callable] = {}  # in the instance style, a gradient of `None` counted as zeros
 
     def run(self, inputs: tuple[Any, ...]) -> Any:
-        kind = max(VARIABLE, largest_kind(inputs)) if V03 else TENSOR
+        kind = variable_kind(inputs)
         bridge: Any = _Bridge.apply
         results = without_graph(bridge, (self, *inputs), {}) if kind == VOLATILE else bridge(self, *inputs)
         return as_old(results, kind)

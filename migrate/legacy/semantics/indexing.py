@@ -11,12 +11,11 @@ from ...trace import Value
 from ..runtime.describe import describe
 from ..runtime.era import TRACING, V03, V04
 from ..runtime.operations import as_old, old_methods, removed, rule
-from ..runtime.shadow import is_mask
 from ..runtime.switches import Function, replaces
-from ..runtime.tags import kind_of, native, note_today, peek
+from ..runtime.tags import TENSOR, is_mask, kind_of, native, note_today, peek
 from ..tracing.recorder import relied
 from .arithmetic import wrapped
-from .broadcasting import expanded_write, is_expanded, overlaps
+from .broadcasting import broadcast_shape, expanded_write, is_expanded, overlaps
 from .masks import as_bool
 from .reductions import as_number
 from .shapes import writable_part
@@ -40,15 +39,8 @@ def _modern_index(index: Any, writing: bool) -> Any:
     return index
 
 
-def _is_mask(index: Any) -> bool:
+def _is_bytes(index: Any) -> bool:
     return isinstance(index, Tensor) and index.dtype is _BYTE
-
-
-def _broadcast_shape(x: Tensor, mask: Tensor) -> Any:
-    try:
-        return torch.broadcast_shapes(x.shape, mask.shape)  # type: ignore[no-untyped-call]
-    except RuntimeError:
-        return None
 
 
 @rule("__getitem__")
@@ -61,7 +53,7 @@ def read(modern: Function, x: Tensor, index: Any) -> Any:
             relied("scalar-subscript")
             return modern(x, index) if kind_of(x) else modern(x, index).item()
     elif type(index) is not slice:
-        if V03 and _is_mask(index) and index.shape != x.shape:
+        if V03 and _is_bytes(index) and index.shape != x.shape:
             x, index = mask_shape(x, index)
         index = _modern_index(index, writing=False)
     result = modern(x, index)
@@ -70,7 +62,7 @@ def read(modern: Function, x: Tensor, index: Any) -> Any:
 
 def mask_shape(x: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """A 0.3 mask picked elements, never rows: by broadcasting for a Variable, else by element count."""
-    shape = _broadcast_shape(x, mask) if kind_of(x) else None
+    shape = broadcast_shape(x, mask) if kind_of(x) else None
     if shape is not None:
         relied("mask-shape")
         return x.expand(shape), mask.expand(shape)
@@ -84,7 +76,7 @@ def mask_shape(x: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
 def write(modern: Function, x: Tensor, index: Any, value: Any) -> None:
     if isinstance(index, Tensor) and TRACING and index.numel() and index.data_ptr() == x.data_ptr():
         relied("overlapping-write")
-    by_element = V03 and _is_mask(index)
+    by_element = V03 and _is_bytes(index)
     if type(index) not in (int, slice):
         index = _modern_index(index, writing=True)
     if by_element:
@@ -114,7 +106,7 @@ def write(modern: Function, x: Tensor, index: Any, value: Any) -> None:
 def _masked_assignment(x: Tensor, mask: Tensor, value: Any) -> tuple[Tensor, Any]:
     """Values were taken in order, whatever their shape, and those left over were ignored."""
     if mask.shape != x.shape:
-        if kind_of(x) and _broadcast_shape(x, mask) == x.shape:
+        if kind_of(x) and broadcast_shape(x, mask) == x.shape:
             mask = mask.expand_as(x)
         elif mask.numel() == x.numel():
             mask = mask.reshape(x.shape)
@@ -152,7 +144,7 @@ def _row(x: Tensor, index: int) -> Any:
     row = writable_part(native.select(x, 0, index))
     if TRACING and is_mask(x):
         note_today(row, mask=True)
-    return as_old(row, kind_of(x) if V03 else 0)
+    return as_old(row, kind_of(x) if V03 else TENSOR)
 
 
 def traced_iteration(iterable: Any) -> Value | None:

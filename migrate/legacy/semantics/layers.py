@@ -12,8 +12,9 @@ from torch.nn.modules.instancenorm import _InstanceNorm
 from torch.nn.utils.spectral_norm import SpectralNorm
 
 from ..runtime.era import TRACING, V03, V041
+from ..runtime.marks import BUILT_BY_PROJECT, replaces_when_marked
 from ..runtime.operations import old_functions
-from ..runtime.switches import BUILT_BY_PROJECT, Function, replaces, replaces_when_marked
+from ..runtime.switches import Function, replaces
 from ..tracing.recorder import relied, relied_through
 from .functional import dropout_alias
 from .modules import mark_torch_layers
@@ -42,12 +43,8 @@ def convolution_bound(modern: Function, self: _ConvNd) -> None:
 @replaces_when_marked(_BatchNorm, "__init__", when=not V041)
 def batch_norm_counter(modern: Function, self: _BatchNorm, *args: Any, **kwargs: Any) -> None:
     modern(self, *args, **kwargs)
-    drop_counter(self)
-
-
-def drop_counter(norm: Any) -> None:
-    norm.num_batches_tracked = None
-    norm._version = 1  # tells today's torch that a state dict has no counter
+    self.num_batches_tracked = None
+    self._version = 1  # tells today's torch that a state dict has no counter
 
 
 @replaces_when_marked(_NormBase, "reset_running_stats", when=not V041)

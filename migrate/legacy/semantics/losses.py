@@ -8,8 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..runtime.era import TRACING, V03, V04, V041
+from ..runtime.marks import replaces_when_marked
 from ..runtime.operations import old_functions, rule
-from ..runtime.switches import Function, replaces_when_marked
+from ..runtime.switches import Function
 from ..runtime.tags import peek, requires_grad
 from ..tracing.recorder import relied
 

@@ -7,9 +7,8 @@ from torch import Tensor
 
 from ..runtime.era import TRACING, V03
 from ..runtime.operations import rule
-from ..runtime.shadow import is_mask
 from ..runtime.switches import Function
-from ..runtime.tags import native, note_today
+from ..runtime.tags import is_mask, native, note_today
 from ..tracing.recorder import relied
 from .arithmetic import COMPARISONS
 from .gradients import keep_in_graph

@@ -11,10 +11,11 @@ from torch import Tensor, nn
 from .. import project
 from ..runtime import shadow
 from ..runtime.era import TRACING, V03
-from ..runtime.operations import as_old, largest_kind, without_graph
+from ..runtime.marks import BUILT_BY_PROJECT, mark_instances
+from ..runtime.operations import as_old, largest_kind, variable_kind, without_graph
 from ..runtime.saved import before_write
-from ..runtime.switches import BUILT_BY_PROJECT, Function, mark_instances, replaces
-from ..runtime.tags import VARIABLE, VOLATILE, peek, requires_grad, tensors_in
+from ..runtime.switches import Function, replaces
+from ..runtime.tags import TENSOR, VOLATILE, peek, requires_grad, tensors_in
 from ..tracing import recorder
 from ..tracing.recorder import relied
 from .backward import gradient_kind
@@ -28,7 +29,7 @@ def _subclasses(root: type) -> set[type]:
 
 
 def mark_torch_layers() -> None:
-    """Called last, so that the mark is set before any other rule on `__init__` runs."""
+    """Called after the layers' rules on `__init__` are registered, so that the mark is set before they run."""
     layers = [layer for layer in _subclasses(nn.Module) if layer.__module__.startswith("torch.nn.")]
     mark_instances(*(layer for layer in layers if "__init__" in vars(layer)))
     # The project may also call `forward` itself, as `super().forward(x)` does.
@@ -53,7 +54,7 @@ def _as_operation(modern: Function, self: nn.Module, /, *args: Any, **kwargs: An
 def _old_call(modern: Function, self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
     if self.__dict__.get("inplace") and args and isinstance(args[0], Tensor):
         before_write(args[0])
-    kind = largest_kind((*args, *kwargs.values())) if V03 else 0
+    kind = largest_kind((*args, *kwargs.values())) if V03 else TENSOR
     packed = bool(args) and isinstance(args[0], PackedSequence) and isinstance(self, nn.RNNBase)
     if packed:
         args = (to_modern(args[0]), *args[1:])
@@ -93,7 +94,7 @@ class _OnVariables:
         self.hook, self.backward = hook, backward
 
     def __call__(self, module: nn.Module, *values: Any) -> Any:
-        kind = gradient_kind() if self.backward else max(VARIABLE, largest_kind(values))
+        kind = gradient_kind() if self.backward else variable_kind(values)
         return self.hook(module, *(as_old(value, kind) for value in values))
 
     def __reduce__(self) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from ..runtime.switches import Function, provide, replaces
 from ..tracing.recorder import relied
@@ -36,6 +37,11 @@ _ALIASES: dict[str, Any] = {
 for _name, _value in _ALIASES.items():
     if _name not in vars(np):
         provide(np, _name, _value, "numpy-alias")
+
+
+@replaces(Tensor, "__array__")
+def array_from_any_device(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    return modern(x.cpu(), *args, **kwargs)
 
 
 @replaces(np, "array", "asarray", "asanyarray")

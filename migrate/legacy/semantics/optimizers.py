@@ -11,8 +11,9 @@ from torch import Tensor, nn, optim
 
 from .. import project
 from ..runtime.era import TRACING, V03, V040
+from ..runtime.marks import BUILT_BY_PROJECT, mark_instances
 from ..runtime.saved import log_write
-from ..runtime.switches import BUILT_BY_PROJECT, Function, mark_instances, provide, replaces
+from ..runtime.switches import Function, provide, replaces
 from ..runtime.tags import data_of, grad_of, notes, peek, requires_grad
 from ..tracing.recorder import blame, here, relied, relied_through
 from .variables import blame_if_still_zeroed

@@ -10,9 +10,9 @@ from torch.nn.utils import rnn
 
 from .. import project
 from ..runtime.era import V03
-from ..runtime.operations import as_old, largest_kind, old_methods
-from ..runtime.switches import Function, provide, replaces, replaces_when_marked
-from ..runtime.tags import VARIABLE
+from ..runtime.marks import replaces_when_marked
+from ..runtime.operations import as_old, old_methods, variable_kind
+from ..runtime.switches import Function, provide, replaces
 from ..tracing.recorder import relied
 
 _ModernPacked: Any = rnn.PackedSequence
@@ -52,10 +52,6 @@ def to_old(value: Any, kind: int) -> Any:
     return PackedSequence(as_old(value.data, kind), value.batch_sizes.tolist() if V03 else value.batch_sizes)
 
 
-def _kind(value: Any) -> int:
-    return max(VARIABLE, largest_kind([value])) if V03 else 0
-
-
 provide(rnn, "PackedSequence", PackedSequence)
 
 
@@ -63,12 +59,14 @@ provide(rnn, "PackedSequence", PackedSequence)
 def pack_padded(modern: Function, input: Tensor, lengths: Any, batch_first: Any = False, **kwargs: Any) -> Any:
     if isinstance(lengths, Tensor) and lengths.is_cuda:
         relied("packed-sequence")
-    return to_old(modern(input, [int(length) for length in lengths], bool(batch_first), **kwargs), _kind(input))
+    return to_old(
+        modern(input, [int(length) for length in lengths], bool(batch_first), **kwargs), variable_kind([input])
+    )
 
 
 @replaces(rnn, "pack_sequence")
 def pack(modern: Function, sequences: Any, **kwargs: Any) -> Any:
-    return to_old(modern(sequences, **kwargs), _kind(sequences))
+    return to_old(modern(sequences, **kwargs), variable_kind([sequences]))
 
 
 @replaces(rnn, "pad_packed_sequence")
@@ -79,7 +77,7 @@ def pad_packed(modern: Function, sequence: Any, *args: Any, **kwargs: Any) -> An
     if not V03:
         return padded, lengths
     relied("packed-sequence")
-    return as_old(padded, _kind(sequence[0])), lengths.tolist()
+    return as_old(padded, variable_kind([sequence[0]])), lengths.tolist()
 
 
 @replaces_when_marked(nn.RNNBase, "__init__")

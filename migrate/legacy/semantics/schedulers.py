@@ -6,7 +6,8 @@ from typing import Any
 from torch.optim import lr_scheduler as schedulers
 
 from ..runtime.era import TRACING
-from ..runtime.switches import Function, mark_instances, replaces, replaces_when_marked
+from ..runtime.marks import mark_instances, replaces_when_marked
+from ..runtime.switches import Function, replaces
 from ..tracing.recorder import relied
 
 

@@ -20,13 +20,8 @@ _EDGE = 3
 def representation(modern: Function, x: Tensor) -> Any:
     if x.is_sparse or x.ndim == 0:
         return modern(x)
-    heading = (
-        ""
-        if not kind_of(x)
-        else "Parameter containing:"
-        if isinstance(x, torch.nn.Parameter)
-        else "Variable containing:"
-    )
+    wrapper = "Parameter" if isinstance(x, torch.nn.Parameter) else "Variable"
+    heading = f"{wrapper} containing:" if kind_of(x) else ""
     if not x.numel():
         return f"{heading}[{x.type()} with no dimension]\n"
     place = f" (GPU {x.get_device()})" if x.is_cuda else ""
@@ -44,11 +39,6 @@ def formatted(modern: Function, x: Tensor, specification: str) -> Any:
     if specification and x.numel() == 1:
         return format(x.item(), specification)
     return modern(x, specification) if specification or x.ndim == 0 else representation(Tensor.__repr__, x)
-
-
-@replaces(Tensor, "__array__")
-def array_from_any_device(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
-    return modern(x.cpu(), *args, **kwargs)
 
 
 def _number_format(values: Tensor) -> tuple[str, float]:

@@ -11,9 +11,8 @@ from torch import Tensor
 from .. import rewriting
 from ..runtime.era import CPU_ONLY, V03
 from ..runtime.operations import as_old, old_methods
-from ..runtime.shadow import is_mask
 from ..runtime.switches import Function, provide, replaces, switch_in_module
-from ..runtime.tags import TENSOR, kind_of
+from ..runtime.tags import TENSOR, is_mask, kind_of
 from ..tracing.recorder import relied
 from .factories import constructor_arguments
 from .gradients import sparse_gradient

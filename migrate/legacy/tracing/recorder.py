@@ -131,9 +131,7 @@ def volatile_met_parameter() -> None:
 
 def begin(site: int) -> int:
     place, visit = _places[site], Visit(site)
-    visits = _open.setdefault(id(sys._getframe(1)), [])
-    while visits and visits[-1].site not in place.enclosing:
-        _abandon(visits.pop())
+    visits = _visits_around(place, sys._getframe(1))
     if place.part is not None and visits and visits[-1].operands:
         _note_assigned(visit, visits[-1].operands[0][1], place.part)
     visits.append(visit)
@@ -173,9 +171,7 @@ def tested(site: int, role: str, value: Any) -> Any:
 def _use(frame: FrameType, site: int, role: str, value: Any, use: Callable[[Any], Value | None]) -> Any:
     visit, result = Visit(site), None
     visit.operands.append((role, WithTorch.describe(value)))
-    visits = _open.setdefault(id(frame), [])
-    while visits and visits[-1].site not in _places[site].enclosing:
-        _abandon(visits.pop())
+    visits = _visits_around(_places[site], frame)
     visits.append(visit)
     try:
         result = use(value)
@@ -184,6 +180,14 @@ def _use(frame: FrameType, site: int, role: str, value: Any, use: Callable[[Any]
         visits.pop().close(result)
         if not visits:
             _open.pop(id(frame), None)
+
+
+def _visits_around(place: Place, frame: FrameType) -> list[Visit]:
+    """The frame's open visits, once those that `place` is not inside have been closed."""
+    visits = _open.setdefault(id(frame), [])
+    while visits and visits[-1].site not in place.enclosing:
+        _abandon(visits.pop())
+    return visits
 
 
 def _note_assigned(visit: Visit, value: Value, part: tuple[int, ...]) -> None:

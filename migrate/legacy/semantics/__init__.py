@@ -42,6 +42,7 @@ AREAS = (
     "data",
     "checkpoints",
     "devices",
+    "gone",
     "removed",
     "internals",
     "numpy",

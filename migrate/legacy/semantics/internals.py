@@ -13,7 +13,7 @@ from ..runtime.era import V041
 from ..runtime.operations import old_functions
 from ..runtime.switches import Function, provide, replaces, switch_property
 from ..tracing.recorder import relied
-from .removed import Gone
+from .gone import Gone
 
 
 def _embedding(input: Tensor, weight: Tensor, padding_idx: int, *args: Any) -> Any:

@@ -1,0 +1,55 @@
+"""What cannot be reproduced. It still imports, and stops the program when used."""
+
+import importlib.abc
+import importlib.machinery
+import sys
+from types import ModuleType
+from typing import Any, NoReturn
+
+import torch
+import torch.utils.serialization
+from torch import Tensor
+
+from ..runtime.operations import removed
+from ..runtime.switches import provide
+from ..unsupported import stop
+
+_GONE = ("torch.legacy", "torch.utils.ffi", "torch.utils.trainer", "torch._thnn", "torch.nn._functions")
+
+
+class Gone(ModuleType):
+    """A removed module, or anything in one."""
+
+    def __getattr__(self, name: str) -> "Gone":
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return Gone(f"{self.__name__}.{name}")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        stop(self.__name__)
+
+    def __mro_entries__(self, bases: Any) -> NoReturn:
+        stop(self.__name__)
+
+
+class _GoneFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    def find_spec(self, name: str, path: Any, target: Any = None) -> importlib.machinery.ModuleSpec | None:
+        is_gone = any(name == gone or name.startswith(f"{gone}.") for gone in _GONE)
+        return importlib.machinery.ModuleSpec(name, self, is_package=True) if is_gone else None
+
+    def create_module(self, spec: importlib.machinery.ModuleSpec) -> ModuleType:
+        return Gone(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """There is nothing to run: every name in the module is made on demand."""
+
+
+@removed("reinforce")
+def reinforce(x: Tensor, reward: Any) -> NoReturn:
+    stop("Variable.reinforce")
+
+
+sys.meta_path.append(_GoneFinder())
+for _name in ("load_lua", "T7Reader", "read_lua_file"):
+    provide(torch.utils.serialization, _name, Gone(f"torch.utils.serialization.{_name}"))
+provide(torch.autograd, "StochasticFunction", Gone("torch.autograd.StochasticFunction"))

@@ -1,4 +1,4 @@
-"""torchvision 0.2. It is optional and slow to import, so it is changed only once the program imports it."""
+"""torchvision 0.2.1. It is optional and slow to import, so it is changed only once the program imports it."""
 
 import importlib.abc
 import importlib.util
@@ -6,18 +6,29 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from torch import Tensor
+
+from ..runtime.marks import mark_instances, replaces_when_marked
+from ..runtime.saved import before_write
 from ..runtime.switches import Function, provide, replaces
 
-_FIELDS = {"train_data": "data", "test_data": "data", "train_labels": "targets", "test_labels": "targets"}
+_FIELDS = {"data": "data", "labels": "targets"}  # what followed `train_` or `test_`, and today's name for both
 _FAMILIES = ("alexnet", "densenet", "inception", "resnet", "squeezenet", "vgg")
 
 
-def _field(name: str) -> property:
-    return property(lambda self: getattr(self, name), lambda self, value: setattr(self, name, value))
-
-
 def _restore(torchvision: Any) -> None:
-    transforms, models = torchvision.transforms, torchvision.models
+    _restore_names(torchvision.transforms, torchvision.models)
+    _restore_normalize(torchvision.transforms)
+    for data_set in (torchvision.datasets.MNIST, torchvision.datasets.CIFAR10):
+        for old, new in _FIELDS.items():
+            _restore_splits(data_set, old, new)
+
+    @replaces(torchvision.utils, "make_grid", "save_image")
+    def with_range(modern: Function, *args: Any, **kwargs: Any) -> Any:
+        return modern(*args, **{"value_range" if name == "range" else name: value for name, value in kwargs.items()})
+
+
+def _restore_names(transforms: Any, models: Any) -> None:
     for module in (transforms, transforms.transforms):
         provide(module, "Scale", transforms.Resize, "torchvision-names")
         provide(module, "RandomSizedCrop", transforms.RandomResizedCrop, "torchvision-names")
@@ -27,30 +38,56 @@ def _restore(torchvision: Any) -> None:
         names = [name for name in models.list_models(models) if name.startswith(family)]
         urls = {name.replace("_v3", "_v3_google"): models.get_model_weights(name).IMAGENET1K_V1.url for name in names}
         provide(module, "model_urls", urls, "torchvision-names")
-    for data_set in (torchvision.datasets.MNIST, torchvision.datasets.CIFAR10):
-        for old, new in _FIELDS.items():
-            setattr(data_set, old, _field(new))
 
-    @replaces(torchvision.utils, "make_grid", "save_image")
-    def with_range(modern: Function, *args: Any, **kwargs: Any) -> Any:
-        return modern(*args, **{"value_range" if name == "range" else name: value for name, value in kwargs.items()})
 
-    normalize = transforms.Normalize.forward
+def _restore_normalize(transforms: Any) -> None:
+    @replaces(transforms.functional, "normalize")
+    def normalize(modern: Function, tensor: Tensor, mean: Any, std: Any, *args: Any, **kwargs: Any) -> Any:
+        """It worked in place, and paired channels with means and deviations until one of them ran out."""
+        if args or kwargs or tensor.ndim != 3 or not (hasattr(mean, "__len__") and hasattr(std, "__len__")):
+            return modern(tensor, mean, std, *args, **kwargs)  # these were errors, so the caller means today's
+        before_write(tensor)
+        for channel in range(min(len(tensor), len(mean), len(std))):
+            tensor[channel].sub_(mean[channel]).div_(std[channel])
+        return tensor
 
-    def channel_by_channel(self: Any, image: Any) -> Any:
-        """Channels were paired with means until either ran out."""
-        if image.dim() != 3 or not hasattr(self.mean, "__len__") or len(self.mean) == len(image):
-            return normalize(self, image)
-        count, result = min(len(self.mean), len(image)), image.clone()
-        result[:count] = transforms.functional.normalize(image[:count], self.mean[:count], self.std[:count])
-        return result
+    @replaces_when_marked(transforms.Normalize, "forward")
+    def forward(modern: Function, self: Any, tensor: Tensor) -> Any:
+        return normalize(lambda *_: modern(self, tensor), tensor, self.mean, self.std)
 
-    transforms.Normalize.forward = channel_by_channel
+    mark_instances(transforms.Normalize)
+
+
+def _restore_splits(data_set: type, old: str, new: str) -> None:
+    """`train_data` and `test_data` were separate attributes, and `train` chose the one that items came from."""
+
+    def chosen(self: Any) -> str:
+        return f"train_{old}" if getattr(self, "train", True) else f"test_{old}"
+
+    def read(self: Any, split: str) -> Any:
+        for name in (split, new):
+            if name in vars(self):
+                return vars(self)[name]
+        raise AttributeError(split)
+
+    def write(self: Any, split: str, value: Any) -> None:
+        vars(self)[split] = value
+        if split == chosen(self):
+            vars(self)[new] = value  # where plain torchvision looks, should the data set be saved
+
+    def field(split: Function) -> property:
+        return property(lambda self: read(self, split(self)), lambda self, value: write(self, split(self), value))
+
+    setattr(data_set, f"train_{old}", field(lambda self: f"train_{old}"))
+    setattr(data_set, f"test_{old}", field(lambda self: f"test_{old}"))
+    setattr(data_set, new, field(chosen))
 
 
 class _Watcher(importlib.abc.MetaPathFinder):
+    busy = False
+
     def find_spec(self, name: str, path: Any, target: ModuleType | None = None) -> Any:
-        if name != "torchvision" or getattr(self, "busy", False):
+        if name != "torchvision" or self.busy:
             return None
         self.busy = True
         try:

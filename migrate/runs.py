@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrate import trace
+from migrate import progress, trace
 from migrate.errors import UserError
 from migrate.release import Release
 from migrate.sources.source import Source
@@ -45,7 +45,8 @@ def gather(
     for command in request.commands:
         from migrate.harness.tracing import Ending, record  # slow to import
 
-        recording = record(folder, command, release, max_steps=request.max_steps, timeout=request.timeout)
+        with progress.stage(f"Running `{command}`"):
+            recording = record(folder, command, release, max_steps=request.max_steps, timeout=request.timeout)
         failed = recording.ending is Ending.FAILED
         runs.append(Run(command, recording.ending.value, failed, recording.stderr if failed else ""))
         whole.update(recording.trace)

@@ -7,6 +7,13 @@ __all__ = ["assert_equivalent", "main"]
 
 
 def main() -> None:
+    try:
+        _run_command()
+    except KeyboardInterrupt:  # during the imports, before the command can answer it
+        sys.exit(130)
+
+
+def _run_command() -> None:
     sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
     try:
         import codemods  # noqa: F401

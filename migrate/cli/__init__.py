@@ -1,11 +1,17 @@
-"""The click commands: parse arguments, call one function, print."""
+"""The click commands: parse arguments, call one function, print.
+
+`--help` imports every command's module, so each imports the engine only inside its function.
+"""
 
 import importlib
-import traceback
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from migrate.cli.streams import echo, without_workflow_commands
 from migrate.errors import UserError
 
 # Each command lives in the module of its name and is imported only when needed.
@@ -27,21 +33,34 @@ class Commands(click.Group):
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if os.getenv("NO_COLOR"):
+            ctx.color = False
+        with _exit_codes():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _exit_codes():
             return super().invoke(ctx)
-        except UserError as error:
-            raise Failure(str(error)) from error
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
-            raise
-        # Python and click would exit with 1, which reads as "there is something to review" or "different".
-        except KeyboardInterrupt:
-            click.echo("\nInterrupted.", err=True)
-            ctx.exit(INTERRUPTED)
-        except OSError as error:
-            raise Failure(str(error)) from error
-        except Exception as error:
-            raise Failure(f"a fault in torch-migrate\n{traceback.format_exc()}") from error
+
+
+@contextmanager
+def _exit_codes() -> Iterator[None]:
+    """Python and click would exit with 1, which reads as "there is something to review" or "different"."""
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        raise
+    except (UserError, OSError) as error:
+        raise Failure(without_workflow_commands(str(error))) from error
+    except (KeyboardInterrupt, Exception) as error:
+        # Python 3.11 wraps a Ctrl-C that arrives while a class is being defined.
+        if isinstance(error, KeyboardInterrupt | click.Abort) or isinstance(error.__cause__, KeyboardInterrupt):
+            echo("\nInterrupted.", err=True)
+            raise click.exceptions.Exit(INTERRUPTED) from None
+        import traceback
+
+        raise Failure(f"a fault in torch-migrate\n{traceback.format_exc()}") from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -3,9 +3,7 @@ from typing import Any
 
 import click
 
-from migrate.cli.options import echo, migration_options, planned
-from migrate.report import text
-from migrate.report.as_json import as_json
+from migrate.cli.options import migration_options, planned
 
 
 @click.command()
@@ -16,6 +14,13 @@ def check(output_format: str, **options: Any) -> None:
     Writes nothing. Exits with 0 if nothing is left to do, 1 if there is something to change or
     review, and 2 on an error.
     """
+    from migrate.cli.printer import Printer
+
     migration = planned(options)
-    echo(as_json(migration) if output_format == "json" else text.report(migration, written=False, every_fix=True))
+    printer = Printer(migration, output_format, written=False, err=False)
+    if output_format == "text":
+        printer.details(every_fix=True)
+    printer.document()
+    if output_format in ("text", "github"):
+        printer.summary()
     sys.exit(migration.exit_code(written=False))

@@ -1,17 +1,17 @@
 """What `apply` and `check` share."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from codemods import all_rules
-from migrate.migration import Migration, Request, plan
 from migrate.release import SPELLINGS
-from migrate.runs import RunRequest
 
+if TYPE_CHECKING:
+    from migrate.migration import Migration
+
+FORMATS = ("text", "json", "sarif", "github")
 Command = Callable[..., None]
 
 OPTIONS = [
@@ -33,7 +33,7 @@ OPTIONS = [
     ),
     click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop each run after N optimiser steps."),
     click.option("--timeout", type=click.FloatRange(min=0, min_open=True), metavar="SECONDS", help="Stop each run after this long."),
-    click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="How to report."),
+    click.option("--format", "output_format", type=click.Choice(FORMATS), default="text", help="How to report."),
 ]  # fmt: skip
 
 
@@ -43,7 +43,11 @@ def migration_options(command: Command) -> Command:
     return command
 
 
-def planned(options: dict[str, Any]) -> Migration:
+def planned(options: dict[str, Any]) -> "Migration":
+    from codemods import all_rules
+    from migrate.migration import Request, plan
+    from migrate.runs import RunRequest
+
     select, ignore = _names(options["select"]), _names(options["ignore"])
     exclude = [pattern.removeprefix("./") for pattern in options["exclude"]]
     runs = RunRequest(options["commands"], options["trace_files"], options["max_steps"], options["timeout"])
@@ -56,7 +60,3 @@ def planned(options: dict[str, Any]) -> Migration:
 
 def _names(given: Sequence[str]) -> list[str]:
     return [name for group in given for name in group.replace(",", " ").split()]
-
-
-def echo(text: str, err: bool = False) -> None:
-    click.echo(text, err=err, color=False if os.getenv("NO_COLOR") else None)

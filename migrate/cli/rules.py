@@ -1,11 +1,12 @@
 import click
 
-from codemods import rules_by_area
-from migrate.cli.options import echo
-from migrate.report.reference import listing
+from migrate.cli.streams import echo
 
 
 @click.command()
 def rules() -> None:
     """List the codemods."""
+    from codemods import rules_by_area
+    from migrate.report.reference import listing
+
     echo("\n".join(listing(rules_by_area())))

@@ -1,14 +1,12 @@
 """`torch-migrate run`: run untouched old code with its old results."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import click
 
 from migrate.errors import UserError
-from migrate.legacy import Settings, command
 from migrate.release import SPELLINGS
 
 
@@ -42,6 +40,10 @@ def run(
     arguments: tuple[str, ...],
 ) -> None:
     """Run untouched PyTorch 0.3 or 0.4 code with its old results on today's torch."""
+    import subprocess
+
+    from migrate.legacy import Settings, command
+
     if not as_module:
         script = Path(program).resolve()
         if not script.is_file():

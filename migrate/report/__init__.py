@@ -1,1 +1,1 @@
-"""Show a migration as text, as a diff or as JSON."""
+"""Show a migration: to people as text or a diff, and to programs as JSON, SARIF or annotations."""

@@ -1,15 +1,18 @@
 """The report for programs. Its fields are a promise: see docs/command-line.md."""
 
 import json
+from typing import TYPE_CHECKING
 
 from migrate.migration import Migration
-from migrate.report.diff import unified_diff
 from migrate.rewrite.rule import Status
+
+if TYPE_CHECKING:
+    from migrate.harness.verdict import Verdict
 
 FORMAT_VERSION = 1
 
 
-def as_json(migration: Migration, with_diff: bool = False, verdict: object = None) -> str:
+def as_json(migration: Migration, with_diff: bool = False, verdict: "Verdict | None" = None) -> str:
     release, shown = migration.detection.release, migration.shown
     report = {
         "version": FORMAT_VERSION,
@@ -23,6 +26,7 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: object = Non
                 "status": finding.status,
                 "message": finding.message,
                 "likely_edit": finding.likely_edit or None,
+                "evidence": finding.evidence or None,
                 "basis": "run" if finding.from_run else "source",
             }
             for finding in migration.findings
@@ -40,7 +44,11 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: object = Non
         report["runs"] = [{"command": run.command, "ending": run.ending, "error": run.error} for run in migration.runs]
         report["unreached"] = [shown(path) for path in migration.unreached]
     if verdict is not None:
-        report["verify"] = verdict
+        from migrate.harness.render import as_document
+
+        report["verify"] = as_document(verdict)
     if with_diff:
+        from migrate.report.diff import unified_diff
+
         report["diff"] = unified_diff(migration).decode(errors="surrogateescape")
     return json.dumps(report, indent=2)

@@ -15,7 +15,8 @@ from migrate.sources.notebook.document import Notebook
 COLOURS = {b"+": b"32", b"-": b"31", b"@": b"36"}
 
 
-def unified_diff(migration: Migration, colour: bool = False) -> bytes:
+def unified_diff(migration: Migration, colour: bool = False, terminal: bool = False) -> bytes:
+    terminal = terminal or colour
     output = []
     for change in migration.changes:
         name = os.fsencode(migration.shown(change.path))
@@ -23,11 +24,11 @@ def unified_diff(migration: Migration, colour: bool = False) -> bytes:
         if change.path.suffix != notebook.SUFFIX:
             hunks = _hunks(change.before, change.after)
         else:
-            hunks = _hunks_of_cells(change) if colour else _hunks_naming_cells(change)
+            hunks = _hunks_of_cells(change) if terminal else _hunks_naming_cells(change)
         for number, line in enumerate([*header, *hunks]):
             code = (b"1" if number < 2 else COLOURS.get(line[:1])) if colour else None
             text = line.removesuffix(b"\n")
-            if colour:  # a terminal would obey a file's own escape codes
+            if terminal:  # a terminal would obey a file's own escape codes
                 text = re.sub(rb"[\x00-\x08\x0b-\x1f\x7f]", b"?", text.removesuffix(b"\r"))
             output.append(b"\x1b[%sm%s\x1b[0m\n" % (code, text) if code else text + b"\n")
             if not line.endswith(b"\n"):

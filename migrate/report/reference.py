@@ -7,6 +7,28 @@ import click
 
 from migrate.rewrite import Rule
 
+# What the tool itself reports under a rule's name.
+OWN_FINDINGS = (
+    Rule(
+        "source-version",
+        "The release that the code was written for is unclear",
+        "Most edits depend on the release, and none of those was looked for. Name it with --from.",
+        "",
+    ),
+    Rule(
+        "invalid-syntax",
+        "Code that could not be parsed was left as it is",
+        "Nothing in it was checked. Mend it, or exclude it if it never ran.",
+        "",
+    ),
+    Rule(
+        "internal-error",
+        "torch-migrate failed on this code",
+        "It was not checked, so read it for what changed in PyTorch, or compare a run with `torch-migrate verify`.",
+        "",
+    ),
+)
+
 
 def applies_to(rule: Rule) -> str:
     if None in rule.releases:
@@ -44,9 +66,13 @@ def _sections(areas: dict[str, list[Rule]]) -> Iterator[str]:
         yield f"## {area.capitalize()}\n"
         for rule in rules:
             yield f"### {rule.name}\n\n{rule.summary}. Applies to: {applies_to(rule)}.\n\n{textwrap.fill(rule.why, 110)}\n"
-            mark = "#" if rule.language == "python" else "//"
-            examples = "\n\n".join(f"{mark} {title}\n{example}" for title, example in _examples(rule))
-            yield f"```{rule.language}\n{examples}\n```\n"
+            yield fenced_examples(rule)
+
+
+def fenced_examples(rule: Rule) -> str:
+    mark = "#" if rule.language == "python" else "//"
+    examples = "\n\n".join(f"{mark} {title}\n{example}" for title, example in _examples(rule))
+    return f"```{rule.language}\n{examples}\n```\n"
 
 
 def _examples(rule: Rule) -> list[tuple[str, str]]:

@@ -1,7 +1,6 @@
-"""The report for people."""
+"""The findings of a migration, one by one, for people."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 import click
@@ -13,7 +12,6 @@ from migrate.rewrite.rule import Status
 COLOURS = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.NOTE: "cyan"}
 LONGEST_SOURCE_LINE = 200
 LONGEST_ERROR = 20  # lines
-MOST_FILES_NAMED = 8
 ENDINGS = {
     "finished": "ran to its end.",
     "step-limit": "was stopped at the step limit.",
@@ -65,43 +63,25 @@ def finding_lines(migration: Migration, finding: Finding, written: bool) -> Iter
     yield f"{where} {click.style(label, fg=COLOURS[finding.status])} [{finding.rule}] {plain(finding.message)}"
     if finding.source_line and finding.status is not Status.NOTE:
         yield "    " + plain(finding.source_line.strip()[:LONGEST_SOURCE_LINE])
+    if finding.evidence:
+        yield f"    {click.style('evidence:', dim=True)} {plain(finding.evidence)}"
     if finding.likely_edit:
         yield f"    {click.style('likely:', dim=True)} {plain(finding.likely_edit)}"
 
 
-def report(migration: Migration, written: bool, every_fix: bool) -> str:
-    """What needs a person comes last, where it stays on the screen."""
-    lines = [*version_lines(migration), *run_lines(migration)]
+def keeps_a_bug(finding: Finding) -> bool:
+    return finding.status is Status.FIXED and " a bug" in finding.message
+
+
+def details(migration: Migration, written: bool, every_fix: bool) -> Iterator[str]:
+    """What stands above the summary. What needs a person comes last, nearest to the screen."""
+    yield from version_lines(migration)
+    yield from run_lines(migration)
     for status in (Status.FIXED, Status.NOTE, Status.REVIEW):
         for finding in migration.findings:
             # An edit that keeps an old bug is worth reading even when the others are only counted.
-            if finding.status is status and (every_fix or status is not Status.FIXED or " a bug" in finding.message):
-                lines += finding_lines(migration, finding, written)
+            if finding.status is status and (every_fix or status is not Status.FIXED or keeps_a_bug(finding)):
+                yield from finding_lines(migration, finding, written)
     for problem in migration.problems:
         where = click.style(plain(f"{migration.shown(problem.path)}:{problem.line}:"), bold=True)
-        lines.append(f"{where} {click.style('error', fg='red')} {plain(problem.message)}")
-    return "\n".join([*lines, *[""] * bool(lines), *summary(migration, written)])
-
-
-def summary(migration: Migration, written: bool) -> Iterator[str]:
-    fixes = Counter(finding.rule for finding in migration.findings if finding.status is Status.FIXED)
-    for rule, count in fixes.most_common():
-        yield f"{count:5}  {rule}"
-    files = counted(migration.files_read, "file")
-    if migration.changes:
-        edits = counted(fixes.total(), "edit")
-        parts = [f"{'Made' if written else 'Would make'} {edits} in {len(migration.changes)} of {files}"]
-    else:
-        parts = [f"Nothing to change in {files}"]
-    if reviews := migration.count(Status.REVIEW):
-        parts.append(f"{reviews} to review")
-    if migration.problems:
-        parts.append(counted(len(migration.problems), "error"))
-    yield click.style("; ".join(parts) + ".", bold=True)
-    if migration.unreached is not None:
-        from_run = sum(finding.from_run for finding in migration.findings if finding.status is Status.FIXED)
-        yield f"{fixes.total() - from_run} of the edits rest on the source, and {from_run} on the run."
-    if migration.unreached:
-        names = [plain(migration.shown(path)) for path in migration.unreached]
-        more = f" and {len(names) - MOST_FILES_NAMED} more" if len(names) > MOST_FILES_NAMED else ""
-        yield f"The run never reached these files that use torch: {', '.join(names[:MOST_FILES_NAMED])}{more}."
+        yield f"{where} {click.style('error', fg='red')} {plain(problem.message)}"

@@ -37,7 +37,6 @@ def stage(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
     """Gives a function that counts one of `total`. Open the outermost stage in the main thread, and print after it."""
     current = _Stage(label, total)
     starts_the_line = not _open and _may_draw()
-    previous_handler = signal.signal(signal.SIGALRM, _tick) if starts_the_line else None
     _open.append(current)
     try:
         if starts_the_line:
@@ -47,7 +46,6 @@ def stage(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
         _open.remove(current)
         if starts_the_line and os.getpid() == _owner:
             signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, previous_handler)
             if _drawn:
                 _show("")
 
@@ -61,6 +59,7 @@ def _start_timer() -> None:
     global _began
     now = time.monotonic()
     _began = _began or now
+    signal.signal(signal.SIGALRM, _tick)  # for good: by default, a tick that came late would end the process
     signal.setitimer(signal.ITIMER_REAL, max(_began + NOTICEABLE_SECONDS - now, TICK_SECONDS / 10), TICK_SECONDS)
 
 

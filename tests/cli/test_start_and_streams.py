@@ -26,8 +26,9 @@ def start(*arguments, first="", environment=(), **streams):
 
 
 def imported(*arguments):
-    modules = set(start(*arguments, first=LIST_MODULES).stdout.splitlines()[-1].split())
-    assert "migrate.cli" in modules
+    done = start(*arguments, first=LIST_MODULES)
+    modules = set(done.stdout.splitlines()[-1].split())
+    assert done.returncode in (0, 1) and "migrate.cli" in modules, done.stderr
     return modules
 
 

@@ -1,35 +1,110 @@
-"""Time a cold `apply --dry-run` against reading and parsing the same files, in one run.
+"""Time a cold `apply --dry-run` and the installed peers against reading and parsing the same files, in one run.
 
-Usage: python benchmarks/apply_speed.py RELEASE FOLDER...
+Usage: python benchmarks/apply_speed.py [--from 0.3] [--repeats 5] [--copies 10] [--no-peers] FOLDER
+
+Only the folder's `.py` files count, and every tool works on a fresh copy of them. The tools take turns, so that a
+busy moment of the machine hits them all. Memory is that of all of a command's processes, and is read on Linux only.
 """
 
-import ast
+import argparse
+import shutil
+import statistics
 import subprocess
 import sys
+import tempfile
 import time
-import warnings
 from contextlib import suppress
 from pathlib import Path
 
+FLOOR = """
+import ast, sys, time, warnings
+warnings.simplefilter("ignore")
+start = time.perf_counter()
+for name in sys.argv[1:]:
+    try:
+        with open(name, "rb") as file:
+            ast.parse(file.read())
+    except SyntaxError:
+        pass
+print(time.perf_counter() - start)
+"""
+PEERS = {"pyupgrade": ["--py311-plus"], "torchfix": ["--select=ALL"]}
+OURS = [sys.executable, "-m", "torch_migrate"]
 
-def main(release: str, folders: list[Path]) -> None:
-    warnings.simplefilter("ignore")
-    files = [path for folder in folders for path in folder.rglob("*.py")]
+
+def lay_out(folder: Path, into: Path, copies: int = 1) -> list[str]:
+    shutil.rmtree(into, ignore_errors=True)
+    names = []
+    for number in range(copies):
+        for path in sorted(folder.rglob("*.py")):
+            name = Path(f"copy{number}" * (copies > 1), path.relative_to(folder))
+            (into / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, into / name)
+            names.append(str(name))
+    return names
+
+
+def seconds(command: list[str], folder: Path) -> float:
     start = time.perf_counter()
-    for path in files:
-        with suppress(SyntaxError):
-            ast.parse(path.read_bytes())
-    floor = time.perf_counter() - start
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    if done.returncode > 1 and command[: len(OURS)] == OURS:
+        sys.exit(done.stderr[-2000:])
+    return time.perf_counter() - start
 
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "torch_migrate", "apply", "--dry-run", "--from", release, *map(str, folders)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    taken = time.perf_counter() - start
 
-    lines = sum(path.read_bytes().count(b"\n") for path in files)
-    print(done.stderr.splitlines()[-1])
-    print(f"{len(files)} files, {lines} lines: parse {floor:.2f} s, apply {taken:.2f} s, {taken / floor:.0f}x")
+def peak_megabytes(command: list[str], folder: Path) -> float:
+    """In a run of its own, since looking costs time."""
+    process, peak = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        with suppress(OSError, IndexError):
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            maps = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in (process.pid, *children))
+            peak = max(peak, sum(int(text.split("Pss:")[1].split()[0]) for text in maps))
+        time.sleep(0.1)
+    return peak / 1024
+
+
+def measure(options: argparse.Namespace, scratch: Path) -> None:
+    files = lay_out(options.folder, scratch)
+    lines = {name: (scratch / name).read_bytes().count(b"\n") for name in files}
+    users = sorted((name for name in files if b"import torch" in (scratch / name).read_bytes()), key=lines.__getitem__)
+    typical, release = (users or files)[len(users) // 2], ["--from", options.release]
+    dry_run = [*OURS, "apply", "--dry-run", *release, "."]
+    commands = {
+        "apply --dry-run": dry_run,
+        "--help": [*OURS, "--help"],
+        f"check of one file ({lines[typical]} lines)": [*OURS, "check", *release, typical],
+    }
+    installed = {name: shutil.which(name) for name in PEERS if options.peers}
+    commands |= {name: [path, *PEERS[name], *files] for name, path in installed.items() if path}
+    times: dict[str, list[float]] = {"read and ast.parse": [], **{name: [] for name in commands}}
+    scaled = []
+    for _ in range(options.repeats):
+        for name, command in commands.items():
+            lay_out(options.folder, scratch)  # pyupgrade can only write
+            floor = subprocess.check_output([sys.executable, "-c", FLOOR, *files], cwd=scratch)
+            times["read and ast.parse"].append(float(floor))
+            times[name].append(seconds(command, scratch))
+        if options.copies:
+            lay_out(options.folder, scratch, options.copies)
+            scaled.append(seconds(dry_run, scratch))
+    print(f"{len(files)} files, {sum(lines.values()):,} lines; medians of {options.repeats}")
+    medians = {name: statistics.median(taken) for name, taken in times.items()}
+    for name, taken in medians.items():
+        spread = f"{min(times[name]):.2f} to {max(times[name]):.2f}"
+        print(f"{name:32} {taken:6.2f} s {taken / medians['read and ast.parse']:6.1f}x   ({spread})")
+    print(*(f"{name} is not installed\n" for name, path in installed.items() if not path), sep="", end="")
+    if scaled:
+        taken, memory = statistics.median(scaled), peak_megabytes(dry_run, scratch)
+        print(f"{options.copies} copies: {taken:.1f} s, {taken / medians['apply --dry-run']:.1f}x one; {memory:.0f} MB")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], [Path(name) for name in sys.argv[2:]])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--from", dest="release", default="0.3", help="0.3 has the most rules")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--copies", type=int, help="also time this many copies of the code at once")
+    parser.add_argument("--no-peers", dest="peers", action="store_false")
+    with tempfile.TemporaryDirectory() as temporary:
+        measure(parser.parse_args(), Path(temporary, "code"))

@@ -60,20 +60,28 @@ class Detection:
     doubt: str = ""  # why no release was chosen although there are signs of an old one
 
 
-def detect(root: Path, sources: Sequence[Source], folders: Sequence[Path] = ()) -> Detection:
+def idioms(sources: Sequence[Source]) -> list[Evidence]:
+    """One for each sign that the code shows, from the first file that does."""
+    found = {idiom.sign: (source, idiom) for source in reversed(sources) for idiom in _idioms(source)}
+    return [_placed(*pair) for pair in found.values()]
+
+
+def detect(root: Path, in_code: Sequence[Evidence], folders: Sequence[Path] = ()) -> Detection:
     """Documents count from the first of `folders`, then `root`, that names a version."""
     claims = next(filter(None, (_claims(folder) for folder in (*folders, root))), [])
-    idioms = {found.sign: _placed(source, found) for source in reversed(sources) for found in _idioms(source)}
-    evidence = (*claims, *idioms.values())
+    shown = {
+        sign: next(found for found in in_code if found.sign is sign) for sign in dict.fromkeys(f.sign for f in in_code)
+    }
+    evidence = (*claims, *shown.values())
     claimed = {claim.sign for claim in claims}
-    modern, since_0_4 = Sign.MODERN in idioms, Sign.MODERN in idioms or Sign.FROM_0_4 in idioms
+    modern, since_0_4 = Sign.MODERN in shown, Sign.MODERN in shown or Sign.FROM_0_4 in shown
     if Sign.FROM_0_4 in claimed:  # "0.4 or later" was written when 0.4 was the latest
         claimed = claimed - {Sign.FROM_0_4} or {Sign.MODERN if modern else Sign.ONLY_0_4}
     if len(claimed) > 1:
         return Detection(None, evidence, "the project names more than one version of PyTorch")
-    if claimed == {Sign.MODERN} or (not claimed and Sign.ONLY_0_3 not in idioms and Sign.UP_TO_0_4 not in idioms):
-        return Detection(None, evidence, "it names a modern PyTorch but has idioms of 0.3" * (Sign.ONLY_0_3 in idioms))
-    is_0_3 = claimed == {Sign.ONLY_0_3} or (not claimed and Sign.ONLY_0_3 in idioms)
+    if claimed == {Sign.MODERN} or (not claimed and Sign.ONLY_0_3 not in shown and Sign.UP_TO_0_4 not in shown):
+        return Detection(None, evidence, "it names a modern PyTorch but has idioms of 0.3" * (Sign.ONLY_0_3 in shown))
+    is_0_3 = claimed == {Sign.ONLY_0_3} or (not claimed and Sign.ONLY_0_3 in shown)
     if modern or (is_0_3 and since_0_4):
         return Detection(None, evidence, "the code mixes old and newer idioms, so it may be half migrated")
     if is_0_3:

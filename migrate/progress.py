@@ -50,6 +50,18 @@ def stage(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
                 _show("")
 
 
+@contextmanager
+def paused() -> Iterator[None]:
+    """Clear the line and draw none, so that a person can be asked something."""
+    stages, _open[:] = list(_open), []
+    try:
+        if _drawn:
+            _show("")
+        yield
+    finally:
+        _open[:] = stages
+
+
 def _may_draw() -> bool:
     on_terminal = sys.stderr is not None and sys.stderr.isatty() and os.getenv("TERM") != "dumb"
     return on_terminal and os.name == "posix" and os.getpid() == _owner

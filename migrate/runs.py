@@ -8,7 +8,6 @@ from pathlib import Path
 from migrate import progress, trace
 from migrate.errors import UserError
 from migrate.release import Release
-from migrate.sources.source import Source
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,11 @@ def release_of(trace_files: Sequence[Path]) -> Release | None:
 
 
 def gather(
-    request: RunRequest, folder: Path, release: Release, sources: Sequence[Source]
-) -> tuple[dict[Source, trace.FileTrace], list[Run]]:
+    request: RunRequest, folder: Path, release: Release, files: Sequence[Path]
+) -> tuple[dict[Path, trace.FileTrace], list[Run]]:
     """Commands run from `folder`, and a trace's paths start there."""
     runs, whole = [], trace.Trace(release)
-    by_name = {source.path.relative_to(folder).as_posix(): source for source in sources}
+    by_name = {path.relative_to(folder).as_posix(): path for path in files if path.is_file()}
     for path in request.trace_files:
         whole.update(_checked(path, release, by_name))
     for command in request.commands:
@@ -51,10 +50,10 @@ def gather(
         runs.append(Run(command, recording.ending.value, failed, recording.stderr if failed else ""))
         whole.update(recording.trace)
     ours = ((by_name[name], file) for name, file in whole.files.items() if name in by_name)
-    return {source: file for source, file in ours if file.sha256 == _digest(source)}, runs
+    return {path: file for path, file in ours if file.sha256 == _digest(path)}, runs
 
 
-def _checked(path: Path, release: Release, by_name: dict[str, Source]) -> trace.Trace:
+def _checked(path: Path, release: Release, by_name: dict[str, Path]) -> trace.Trace:
     loaded = trace.read(path)
     if loaded.release is not release:
         raise UserError(f"{path} was traced as PyTorch {loaded.release.value}, not {release.value}")
@@ -66,5 +65,5 @@ def _checked(path: Path, release: Release, by_name: dict[str, Source]) -> trace.
     return loaded
 
 
-def _digest(source: Source) -> str:
-    return hashlib.sha256(source.path.read_bytes()).hexdigest()
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

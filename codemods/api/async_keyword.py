@@ -20,4 +20,5 @@ def name(code: Code, node: ast.keyword | ast.arg | ast.Name | ast.Attribute) -> 
     start = span.end - length if isinstance(node, ast.Attribute) else span.start
     if code.source.read_span(word := Span(start, start + length)) != "async":
         return None
-    return fixed(node, "async is a keyword of Python today", Edit(code.source, word, ("non_blocking",)))
+    # A file that keeps one of these does not parse, and a parameter must keep the name that its callers use.
+    return fixed(node, "async is a keyword of Python today", Edit(code.source, word, ("non_blocking",))).tied_to(rule)

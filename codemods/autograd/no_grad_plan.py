@@ -191,7 +191,8 @@ def wrap(run: list[Step], result: Plan) -> None:
     first = run[0]
     edits = first.code.edit.nest([step.statement for step in run], first.header) if first.header else None
     if edits:
-        result.proposals[first.code].append(fixed(first.statement, MESSAGE, *edits))
+        flags = [flag for step in run for flag in step.flags]
+        result.proposals[first.code].append(fixed(first.statement, MESSAGE, *edits).tied_to(*flags))
     elif not first.flags or not first.flags <= result.stuck:  # one finding for each flag is enough
         message = f"{MESSAGE}, at least some of the time; run it and what follows from it under torch.no_grad() in those cases"
         result.proposals[first.code].append(review(first.statement, message))

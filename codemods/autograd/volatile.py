@@ -47,7 +47,7 @@ def flag_removal(code: Code, origin: ast.AST, setting: ast.expr, removal: Edit) 
         or code.facts.ran(origin)
         or not escapes(code, origin)
     ):
-        return fixed(origin, "volatile has no effect today", removal)
+        return fixed(origin, "volatile has no effect today", removal).tied_to(origin)
     return review(
         origin,
         "volatile has no effect today, and it is not clear where this Variable goes; run what uses it under torch.no_grad()",

@@ -99,7 +99,6 @@ def divide(code: Code, found: Operation) -> Answer:
 
 @floor_division.on_operation()
 def floor_divide(code: Code, found: Operation) -> Answer:
-    node = found.node
     if found.name != "floor_divide" or never_negative(found):
         return None
     if not any(known.all(lambda value: value.is_tensor) for known in (found.a, found.b)):

@@ -91,7 +91,7 @@ def field(code: Code, node: ast.Attribute) -> Answer:
     message, edit = f"{node.attr} is {FIELDS[node.attr]} today", code.edit.rename(node, FIELDS[node.attr])
     if subclass := subclass_around(code, node.value):
         if can_be_renamed(code, subclass):
-            return fixed(node, message, edit)
+            return fixed(node, message, edit).tied_to(subclass)
         return review(
             subclass, "the base class keeps its contents in data and targets today; rename these fields to fit"
         )

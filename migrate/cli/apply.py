@@ -5,40 +5,55 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from migrate.cli.options import migration_options, planned
+from migrate.cli.options import STDIN, migration_options, request_of
+from migrate.cli.streams import echo
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict
     from migrate.migration import Migration
+    from migrate.planning import Request
 
 
 @click.command()
 @migration_options
 @click.option("--dry-run", "--diff", "dry_run", is_flag=True, help="Write nothing, and print the diff.")
 @click.option("--output", type=click.Path(path_type=Path), metavar="DIR", help="Write a migrated copy here.")
+@click.option("--interactive", "-i", is_flag=True, help="Ask about each edit, and offer the likely edits of reviews.")
 @click.option("--verify", is_flag=True, help="Then compare the old and the new code on the commands of --run.")
-def apply(dry_run: bool, verify: bool, output: Path | None, output_format: str, **options: Any) -> None:
-    """Rewrite the code under PATHS for today's torch.
+def apply(
+    dry_run: bool, interactive: bool, verify: bool, output: Path | None, output_format: str, **options: Any
+) -> None:
+    """Rewrite the code under PATHS for today's torch. With -, read one file from stdin and write it to stdout.
 
     Exits with 0 if nothing is left to do, 1 if there is something to review (or, in a dry run, to
     change), and 2 on an error.
     """
     from migrate.cli.printer import Printer
-    from migrate.migration import write
-    from migrate.sources.store import require_empty
+    from migrate.sources.copying import prepare_output
+    from migrate.writing import recover, write
 
     if output and dry_run:
         raise click.UsageError("--dry-run writes nothing, so it cannot go with --output")
     if verify and not options["commands"]:
         raise click.UsageError("--verify needs a command to compare: add --run")
+    if STDIN in options["paths"] and (interactive or output):
+        raise click.UsageError("- takes stdin and stdout, so it cannot go with --interactive or --output")
+    if STDIN in options["paths"] and output_format != "text" and not dry_run:
+        raise click.UsageError(f"with - the code goes to stdout, so --format {output_format} needs --dry-run")
+    request = request_of(options)
     if output:
-        require_empty(output)
-    migration = planned(options)
+        prepare_output(output)
+    if not request.given and (news := recover(request.paths, in_place=not dry_run and not output)):
+        echo(news, err=True)
+    migration = _planned(request, interactive)
     printer = Printer(migration, output_format, written=not dry_run, err=True)
-    if not dry_run:
+    if dry_run:
+        if output_format == "text":
+            printer.diff()
+    elif request.given:  # an editor replaces its text with this, so it is there even after an error
+        echo(migration.changes[0].after if migration.changes else b"".join(request.given.values()), nl=False)
+    else:
         write(migration, output)
-    elif output_format == "text":
-        printer.diff()
     printer.details(every_fix=False)
     verdict = None
     try:
@@ -49,6 +64,19 @@ def apply(dry_run: bool, verify: bool, output: Path | None, output_format: str, 
     finally:  # the files are written, even if the comparison breaks off
         printer.summary(verdict)
     sys.exit(max(migration.exit_code(written=not dry_run), verdict.exit_code if verdict else 0))
+
+
+def _planned(request: "Request", interactive: bool) -> "Migration":
+    from dataclasses import replace
+
+    from codemods import all_rules
+    from migrate.planning import plan
+
+    if interactive:
+        from migrate.cli.interactive import Stepper
+
+        request = replace(request, choose=Stepper(all_rules()))
+    return plan(request, all_rules())
 
 
 def verified(

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from migrate.cli.options import migration_options, planned
+from migrate.cli.options import migration_options, request_of
 
 
 @click.command()
@@ -14,9 +14,15 @@ def check(output_format: str, **options: Any) -> None:
     Writes nothing. Exits with 0 if nothing is left to do, 1 if there is something to change or
     review, and 2 on an error.
     """
+    from codemods import all_rules
     from migrate.cli.printer import Printer
+    from migrate.planning import plan
+    from migrate.writing import recover
 
-    migration = planned(options)
+    request = request_of(options)
+    if not request.given:
+        recover(request.paths, in_place=False)
+    migration = plan(request, all_rules())
     printer = Printer(migration, output_format, written=False, err=False)
     if output_format == "text":
         printer.details(every_fix=True)

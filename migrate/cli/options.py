@@ -1,5 +1,6 @@
 """What `apply` and `check` share."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,13 +10,14 @@ import click
 from migrate.release import SPELLINGS
 
 if TYPE_CHECKING:
-    from migrate.migration import Migration
+    from migrate.planning import Request
 
+STDIN = Path("-")
 FORMATS = ("text", "json", "sarif", "github")
 Command = Callable[..., None]
 
 OPTIONS = [
-    click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, path_type=Path)),
+    click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, allow_dash=True, path_type=Path)),
     click.option(
         "--from", "release", type=click.Choice(list(SPELLINGS)),
         help="The PyTorch release that the code was written for. Detected if left out.",
@@ -33,6 +35,10 @@ OPTIONS = [
     ),
     click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop each run after N optimiser steps."),
     click.option("--timeout", type=click.FloatRange(min=0, min_open=True), metavar="SECONDS", help="Stop each run after this long."),
+    click.option(
+        "--stdin-filename", type=click.Path(dir_okay=False, readable=False, path_type=Path), metavar="PATH",
+        help="With - as the path: the file that stdin stands for. Its imports and settings are found from there.",
+    ),
     click.option("--format", "output_format", type=click.Choice(FORMATS), default="text", help="How to report."),
 ]  # fmt: skip
 
@@ -43,9 +49,8 @@ def migration_options(command: Command) -> Command:
     return command
 
 
-def planned(options: dict[str, Any]) -> "Migration":
-    from codemods import all_rules
-    from migrate.migration import Request, plan
+def request_of(options: dict[str, Any]) -> "Request":
+    from migrate.planning import Request
     from migrate.runs import RunRequest
 
     select, ignore = _names(options["select"]), _names(options["ignore"])
@@ -53,9 +58,20 @@ def planned(options: dict[str, Any]) -> "Migration":
     runs = RunRequest(options["commands"], options["trace_files"], options["max_steps"], options["timeout"])
     if (runs.max_steps or runs.timeout) and not runs.commands:
         raise click.UsageError("--max-steps and --timeout limit a run, so they need --run")
-    return plan(
-        Request(options["paths"], SPELLINGS.get(options["release"]), select, ignore, exclude, runs), all_rules()
+    given = _stdin(options["paths"], options["stdin_filename"], bool(runs))
+    return Request(
+        list(given) or options["paths"], SPELLINGS.get(options["release"]), select, ignore, exclude, runs, given
     )
+
+
+def _stdin(paths: Sequence[Path], name: Path | None, has_runs: bool) -> dict[Path, bytes]:
+    if STDIN not in paths:
+        if name:
+            raise click.UsageError("--stdin-filename names what is read from stdin, so the path must be -")
+        return {}
+    if len(paths) > 1 or has_runs:
+        raise click.UsageError("- stands for one file on stdin, and cannot go with other paths, --run or --trace")
+    return {(name or Path("stdin.py")).resolve(): sys.stdin.buffer.read()}
 
 
 def _names(given: Sequence[str]) -> list[str]:

@@ -2,14 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from migrate.sources.source import Source, Unreadable
-
-LIBRARIES = sys.stdlib_module_names | {"torch", "torchvision", "numpy", "scipy", "six", "tqdm"}
+from migrate.sources.syntax import LIBRARIES
 
 # The same object under its longer names.
 ALIASES = [

@@ -1,10 +1,8 @@
 """Infer facts for a whole project, by running it on facts in place of values."""
 
 import ast
-import gc
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from migrate.facts import calls
@@ -21,19 +19,6 @@ from migrate.sources.source import Source
 MOST_REPEATS = 8  # of one run; facts settle long before, so this only bounds the time
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Inference makes millions of small objects and hardly a cycle, so the collector only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
 def infer(sources: Sequence[Source], root: Path, release: Release, observed: Observed | None = None) -> Facts:
     forget_project()
     program = Program(release, Modules(sources, root), interpret, observed or Observed({}))

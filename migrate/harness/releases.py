@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from migrate import config
-from migrate.detect import detect
+from migrate.detect import detect, idioms
 from migrate.errors import UserError
 from migrate.harness.sides import Side
 from migrate.release import SPELLINGS, Release
@@ -23,4 +23,4 @@ def old_release(spelling: str | None, before: Side) -> Release | None:
     for name, content in before.files.items():
         with contextlib.suppress(Unreadable):
             sources.append(Source.of(before.root / Path(name), content))
-    return detect(before.root, sources).release
+    return detect(before.root, idioms(sources)).release

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,11 +29,16 @@ class Candidate:
     headers: set[Path] = field(default_factory=set)  # those of the project that it includes, at any depth
 
 
-def torch_files(files: Iterable[Path]) -> tuple[dict[Path, Candidate], list[Problem]]:
+def torch_files(
+    files: Iterable[Path], given: Mapping[Path, bytes] | None = None
+) -> tuple[dict[Path, Candidate], list[Problem]]:
+    """`given` has the content of those that are not to be read from disk."""
     found, problems = {}, []
     for path in (path for path in files if path.suffix in SUFFIXES):
         try:
-            if stat.S_ISREG(path.stat().st_mode):
+            if given and path in given:
+                found[path] = _skim(given[path])
+            elif stat.S_ISREG(path.stat().st_mode):
                 with path.open("rb") as file:
                     found[path] = _skim(file.read(LARGEST_FILE + 1))
         except OSError as error:

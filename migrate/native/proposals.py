@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from migrate.native.code import NativeCode
@@ -10,7 +9,7 @@ from migrate.native.nodes import Node
 from migrate.native.rule import NativeRule
 from migrate.native.source import NativeSource
 from migrate.rewrite.edits import Edit
-from migrate.rewrite.rule import Answer, Proposal, Status, review
+from migrate.rewrite.rule import Answer, Proposal, review
 
 IGNORE_COMMENT = re.compile(r"torch-migrate:\s*ignore\b(?:\s*\[([^\]]*)\])?")
 VERSION_TEST = re.compile(r"TORCH_VERSION|TORCH_M(AJ|IN)OR|\b(TORCH|AT)_CHECK\b")
@@ -69,9 +68,8 @@ def _is_ignored(source: NativeSource, rule: NativeRule, node: Node) -> bool:
 
 
 def _keeping_comments(source: NativeSource, proposal: Proposal) -> Proposal:
-    if proposal.status is Status.FIXED and any(_drops_a_comment(source, edit) for edit in proposal.edits):
-        message = f"{proposal.message}; not rewritten, because a comment stands in the way"
-        return replace(proposal, status=Status.REVIEW, message=message)
+    if any(_drops_a_comment(source, edit) for edit in proposal.edits):
+        return proposal.for_a_person("a comment stands in the way")
     return proposal
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from migrate.native.nodes import NAMES, Node
 from migrate.native.parsing import parse
+from migrate.sources.origin import Origin
 from migrate.sources.source import Source, Span
 
 
@@ -17,6 +18,7 @@ class NativeSource(Source):
 
     def __init__(self, path: Path, text: str, encoding: str = "utf-8") -> None:
         self.path, self.text, self.encoding = path, text, encoding
+        self.origin = Origin(text, text, encoding)
         self.data = text.encode()
         self.syntax = parse(self.data)
         self._of_type: dict[str, list[Node]] = defaultdict(list)

@@ -74,6 +74,8 @@ class Situation:
 
 def next_step(now: Situation) -> Step:
     migration = now.migration
+    if now.typed.paths == ["-"]:
+        return Step("One file shows less than its project does. For a migration, name the project's folder.")
     if migration.problems:
         where = " in the copy" if now.output else ""
         return _step(now, f"Next, mend or --exclude the files with errors{where}, then:", _again(now))

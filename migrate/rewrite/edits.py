@@ -1,8 +1,10 @@
 """Edits to a file's text, and their composition in one pass."""
 
 import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 from migrate.sources.source import Source, Span
 
@@ -27,6 +29,26 @@ class Edit:
         return a.start < b.start < a.end < b.end or b.start < a.start < b.end < a.end
 
 
+class Piece(NamedTuple):
+    data: bytes
+    origin: int  # where it stood, or the edit that wrote it did
+    is_new: bool
+
+
+class Composed:
+    """A file's text after some edits, and the way back."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        self.text = b"".join(piece.data for piece in pieces).decode()
+        self._pieces = pieces
+        self._starts = list(accumulate((len(piece.data) for piece in pieces[:-1]), initial=0))
+
+    def offset_before(self, offset: int) -> int:
+        number = bisect.bisect_right(self._starts, offset) - 1
+        piece = self._pieces[number]
+        return piece.origin if piece.is_new else piece.origin + offset - self._starts[number]
+
+
 class Composition:
     """One file's edits. Those on the same span nest in the order given, around any that replaces it."""
 
@@ -38,10 +60,14 @@ class Composition:
         self.made: set[Edit] = set()  # the others lay in text that a wider edit dropped
 
     def text(self, span: Span | None = None) -> str:
-        return self._render(span or Span(0, len(self._data)), frozenset(), whole=True).decode()
+        return b"".join(piece.data for piece in self._render(span, frozenset(), whole=True)).decode()
 
-    def _render(self, span: Span, open_edits: frozenset[Edit], whole: bool = False) -> bytes:
-        pieces, at = [], span.start
+    def whole(self) -> Composed:
+        return Composed(list(self._render(None, frozenset(), whole=True)))
+
+    def _render(self, span: Span | None, open_edits: frozenset[Edit], whole: bool = False) -> Iterator[Piece]:
+        span = span or Span(0, len(self._data))
+        at = span.start
         first, last = bisect.bisect_left(self._starts, span.start), bisect.bisect_right(self._starts, span.end)
         for edit in self._edits[first:last]:
             start, end = edit.span.start, edit.span.end
@@ -49,11 +75,14 @@ class Composition:
             if start < at or end > span.end or on_the_edge or edit in open_edits:
                 continue
             self.made.add(edit)
-            pieces.append(self._data[at:start])
+            yield Piece(self._data[at:start], at, is_new=False)
             for part in edit.parts:
-                pieces.append(part.encode() if isinstance(part, str) else self._render(part, open_edits | {edit}))
+                if isinstance(part, str):
+                    yield Piece(part.encode(), start, is_new=True)
+                else:
+                    yield from self._render(part, open_edits | {edit})
             at = end
-        return b"".join([*pieces, self._data[at : span.end]])
+        yield Piece(self._data[at : span.end], at, is_new=False)
 
 
 def _outermost_first(number: int, edit: Edit) -> tuple[int, bool, int, int]:

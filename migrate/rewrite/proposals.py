@@ -3,28 +3,28 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from migrate.rewrite.code import Code
 from migrate.rewrite.dispatch import Dispatcher
 from migrate.rewrite.editor import AlreadyMade, Misplaced
-from migrate.rewrite.edits import Composition, Edit
-from migrate.rewrite.rule import Answer, Interest, Proposal, Rule, Status, review
+from migrate.rewrite.edits import Edit
+from migrate.rewrite.rule import Answer, Interest, Proposal, Proposed, Rule, review
+from migrate.sources import notebook
 
 FAULT = "torch-migrate failed here"
 INTERNAL = Rule("internal-error", "", "", "")
 IGNORE_COMMENT = re.compile(r"#\s*torch-migrate:\s*ignore\b(?:\s*\[([^\]]*)\])?")
 
 
-def proposals(code: Code, dispatcher: Dispatcher) -> Iterator[tuple[Rule, Proposal]]:
+def proposals(code: Code, dispatcher: Dispatcher) -> Iterator[Proposed]:
     for statement, error in code.facts.faults.items():
         if statement in code.source.parents:
-            yield INTERNAL, review(statement, f"{FAULT}, so this was not checked ({error})")
+            yield Proposed(code.source, INTERNAL, review(statement, f"{FAULT}, so this was not checked ({error})"))
     for rule, interest, subject, node in dispatcher.questions(code):
         if answer := _ask(code, rule, interest, subject, node):
             for proposal in [answer] if isinstance(answer, Proposal) else answer:
                 if not is_ignored(code, rule, proposal.node):
-                    yield rule, _keeping_comments(proposal)
+                    yield Proposed(code.source, rule, _unless_frozen(_keeping_comments(proposal)))
 
 
 def _ask(code: Code, rule: Rule, interest: Interest, subject: object, node: ast.AST) -> Answer:
@@ -53,10 +53,9 @@ def is_ignored(code: Code, rule: Rule, node: ast.AST) -> bool:
 
 
 def _keeping_comments(proposal: Proposal) -> Proposal:
-    if proposal.status is Status.FIXED and any(map(_drops_a_comment, proposal.edits)):
+    if any(map(_drops_a_comment, proposal.edits)):
         if not any("#" in part for edit in proposal.edits for part in edit.parts if isinstance(part, str)):
-            message = f"{proposal.message}; not rewritten, because a comment stands in the way"
-            return replace(proposal, status=Status.REVIEW, message=message)
+            return proposal.for_a_person("a comment stands in the way")
     return proposal
 
 
@@ -72,12 +71,13 @@ def _drops_a_comment(edit: Edit) -> bool:
     return False
 
 
-def likely_edit(proposal: Proposal) -> str | None:
-    """What the edits of a `review` would make of its expression or statement, on one line."""
-    if not proposal.edits:
-        return None
-    source = proposal.edits[0].source
-    spans = [source.span(proposal.node), *(edit.span for edit in proposal.edits)]
-    whole = replace(spans[0], start=min(span.start for span in spans), end=max(span.end for span in spans))
-    text = " ".join(Composition(source, proposal.edits).text(whole).split())
-    return text if len(text) <= 160 else None
+def _unless_frozen(proposal: Proposal) -> Proposal:
+    """A notebook's magics stay as they are. Only their indentation may change."""
+    for edit in proposal.edits:
+        if edit.source.path.suffix == notebook.SUFFIX:
+            line, column = edit.source.position(edit.span.start)
+            text = edit.source.line(line)
+            only_indents = edit.span.start == edit.span.end and not text[: column - 1].strip()
+            if edit.source.origin.is_frozen(text) and not only_indents:
+                return proposal.for_a_person("magics are never edited")
+    return proposal

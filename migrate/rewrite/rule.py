@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 from textwrap import dedent
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -15,6 +15,7 @@ from migrate.rewrite.edits import Edit
 if TYPE_CHECKING:
     from migrate.facts import Fact
     from migrate.rewrite.code import Code
+    from migrate.sources.source import Source
 
 
 class Status(StrEnum):
@@ -31,6 +32,31 @@ class Proposal:
     node: ast.AST
     message: str
     edits: tuple[Edit, ...] = ()
+    ties: tuple[object, ...] = ()
+    is_for_a_person: bool = False  # the edits can be shown, but not made
+
+    def tied_to(self, *ties: object) -> Proposal:
+        """Proposals with a tie in common work only together, so a person is asked about them at once."""
+        return replace(self, ties=ties)
+
+    def held_back(self, because: str) -> Proposal:
+        if self.status is not Status.FIXED:
+            return self
+        return replace(self, status=Status.REVIEW, message=f"{self.message}; not rewritten, because {because}")
+
+    def for_a_person(self, because: str) -> Proposal:
+        return replace(self.held_back(because), is_for_a_person=True)
+
+
+@dataclass(eq=False)
+class Proposed:
+    """A proposal, as the engine carries it."""
+
+    source: Source
+    rule: Rule
+    proposal: Proposal
+    from_run: bool = False  # the source alone would not have shown it
+    is_declined: bool = False
 
 
 def fixed(node: ast.AST, message: str, *edits: Edit) -> Proposal:

@@ -68,6 +68,8 @@ class Origin:
         return sorted([*reworded, *sorted(set(changed) - set(reworded))[:1]])
 
     def place(self, line: int, column: int) -> Place:
+        if self.written is self.text:
+            return Place(line, column, self._written_lines[min(line, len(self._written_lines)) - 1])
         number, old, new = self._lines[min(line, len(self._lines)) - 1]
         if old != new:
             blocks = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
@@ -75,9 +77,13 @@ class Origin:
         return Place(number, column, old)
 
     @cached_property
+    def _written_lines(self) -> list[str]:
+        return split_lines(self.written)
+
+    @cached_property
     def _lines(self) -> list[tuple[int, str, str]]:
         """For each line of `text`: the number of the line that it came from, that line, and itself."""
-        old, new = split_lines(self.written), split_lines(self.text)
+        old, new = self._written_lines, split_lines(self.text)
         rows: range | list[int] = range(len(old))
         if len(old) != len(new):
             before, after = ([line.strip() for line in side] for side in (old, new))

@@ -47,6 +47,12 @@ class Span:
     end: int
 
 
+def _require_size(path: Path, size: int) -> None:
+    limit = LARGEST_NOTEBOOK if path.suffix == notebook.SUFFIX else LARGEST_FILE
+    if size > limit:
+        raise Unreadable(f"larger than the limit of {limit >> 20} MiB")
+
+
 class Source:
     """`text` is Python 3. `origin` leads back to the file, which may be Python 2 or a notebook."""
 
@@ -77,9 +83,7 @@ class Source:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable("not a regular file")
-            limit = LARGEST_NOTEBOOK if path.suffix == notebook.SUFFIX else LARGEST_FILE
-            if status.st_size > limit:
-                raise Unreadable(f"larger than the limit of {limit >> 20} MiB")
+            _require_size(path, status.st_size)
             raw = path.read_bytes()
         except OSError as error:
             raise Unreadable(error.strerror or str(error)) from None
@@ -87,6 +91,7 @@ class Source:
 
     @classmethod
     def of(cls, path: Path, raw: bytes) -> Source:
+        _require_size(path, len(raw))
         if path.suffix == notebook.SUFFIX:
             return cls._of_notebook(path, raw)
         try:

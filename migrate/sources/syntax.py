@@ -3,12 +3,15 @@
 import ast
 import io
 import re
+import sys
 import tokenize
 import warnings
 
 # As long as `async`, so that every position in the tree is a position in the original text.
 ASYNC_STAND_IN = "a5ync"
 
+# Never looked for among a project's own modules.
+LIBRARIES = sys.stdlib_module_names | {"torch", "torchvision", "numpy", "scipy", "six", "tqdm"}
 NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.arg: "arg", ast.keyword: "arg"}
 # Contexts and operators are shared between nodes and have no fields. The rest of these hold text.
 _LEAVES = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}

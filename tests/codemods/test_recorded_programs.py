@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from migrate.migration import Request, plan, write
+from migrate.planning import Request, plan
 from migrate.release import SPELLINGS
+from migrate.writing import write
 from tests.support import FIXTURES, RULES
 
 CASES = sorted(path.parent for path in FIXTURES.glob("cases/*/*/main.py"))

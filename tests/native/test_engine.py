@@ -115,17 +115,23 @@ def test_long_chains_and_syntax_errors_are_ordinary(apply):
     assert apply(OLD + rest).text == NEW + rest
 
 
-@pytest.mark.parametrize(
-    ("parts", "why"),
-    [(lambda name: ["(("], "parse worse"), (lambda name: [name, " + 1"], "keep changing")],
-    ids=["syntax", "endless"],
-)
-def test_bad_output_is_refused(tmp_path, parts, why):
+def rewritten_to(parts, tmp_path, text="at::Tensor f() { return n; }\n"):
     rule = NativeRule("faulty", "", "", "", releases=ALWAYS)
     rule.on_name("n")(lambda code, name: fixed(name, "", code.edit.replace(name, *parts(name))))
-    (tmp_path / "op.cpp").write_text("at::Tensor f() { return n; }\n")
-    changes, findings, (problem,) = rewrite_native([tmp_path / "op.cpp"], None, [rule])
-    assert (changes, findings) == ([], []) and why in problem.message
+    (tmp_path / "op.cpp").write_text(text)
+    return rewrite_native([tmp_path / "op.cpp"], None, [rule])
+
+
+def test_output_that_parses_worse_is_refused(tmp_path):
+    result = rewritten_to(lambda name: ["(("], tmp_path)
+    assert (result.changes, result.findings) == ([], []) and "parse worse" in result.problems[0].message
+
+
+def test_a_rule_that_never_settles_is_only_offered(tmp_path):
+    result = rewritten_to(lambda name: [name, " + 1"], tmp_path)
+    assert not result.changes and [(found.status, found.likely_edit) for found in result.findings] == [
+        ("review", "n + 1")
+    ]
 
 
 def test_the_commands_take_a_native_file(tmp_path, monkeypatch):
@@ -151,8 +157,5 @@ def test_a_project_without_torch_extensions_does_not_load_the_parser(tmp_path):
 
 
 def test_output_that_lost_a_comment_is_refused(tmp_path):
-    rule = NativeRule("faulty", "", "", "", releases=ALWAYS)
-    rule.on_name("n")(lambda code, name: fixed(name, "", code.edit.replace(name, "m //")))
-    (tmp_path / "op.cpp").write_text("at::Tensor f() { return n /* why */\n; }\n")
-    changes, _, (problem,) = rewrite_native([tmp_path / "op.cpp"], None, [rule])
-    assert not changes and "a comment would be lost" in problem.message
+    result = rewritten_to(lambda name: ["m //"], tmp_path, "at::Tensor f() { return n /* why */\n; }\n")
+    assert not result.changes and "a comment would be lost" in result.problems[0].message

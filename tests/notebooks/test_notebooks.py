@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from migrate.migration import Request, plan
+from migrate.planning import Request, plan
 from migrate.release import Release
 from migrate.report.diff import unified_diff
 from tests.support import DEFAULT_RULES

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from migrate.errors import UserError
-from migrate.migration import Request, plan
+from migrate.planning import Request, plan
 from migrate.release import Release
 from migrate.sources.copying import prepare_output
 from migrate.writing import recover, write

@@ -16,7 +16,7 @@ def is_known_python_3(path: Path) -> bool:
 def dialect_of(source: Source) -> Dialect:
     """Notebooks, and files that the survey of the project missed, are judged along with the files that it found."""
     if _surveyed().get(source.path, Dialect.PYTHON_3) is Dialect.PYTHON_3:
-        others = neighbours.read_if_hinted(project.settings.root, [source])
+        others = neighbours.read_if_hinted([source], neighbours.python_files(project.settings.root) - {source.path})
         dialects.classify([source, *others])
         _surveyed().update({other.path: other.dialect for other in others})
         return source.dialect

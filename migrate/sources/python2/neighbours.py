@@ -23,9 +23,8 @@ _HINT = re.compile(
 )
 
 
-def read_if_hinted(root: Path, known: Sequence[Source]) -> list[Source]:
-    """The other Python files under `root`; none unless these, or files that are close to them, hint at Python 2."""
-    paths = set(_python_files(root)) - {source.path for source in known}
+def read_if_hinted(known: Sequence[Source], paths: set[Path]) -> list[Source]:
+    """The other files at `paths`; none unless the known ones, or files that are close to them, hint at Python 2."""
     if not paths or any(s.origin.needs_python_2 or _HINT.search(s.data) for s in known):
         return _read(paths)
     above = {folder for source in known for folder in source.path.parents}
@@ -39,7 +38,7 @@ def read_if_hinted(root: Path, known: Sequence[Source]) -> list[Source]:
 
 def survey(root: Path) -> tuple[set[Path], list[Source]]:
     """The Python files under `root`, and the same parsed if any of them hints at Python 2."""
-    paths = set(_python_files(root))
+    paths = python_files(root)
     return paths, _read(paths) if any(_HINT.search(_content(path)) for path in paths) else []
 
 
@@ -57,6 +56,10 @@ def _content(path: Path) -> bytes:
             return file.read(LARGEST_FILE)
     except OSError:
         return b""
+
+
+def python_files(root: Path) -> set[Path]:
+    return set(_python_files(root))
 
 
 def _python_files(root: Path) -> Iterator[Path]:

@@ -1,0 +1,123 @@
+"""Rewrite files of one language in memory, until another pass would change nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
+
+from migrate.rewrite.choices import Decisions
+from migrate.rewrite.draft import Draft
+from migrate.rewrite.edits import Composed, Composition, Edit
+from migrate.rewrite.findings import conversions, finding_of, tidy
+from migrate.rewrite.outcome import Change, Finding, Problem
+from migrate.rewrite.rule import Proposal, Proposed, Rule, Status
+from migrate.rewrite.safety import Unsafe
+from migrate.sources.source import Source
+
+MOST_PASSES = 6
+
+
+class Language(Protocol):
+    def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]: ...
+
+    def evidence(self, proposed: Proposed) -> str:
+        """Of a proposal of the latest pass."""
+
+    def needed_by(self, source: Source, edits: Sequence[Edit]) -> Iterable[Edit]:
+        """The imports and helpers that must be added with these edits."""
+
+    def checked(self, before: Source, text: str) -> Source:
+        """The rewritten file, parsed. Raises `Unsafe`."""
+
+
+@dataclass
+class Rewrite:
+    changed: dict[Source, Source] = field(default_factory=dict)  # from the original to its last version
+    findings: list[Finding] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def changes(self) -> list[Change]:
+        return [Change(old.path, old.origin.raw, old.origin.encode(new.text)) for old, new in self.changed.items()]
+
+
+def run_passes(
+    language: Language,
+    sources: Sequence[Source],
+    decisions: Decisions | None = None,
+    unsettled: frozenset[tuple[Path, Rule]] = frozenset(),
+) -> Rewrite:
+    """Where a rule is `unsettled` in a file, its edits there are only offered."""
+    drafts = {source.path: Draft(source, source) for source in sources}
+    result = Rewrite()
+    if decisions:
+        result.findings += decisions.on_conversions(drafts.values())
+    for number in range(1, MOST_PASSES + 1):
+        proposed = language.propose([draft.now for draft in drafts.values()], number == 1)
+        proposed = [
+            _only_offered(each) if (each.source.path, each.rule) in unsettled else each
+            for each in proposed
+            if drafts[each.source.path].is_editable
+        ]
+        if decisions:
+            proposed = decisions.on_proposals(proposed, drafts, language, number == 1)
+        composed, made = _compose(language, (each.proposal for each in proposed), drafts)
+        for each in proposed:
+            if _is_made(each, made) or (each.proposal.status is not Status.FIXED and (number == 1 or each.is_declined)):
+                result.findings.append(finding_of(drafts[each.source.path], each, language.evidence(each)))
+        if decisions:
+            decisions.made(each for each in proposed if _is_made(each, made))
+        if not composed:
+            break
+        if number == MOST_PASSES:
+            restless = {(each.source.path, each.rule) for each in proposed if _is_made(each, made)}
+            return run_passes(language, sources, decisions and decisions.anew(), unsettled | restless)
+        for draft, step in composed.items():
+            try:
+                draft.now = language.checked(draft.now, step.text)
+                draft.steps.append(step)
+            except Unsafe as error:
+                message = f"left unchanged: {error}. This is a bug in torch-migrate"
+                result.problems.append(Problem(draft.original.path, 1, message))
+                draft.abandon()
+    edited = [draft for draft in drafts.values() if draft.is_editable]
+    result.changed = {d.original: d.now for d in edited if d.steps or d.original.origin.converted_lines}
+    claimed = [f for f in result.findings if f.status is not Status.FIXED or drafts[f.path].is_editable]
+    result.findings = tidy([*claimed, *(finding for draft in edited for finding in conversions(draft.original))])
+    return result
+
+
+def _is_made(proposed: Proposed, made: set[Edit]) -> bool:
+    return proposed.proposal.status is Status.FIXED and not made.isdisjoint(proposed.proposal.edits)
+
+
+def _only_offered(proposed: Proposed) -> Proposed:
+    return replace(proposed, proposal=proposed.proposal.for_a_person("this rule does not settle in this file"))
+
+
+def _compose(
+    language: Language, proposals: Iterable[Proposal], drafts: dict[Path, Draft]
+) -> tuple[dict[Draft, Composed], set[Edit]]:
+    """The new text of each file that changes. A proposal that clashes with an earlier one waits for the next pass."""
+    accepted: dict[Draft, list[Edit]] = defaultdict(list)
+    nearby: dict[object, list[Edit]] = defaultdict(list)  # by kilobyte, since generated files have thousands of edits
+    for proposal in proposals:
+        if proposal.status is Status.FIXED and all(drafts[edit.source.path].is_editable for edit in proposal.edits):
+            placed = [
+                ((edit.source, kilobyte), edit)
+                for edit in proposal.edits
+                for kilobyte in range(edit.span.start >> 10, (edit.span.end >> 10) + 1)
+            ]
+            if not any(edit.clashes(other) and edit != other for at, edit in placed for other in nearby[at]):
+                for edit in proposal.edits:
+                    accepted[drafts[edit.source.path]].append(edit)
+                for at, edit in placed:
+                    nearby[at].append(edit)
+    composed, made = {}, set()
+    for draft, edits in accepted.items():
+        composition = Composition(draft.now, [*language.needed_by(draft.now, edits), *edits])
+        if (step := composition.whole()).text != draft.now.text:
+            composed[draft] = step
+            made |= composition.made
+    return composed, made

@@ -168,7 +168,7 @@ def _call_layer(program: Program, layer: Value, call: Call) -> Fact:
     for child in children:
         step = Call(program, call.node, [flowing])
         for origin in child.origins:
-            program.stack[-1].note((origin, "input"), flowing)
+            program.stack[-1].step.note((origin, "input"), flowing)
         flowing = join(*(call_value(program, option, step) for option in child or ANYTHING))
     return flowing.map(lambda value: value.marked(Mark.VARIABLE, Mark.PLAIN) if value.is_unknown else value)
 
@@ -176,7 +176,7 @@ def _call_layer(program: Program, layer: Value, call: Call) -> Fact:
 def invoke(program: Program, function: Function, call: Call) -> Fact:
     run = run_for(program, function, _bind(program, function, call))
     caller = program.stack[-1]
-    caller.callees.setdefault(run, []).append(call.node)
+    caller.step.callees.append((run, call.node))
     caller.reshapes = caller.reshapes or run.reshapes
     result = program.read(run.result)
     if UNKNOWN in result and (cause := objects.unknown_result(call)).marks:

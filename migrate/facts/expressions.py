@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from migrate.facts import calls, python2
-from migrate.facts.heap import Cell, Class, Definition, Run
+from migrate.facts.heap import Cell, Class, Definition, Run, Step
 from migrate.facts.library import indexing, operators, tensors
 from migrate.facts.library.derive import as_tensor
 from migrate.facts.memo import Memo
@@ -31,6 +31,7 @@ from migrate.facts.values import (
 )
 from migrate.release import Release
 
+STEPS_KEPT = 6  # for each statement
 TELLING_METHODS = tensors.RESHAPES_IN_PLACE | tensors.TORCH_ONLY - {"float", "double", "half"}
 # Results of operations on what is not the project's own, by release, operation and operands.
 _results: dict[Release, Memo[object, Any]] = {release: Memo() for release in Release}
@@ -42,24 +43,56 @@ class Evaluator:
         self.yielded: Fact | None = None
         self.met_unset_variable = False
         self._observed, self._results = program.observed.values, _results[program.release]
-        self._outer: dict[str, Fact] = {}  # names from outside; if one grows meanwhile, the run is repeated
+        self._past_steps = program.past_steps[run.function or run]
+        self._own_variables = run.variables  # not the copy that a part of an expression works on
 
     def assign(self, target: ast.expr, value: Fact) -> None:
         raise NotImplementedError
 
-    def evaluate(self, node: ast.expr) -> Fact:
-        """This is the inner loop, so the commonest cases of a name and of `Run.note` are written out."""
+    def begin_step(self) -> Step:
         run = self.run
-        if type(node) is ast.Name:
-            known = run.variables.get(node.id)
+        run.step = step = Step()
+        run.steps[step], self._own_variables = run.reachable, run.variables
+        return step
+
+    def step(self, node: Any, action: Callable[[Any, Any], object]) -> Step:
+        """Do `action(self, node)` as a step of its own, unless an earlier one still holds."""
+        run, past = self.run, self._past_steps.get(node)
+        for step in past or ():
+            if step.holds_in(run):
+                for cell in step.cells:
+                    cell.readers[run] = run.executions
+                run.variables.update(step.bound)
+                run.step, run.steps[step] = step, run.reachable or run.steps.get(step, False)
+                return step
+        step = self.begin_step()
+        action(self, node)
+        if step.is_reusable:
+            self._past_steps[node] = [step, *past[: STEPS_KEPT - 1]] if past else [step]
+        return step
+
+    def head(self, node: ast.expr) -> Fact:
+        """Evaluate an expression as a step."""
+        return self.step(node, Evaluator.evaluate).seen[node]
+
+    def set_variable(self, name: str, value: Fact) -> None:
+        self.run.variables[name] = value
+        if self.run.variables is self._own_variables:
+            self.run.step.bound[name] = value
+
+    def evaluate(self, node: ast.expr) -> Fact:
+        step = self.run.step
+        if type(node) is ast.Name:  # half of all nodes, so it does without a call
+            known = self.run.variables.get(node.id)
             if known is None:
-                known = self._outer.get(node.id) or self._outer_name(node.id)
+                known = self._outer_name(node.id)
+            elif node.id not in step.inputs:
+                step.inputs[node.id] = known
         else:
             known = HANDLERS.get(type(node), Evaluator._other)(self, node)
         if node in self._observed:
             known = self.program.observed.refine(self.program, node, known)
-        if run.dead or not run.reachable or run.seen.setdefault(node, known) is not known:
-            run.note(node, known)
+        step.seen[node] = known
         return known
 
     def _other(self, node: ast.expr) -> Fact:
@@ -72,8 +105,11 @@ class Evaluator:
         return (indexing.ELLIPSIS if node.value is Ellipsis else constant(node.value)).fact
 
     def _outer_name(self, name: str) -> Fact:
-        known = self._outer[name] = self.program.lookup(self.run, name)
-        self.met_unset_variable |= not known
+        known = self.program.lookup(self.run, name)
+        self.run.step.outer.append(name)
+        if not known:
+            self.met_unset_variable = True
+            self.program.depend_on_the_moment()
         return known
 
     def _remember(self, key: object, result: Any, touches: int, *involved: Fact) -> None:
@@ -118,7 +154,7 @@ class Evaluator:
 
     def elements(self, node: ast.expr, iterable: Fact) -> Fact:
         found = iterable.map(lambda value: indexing.element(self.program, value))
-        self.run.note((node, "element"), found)
+        self.run.step.note((node, "element"), found)
         return found
 
     def _slice(self, node: ast.Slice) -> Fact:
@@ -216,7 +252,8 @@ class Evaluator:
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Fact:
         outer, self.run.variables = self.run.variables, dict(self.run.variables)
-        length = None
+        inputs, length = self.run.step.inputs, None
+        read_before = set(inputs)
         for loop in node.generators:
             iterable = self.evaluate(loop.iter)
             if len(node.generators) == 1 and not loop.ifs and iterable.one.is_sequence:
@@ -231,6 +268,11 @@ class Evaluator:
         else:
             result = self.program.collection(node, self.evaluate(node.elt), length=length)
         self.run.variables = outer
+        for name in inputs.keys() - read_before:  # its own variables are no input
+            if name in outer:
+                inputs[name] = outer[name]
+            else:
+                del inputs[name]
         return result.fact
 
     def function(self, node: Definition, owner: Class | None = None) -> Fact:
@@ -252,6 +294,7 @@ class Evaluator:
         value = self.evaluate(node.value) if node.value else fact(NONE)
         if isinstance(node, ast.YieldFrom):
             value = self.elements(node.value, value)
+        self.program.depend_on_the_moment()
         self.yielded = join(self.yielded or NOTHING, value)
         return ANYTHING
 
@@ -271,11 +314,11 @@ class Evaluator:
         if callee.origins:
             for layer in callee:
                 for constructor in layer.origins if layer.kind is Kind.OBJECT else ():
-                    self.run.note((constructor, "input"), (args and args[0]) or ANYTHING)
+                    self.run.step.note((constructor, "input"), (args and args[0]) or ANYTHING)
         if keywords and any(name == "out" for name, _ in keywords):
             self._forget_shapes(keyword.value for keyword in node.keywords)
         if method:
-            self.run.note(method, callee)
+            self.run.step.note(method, callee)
             if method.attr in TELLING_METHODS:
                 self._learn_from_method(method, result)
         return result
@@ -298,6 +341,7 @@ class Evaluator:
         else:
             callee, result = target, target.map(lambda one: calls.call_value(program, one, call))
         if self.run.reshapes:
+            program.depend_on_the_moment()
             self._forget_shapes([*node.args, *(keyword.value for keyword in node.keywords)])
         self.run.reshapes |= reshaped_before
         return callee, result
@@ -313,8 +357,7 @@ class Evaluator:
         return join(args[0].map(lambda owner: self.program.attribute(owner, name.const)), *args[2:])
 
     def _super(self) -> Fact:
-        function = self.run.function
-        self.program.touches += 1
+        function = self.program.depend_on_the_run().function
         if not function or not function.owner or not self.run.arguments:
             return ANYTHING
         return fact(Value(Kind.OBJECT, const=SUPER, ref=function.owner, items=self.run.arguments[:1]))
@@ -326,6 +369,7 @@ class Evaluator:
                 receiver = receiver.value
             shape = result.one.shape
             self._update(receiver, lambda value: value.but(shape=shape) if value.is_tensor else value)
+            self.program.depend_on_the_moment()
             parameters = self.run.function.parameters if self.run.function else []
             self.run.reshapes |= any(parameter.arg == getattr(receiver, "id", None) for parameter in parameters)
         elif isinstance(receiver, ast.Name):
@@ -334,10 +378,12 @@ class Evaluator:
     def _update(self, node: ast.expr, change: Callable[[Value], Value]) -> None:
         """Change what is known of the variable or attribute that `node` reads."""
         if isinstance(node, ast.Name) and node.id in self.run.variables:
-            self.run.variables[node.id] = self.run.variables[node.id].map(change)
+            known = self.run.variables[node.id]
+            if (changed := known.map(change)) is not known:
+                self.set_variable(node.id, changed)
         elif isinstance(node, ast.Attribute):
-            for owner in self.run.seen.get(node.value, NOTHING).where(lambda value: value.kind is Kind.INSTANCE):
-                self.program.set_attribute(owner, node.attr, self.run.seen[node].map(change))
+            for owner in self.run.step.seen.get(node.value, NOTHING).where(lambda value: value.kind is Kind.INSTANCE):
+                self.program.set_attribute(owner, node.attr, self.run.step.seen[node].map(change))
 
 
 HANDLERS: dict[type[ast.expr], Callable[[Evaluator, Any], Fact]] = {

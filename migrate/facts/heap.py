@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -100,6 +101,40 @@ class Class:
         return next((known.members[name] for known in self.lineage() if name in known.members), None)
 
 
+class Step:
+    """One evaluation of a simple statement, or of the head of a compound one: what went in and what came out.
+
+    Loops, repeated runs and similar calls meet most statements with the same inputs again, and then reuse the step.
+    """
+
+    __slots__ = ("bound", "callees", "cells", "inputs", "is_reusable", "only_for", "outer", "seen")
+
+    def __init__(self) -> None:
+        self.inputs: dict[str, Fact] = {}  # the run's variables that it read
+        self.outer: list[str] = []  # the names that were not among those
+        self.cells: dict[Cell, Fact] = {}
+        self.seen: dict[object, Fact] = {}  # by node, or by node and role
+        self.bound: dict[str, Fact] = {}
+        self.callees: list[tuple[Run, ast.AST]] = []  # with the call that reaches each
+        self.only_for: Run | None = None  # where it used what that run has for itself, such as its lists
+        self.is_reusable = True
+
+    def note(self, key: object, known: Fact) -> None:
+        if (before := self.seen.setdefault(key, known)) is not known:
+            self.seen[key] = join(before, known)
+
+    def holds_in(self, run: Run) -> bool:
+        """Whether evaluating it now would give the same."""
+        if self.only_for and self.only_for is not run:
+            return False
+        if not self.inputs.items() <= run.variables.items() or not run.variables.keys().isdisjoint(self.outer):
+            return False
+        for cell, value in self.cells.items():  # noqa: SIM110  a generator costs more than the test
+            if cell.value is not value:
+                return False
+        return True
+
+
 @dataclass(eq=False, slots=True)
 class Run:
     """One abstract execution: of a module, or of a function with particular arguments."""
@@ -112,19 +147,14 @@ class Run:
     shared: dict[str, Cell] = field(default_factory=lambda: defaultdict(Cell))
     star_imports: list[Value] = field(default_factory=list)
     result: Cell = field(default_factory=Cell)
-    seen: dict[object, Fact] = field(default_factory=dict)  # by node, or by node and role
-    callees: dict[Run, list[ast.AST]] = field(default_factory=dict)  # with the calls that reach each
     made: dict[object, Box | Function | Class] = field(default_factory=dict)
+    step: Step = field(default_factory=Step)  # the one under way
+    steps: dict[Step, bool] = field(default_factory=dict)  # of the last execution, and whether each can be reached
     reshapes: bool = False  # changes some tensor's shape in place
     executions: int = 0
     active: bool = False
     reachable: bool = True  # whether the statement being read can run in this call
-    dead: set[object] = field(default_factory=set)  # keys of `seen` that were met only where nothing runs
 
-    def note(self, key: object, known: Fact) -> None:
-        before = self.seen.get(key)
-        if before is None or key in self.dead:
-            self.seen[key] = known
-            (self.dead.discard if self.reachable else self.dead.add)(key)
-        elif before is not known and self.reachable:
-            self.seen[key] = join(before, known)
+    def callees(self) -> Iterator[tuple[Run, ast.AST]]:
+        for step in self.steps:
+            yield from step.callees

@@ -65,7 +65,7 @@ def _reachable(entries: list[Run]) -> list[Run]:
     found = dict.fromkeys(entries)
     queue = list(found)
     for run in queue:
-        for callee in run.callees:
+        for callee, _ in run.callees():
             if callee not in found:
                 found[callee] = None
                 queue.append(callee)

@@ -34,7 +34,7 @@ def narrow(program: Program, test: ast.expr, holds: bool, variables: Variables) 
             return True
     elif type(test) is not ast.Call:
         return True
-    seen = program.stack[-1].seen
+    seen = program.stack[-1].step.seen
     if ranked := _rank_test(test):
         name, fits = ranked
         known = variables.get(name, NOTHING)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from migrate.facts.heap import Cell, Class, Function, Run
+from migrate.facts.heap import Cell, Class, Function, Run, Step
 from migrate.facts.imports import Modules, canonical
 from migrate.facts.library import layers, objects, tensors
 from migrate.facts.observed import Observed
@@ -38,6 +38,7 @@ class Program(State):
         super().__init__(release)
         self.modules, self.observed = modules, observed
         self._interpret = interpret
+        self.past_steps: dict[object, dict[ast.AST, list[Step]]] = defaultdict(dict)  # by function or module, and node
         self.module_runs: dict[Path, Run] = {}
         self.functions: list[Function] = []
         self.classes: list[Class] = []
@@ -49,7 +50,7 @@ class Program(State):
             self.stale[run] = None
             return
         self.stale.pop(run, None)
-        run.active, run.reachable, run.seen, run.dead, run.callees, run.variables = True, True, {}, set(), {}, {}
+        run.active, run.reachable, run.steps, run.variables = True, True, {}, {}
         run.executions += 1
         self.stack.append(run)
         self._interpret(self, run)
@@ -59,7 +60,7 @@ class Program(State):
             self.write(cell, run.variables.get(name, NOTHING))
 
     def methods_named(self, name: str) -> list[Function]:
-        self.touches += 1
+        self.depend_on_the_moment()
         return self._methods.get(name, [])
 
     def module_run(self, module: Path) -> Run | None:
@@ -171,7 +172,7 @@ class Program(State):
     def define(
         self, run: Run, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, owner: Class | None
     ) -> Function:
-        function = run.made.get(node)
+        function = self.depend_on_the_run().made.get(node)
         if not isinstance(function, Function):
             function = run.made[node] = Function(node, run, owner)
             self.functions.append(function)

@@ -4,32 +4,41 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
-from migrate.facts.heap import Function, Run
+from migrate.facts.heap import Function, Run, Step
 from migrate.facts.library import indexing
 from migrate.facts.observed import Observed
 from migrate.facts.state import State
 from migrate.facts.values import ANYTHING, NOTHING, Fact, join
 
 
+def _seen_in(steps: Iterable[Step]) -> dict[object, Fact]:
+    known: dict[object, Fact] = {}
+    for step in steps:
+        if known.keys().isdisjoint(step.seen):
+            known.update(step.seen)
+        else:
+            for key, value in step.seen.items():
+                if (before := known.setdefault(key, value)) is not value:
+                    known[key] = join(before, value)
+    return known
+
+
 class Facts:
     def __init__(self, runs: list[Run], state: State, observed: Observed) -> None:
         self._state, self.faults = state, state.faults
-        self._known: dict[object, Fact] = {}
         self._callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)
         self._runs: dict[ast.AST, list[Run]] = defaultdict(list)
-        unreached: dict[object, Fact] = {}
+        steps: dict[Step, bool] = {}
         for run in runs:
             self._runs[run.function.node if run.function else run.source.tree].append(run)
-            for key, value in run.seen.items():
-                known = unreached if key in run.dead else self._known
-                if (before := known.setdefault(key, value)) is not value:
-                    known[key] = join(before, value)
-            for callee, sites in run.callees.items():
+            for step, is_reached in run.steps.items():
+                steps[step] = is_reached or steps.get(step, False)
+        for step in steps:
+            for callee, site in step.callees:
                 if callee.function:
-                    for site in sites:
-                        self._callees[site][callee.function] = None
-
-        self._known = unreached | self._known  # code that no known call reaches is still migrated
+                    self._callees[site][callee.function] = None
+        # Code that no known call reaches is still migrated.
+        self._known = _seen_in(step for step in steps if not steps[step]) | _seen_in(filter(steps.get, steps))
         self._observed, self.has_trace = observed, bool(observed.sites)
         for node in observed.values:
             inferred = self._known.get(node, NOTHING)
@@ -48,9 +57,9 @@ class Facts:
 
     def together(self, scope: ast.AST, *nodes: ast.AST) -> list[tuple[Fact, ...]]:
         """What some nodes of one function were at the same time: once for each way in which it is called."""
-        runs = self._runs.get(scope, [])
-        runs = [run for run in runs if nodes[0] not in run.dead] or runs
-        inferred = [tuple(run.seen.get(node) or ANYTHING for node in nodes) for run in runs]
+        runs = [{step: run.steps[step] for step in run.steps if nodes[0] in step.seen} for run in self._runs[scope]]
+        reached = [steps for run in runs if (steps := list(filter(run.get, run)))]
+        inferred = [tuple(seen.get(node) or ANYTHING for node in nodes) for seen in map(_seen_in, reached or runs)]
         return inferred + self._observed.together(self._state, nodes)
 
     def of(self, node: ast.AST | None) -> Fact:

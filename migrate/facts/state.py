@@ -30,6 +30,7 @@ class State:
         if self.stack:
             run = self.stack[-1]
             cell.readers[run] = run.executions
+            run.step.cells.setdefault(cell, cell.value)
         return cell.value
 
     def write(self, cell: Cell, value: Value | Fact) -> None:
@@ -42,8 +43,22 @@ class State:
             cell.readers.clear()
 
     def option(self, name: str) -> Fact:
+        if name in self.options:
+            return self.read(self.options[name])
+        self.depend_on_the_moment()
+        return NOTHING
+
+    def depend_on_the_moment(self) -> None:
+        """The step under way used something that can change and is not in a cell."""
         self.touches += 1
-        return self.read(self.options[name]) if name in self.options else NOTHING
+        if self.stack:
+            self.stack[-1].step.is_reusable = False
+
+    def depend_on_the_run(self) -> Run:
+        self.touches += 1
+        run = self.stack[-1]
+        run.step.only_for = run
+        return run
 
     @property
     def source(self) -> Source:
@@ -53,30 +68,35 @@ class State:
 
     def box(self, key: object) -> Box:
         """The container that the current run makes at `key`; the same one each time the run repeats."""
-        self.touches += 1
         if not self.stack:
             return Box()
-        box = self.stack[-1].made.get(key)
+        made = self.depend_on_the_run().made
+        box = made.get(key)
         if not isinstance(box, Box):
-            box = self.stack[-1].made[key] = Box()
+            box = made[key] = Box()
         return box
 
     def collection(
         self, key: object, element: Value | Fact, kind: Kind = Kind.LIST, length: int | None = None
     ) -> Value:
         box = self.box(key)
-        box.length = length if box.length == length or not box.elements.value else None
+        self._set_length(box, length if box.length == length or not box.elements.value else None)
         self.write(box.elements, element)
         return Value(kind, ref=box)
 
     def literal(self, key: object, items: Sequence[Fact]) -> Value:
         box = self.box(key)
-        box.length = len(items)
+        self._set_length(box, len(items))
         self.write(box.elements, join(*items))
         if len(items) <= LONGEST_TRACKED_LITERAL:
             for position, item in enumerate(items):
                 self.write(box.slots.setdefault(position, Cell()), item)
         return Value(Kind.LIST, ref=box)
+
+    def _set_length(self, box: Box, length: int | None) -> None:
+        if length != box.length and box.changed.readers:  # somebody went by the old one
+            self.write(box.changed, UNKNOWN)
+        box.length = length
 
     def add(self, container: Value, element: Value | Fact) -> None:
         if isinstance(container.ref, Box):

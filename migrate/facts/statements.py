@@ -28,7 +28,7 @@ def interpret(program: Program, run: Run) -> None:
         parameter.arg: value for parameter, value in zip(run.function.parameters, run.arguments, strict=True)
     }
     if isinstance(node, ast.Lambda):
-        program.write(run.result, executor.evaluate(node.body))
+        program.write(run.result, executor.head(node.body))
         return
     executor.block(node.body)
     result = join(executor.returned, NONE if run.reachable else NOTHING)
@@ -57,6 +57,10 @@ def _overwritten(tensor: Value, written: Fact) -> Value:
     return tensor
 
 
+def _iterate(evaluator: Evaluator, iterable: ast.expr) -> None:
+    evaluator.elements(iterable, evaluator.evaluate(iterable))
+
+
 class Executor(Evaluator):
     def __init__(self, program: Program, run: Run) -> None:
         super().__init__(program, run)
@@ -69,7 +73,10 @@ class Executor(Evaluator):
         depth = len(self.program.stack)
         for statement in statements:
             try:
-                HANDLERS.get(type(statement), Executor._plain)(self, statement)
+                if simple := SIMPLE.get(type(statement)):
+                    self.step(statement, simple)
+                else:
+                    HANDLERS.get(type(statement), Executor._plain)(self, statement)
             except Exception as error:  # one odd statement must not cost the user the whole run
                 del self.program.stack[depth:]
                 self.program.faults.setdefault(statement, repr(error))
@@ -77,41 +84,41 @@ class Executor(Evaluator):
     def _plain(self, node: ast.stmt) -> None:
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
-                self.evaluate(child)
+                self.head(child)
         self.run.reachable &= not isinstance(node, ast.Raise)
 
     def _expression(self, node: ast.Expr) -> None:
         self.evaluate(node.value)
 
     def _bind(self, name: str, value: Fact) -> None:
-        self.run.variables[name] = value
+        self.set_variable(name, value)
         if self._own_names is not None and name not in self._own_names and not self._owner:
             self.program.write(self.program.home(self.run, name).shared[name], value)
 
     def assign(self, target: ast.expr, value: Fact) -> None:
         if isinstance(target, ast.Name):
             self._bind(target.id, value)
-            self.run.note(target, value)
+            self.run.step.note(target, value)
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target, value)
         elif isinstance(target, ast.Attribute):
             self._store_attribute(target, value)
         elif isinstance(target, ast.Subscript):
             self.evaluate(target)  # its fact is what stands there before
-            index = self.run.seen[target.slice]
-            for container in self.run.seen[target.value]:
+            index = self.run.step.seen[target.slice]
+            for container in self.run.step.seen[target.value]:
                 if container.kind is Kind.DICT:
                     self.store_entry(container, index, value)
                 elif container.kind is Kind.LIST:
                     whole = indexing.is_slice(index.one)
                     self.program.add(container, value.map(self.program.contents) if whole else value)
-            if self.run.seen[target.value].has_tensor:
+            if self.run.step.seen[target.value].has_tensor:
                 self._update(target.value, lambda tensor: _overwritten(tensor, value))
 
     def _store_attribute(self, target: ast.Attribute, value: Fact) -> None:
         for owner in self.evaluate(target.value):
             self.program.set_attribute(owner, target.attr, value)
-        self.run.note(target, value)
+        self.run.step.note(target, value)
         if target.attr == "volatile":
             call = Call(self.program, target, [])
             self._update(target.value, lambda variable: factories.with_volatility(call, variable, value.one))
@@ -134,7 +141,7 @@ class Executor(Evaluator):
                 items = (*items[:star], join(*items[star:end]), *items[end:])
             if len(items) == count:
                 columns = list(map(join, columns, items))
-        self.run.note(target, value)
+        self.run.step.note(target, value)
         for part, column in zip(target.elts, columns, strict=True):
             if isinstance(part, ast.Starred):
                 self.assign(part.value, fact(self.program.collection(part, column)))
@@ -165,7 +172,7 @@ class Executor(Evaluator):
 
     def _augmented(self, node: ast.AugAssign) -> None:
         before, operand = self.evaluate(node.target), self.evaluate(node.value)
-        self.run.note((node, "target"), before)
+        self.run.step.note((node, "target"), before)
 
         def after(old: Value) -> Value | Fact:
             if old.kind is Kind.LIST:
@@ -179,7 +186,7 @@ class Executor(Evaluator):
         self.assign(node.target, before.map(after))
 
     def _return(self, node: ast.Return) -> None:
-        value = self.evaluate(node.value) if node.value else fact(NONE)
+        value = self.head(node.value) if node.value else NONE.fact
         if self.run.reachable:
             self.returned = join(self.returned, value)
         self.run.reachable = False
@@ -204,11 +211,13 @@ class Executor(Evaluator):
         ends: list[Variables] = []
         otherwise, reachable = self.run.variables, self.run.reachable
         while True:  # not recursion, for long `elif` chains
-            self.run.variables = otherwise
-            self.evaluate(node.test)
+            self.run.variables, self.run.reachable = otherwise, reachable
+            self.head(node.test)
             taken = dict(otherwise)
-            self._path(taken, narrow(self.program, node.test, True, taken) and reachable, node.body, ends)
-            reachable &= narrow(self.program, node.test, False, otherwise)
+            can_hold = narrow(self.program, node.test, True, taken)
+            can_fail = narrow(self.program, node.test, False, otherwise)
+            self._path(taken, can_hold and reachable, node.body, ends)
+            reachable &= can_fail
             if len(node.orelse) != 1 or not isinstance(node.orelse[0], ast.If):
                 break
             node = node.orelse[0]
@@ -216,15 +225,16 @@ class Executor(Evaluator):
         self._continue_from(ends)
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
-        element = NOTHING if isinstance(node, ast.While) else self.elements(node.iter, self.evaluate(node.iter))
+        element = NOTHING if isinstance(node, ast.While) else self.step(node.iter, _iterate).seen[node.iter, "element"]
         head, reachable, met_unset = self.run.variables, self.run.reachable, self.met_unset_variable
         breaks: list[Variables] = []
         # Deep nests get fewer passes each, so that the total stays small.
         for _ in range(max(1, MOST_LOOP_PASSES - len(self._loops) // 2)):
-            self.run.variables, self.met_unset_variable = dict(head), False
+            self.run.variables, self.run.reachable, self.met_unset_variable = dict(head), reachable, False
             if isinstance(node, ast.While):
-                self.evaluate(node.test)
+                self.head(node.test)
             else:
+                self.begin_step()
                 self.assign(node.target, element)
             ends: list[Variables] = []
             self._loops.append((breaks, ends))
@@ -253,13 +263,14 @@ class Executor(Evaluator):
         interrupted = _merged([before, self.run.variables])
         for handler in node.handlers:
             if handler.type:
-                self.evaluate(handler.type)
+                self.head(handler.type)
             start = interrupted | ({handler.name: ANYTHING} if handler.name else {})
             self._path(start, reachable, handler.body, ends)
         self._continue_from(ends)
         self.block(node.finalbody)
 
     def _with(self, node: ast.With | ast.AsyncWith) -> None:
+        step = self.begin_step()
         for item in node.items:
             self.evaluate(item.context_expr)
             if item.optional_vars:
@@ -267,45 +278,48 @@ class Executor(Evaluator):
         before = dict(self.run.variables)
         self.block(node.body)
         managers = (getattr(item.context_expr, "func", None) for item in node.items)
-        if any(self.run.seen.get(manager, NOTHING).name == "torch.no_grad" for manager in managers):
+        if any(step.seen.get(manager, NOTHING).name == "torch.no_grad" for manager in managers):
             for name, known in self.run.variables.items():
                 if known is not before.get(name):
                     self.run.variables[name] = known.map(lambda value: value.marked(drop=Mark.GRAD))
 
     def _match(self, node: ast.Match) -> None:
-        self.evaluate(node.subject)
+        self.head(node.subject)
         before, reachable = self.run.variables, self.run.reachable
         ends = [dict(before)] if reachable else []
         for case in node.cases:
             captured = {name: ANYTHING for part in ast.walk(case.pattern) if (name := getattr(part, "name", None))}
             self.run.variables = before | captured
             if case.guard:
-                self.evaluate(case.guard)
+                self.head(case.guard)
             self._path(self.run.variables, reachable, case.body, ends)
         self._continue_from(ends)
 
     def _import(self, node: ast.Import) -> None:
+        self.begin_step()
         for alias in node.names:
             name = alias.name if alias.asname else alias.name.partition(".")[0]
             self._bind(alias.asname or name, self.program.imported(self.run, name))
 
     def _import_from(self, node: ast.ImportFrom) -> None:
+        self.begin_step()
         module = self.program.imported(self.run, node.module or "", node.level)
         for alias in node.names:
             if alias.name != "*":
                 value = module.map(lambda owner: self.program.attribute(owner, alias.name))  # noqa: B023
                 self._bind(alias.asname or alias.name, value)
-                self.run.note(alias, value)
+                self.run.step.note(alias, value)
             elif module.one not in self.run.star_imports:
                 self.run.star_imports.append(module.one)
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        self.begin_step()
         for decorator in node.decorator_list:
             self.evaluate(decorator)
         self._bind(node.name, self.function(node, self._owner))
 
     def _class(self, node: ast.ClassDef) -> None:
-        made = self.run.made.get(node)
+        step, made = self.begin_step(), self.run.made.get(node)
         if not isinstance(made, Class):
             made = self.run.made[node] = Class(node, self.run.source)
             self.program.classes.append(made)
@@ -317,15 +331,18 @@ class Executor(Evaluator):
         self.block(node.body)
         made.members = {name: known for name, known in self.run.variables.items() if outer.get(name) is not known}
         self.run.variables, self._owner = outer, outer_owner
+        self.run.step = step
         self._bind(node.name, fact(Value(Kind.CLASS, ref=made)))
-        self.run.note(node, self.run.variables[node.name])
+        step.note(node, self.run.variables[node.name])
 
 
-HANDLERS: dict[type[ast.stmt], Callable[[Executor, Any], None]] = {
+SIMPLE: dict[type[ast.stmt], Callable[[Executor, Any], None]] = {
     ast.Expr: Executor._expression,
     ast.Assign: Executor._assign,
     ast.AnnAssign: Executor._annotated,
     ast.AugAssign: Executor._augmented,
+}
+HANDLERS: dict[type[ast.stmt], Callable[[Executor, Any], None]] = {
     ast.Return: Executor._return,
     ast.If: Executor._if,
     ast.Match: Executor._match,

@@ -163,7 +163,7 @@ def test_a_shell_reads_back_what_was_quoted(word):
 
 def test_evidence_is_shown_where_there_is_some(project, command, monkeypatch):
     findings = [finding(Status.REVIEW, evidence="`x` was a float tensor [16]"), finding(Status.REVIEW)]
-    monkeypatch.setattr("migrate.migration.plan", lambda *arguments: migration(findings=findings))
+    monkeypatch.setattr("migrate.planning.plan", lambda *arguments: migration(findings=findings))
     shown = command("check", ".").stdout
     assert shown.count("evidence:") == 1 and "\n    evidence: `x` was a float tensor [16]\n" in shown
     report = json.loads(command("check", ".", "--format", "json").stdout)

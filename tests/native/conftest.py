@@ -4,7 +4,7 @@ from textwrap import dedent
 import pytest
 
 from codemods import all_rules
-from migrate import migration
+from migrate import planning, writing
 from migrate.release import SPELLINGS
 
 PRELUDE = "#include <torch/torch.h>\n#include <vector>\n"
@@ -36,10 +36,10 @@ def apply(tmp_path_factory):
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(dedent(content).encode() if isinstance(content, str) else content)
-        request = migration.Request([folder], SPELLINGS.get(release), **options)
-        first = migration.plan(request, all_rules())
-        migration.write(first)
-        assert not migration.plan(request, all_rules()).changes
+        request = planning.Request([folder], SPELLINGS.get(release), **options)
+        first = planning.plan(request, all_rules())
+        writing.write(first)
+        assert not planning.plan(request, all_rules()).changes
         assert not [finding for finding in first.findings if "failed here" in finding.message]
         return Outcome({name: (folder / name).read_bytes() for name in files}, first.findings, first.problems)
 

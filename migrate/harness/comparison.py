@@ -11,6 +11,7 @@ import numpy as np
 
 from migrate.harness import printed
 from migrate.harness.alignment import Alignment, Finding, align
+from migrate.harness.pairing import Pairing
 from migrate.harness.runs import Run, Runner
 from migrate.harness.tolerance import Tolerance
 from migrate.harness.verdict import Difference, Seen
@@ -24,6 +25,7 @@ VALUES = "values"
 class Compared:
     """`findings` holds the first difference of each channel: tensors, stdout, the log, each file."""
 
+    pairing: Pairing
     tensors: Alignment
     findings: dict[str, Finding] = field(default_factory=dict)
     printed: int = 0
@@ -34,15 +36,16 @@ class Compared:
 
 
 def compare(runner: Runner, first: Run, second: Run, tolerance: Tolerance, *, whole: bool) -> Compared:
-    tensors = align(first.folder, second.folder, tolerance, whole=whole, in_step=first.has_tape)
-    result = Compared(tensors, {VALUES: tensors.finding} if tensors.finding else {})
+    pairing = Pairing(first.folder, second.folder, whole=whole)
+    tensors = align(pairing, tolerance, in_step=first.has_tape)
+    result = Compared(pairing, tensors, {VALUES: tensors.finding} if tensors.finding else {})
     reworded = runner.edits.reworded if first.subject.side is not second.subject.side else frozenset()
     rules = printed.Rules(tolerance, whole, tensors.rounded, reworded, first.subject.device != second.subject.device)
     for what, lines in _texts(first, second, runner.command.is_pytest, whole):
         finding, numbers = printed.compare_lines(lines[0], lines[1], (first.root, second.root), what, rules)
         result.printed += numbers
         if finding:
-            result.findings[what] = replace(finding, may_be_drift=tensors.rounded and tensors.steps > 0)
+            result.findings[what] = replace(finding, may_be_drift=tensors.rounded and pairing.steps > 0)
     for name, one, other in _files(first, second) if whole else ():
         if one is None or other is None:
             seen = [Seen(text="written" if path else "not written") for path in (one, other)]

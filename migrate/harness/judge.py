@@ -153,7 +153,7 @@ class Judge:
         base = Comparison(self.runner.command.text, self.first.name, self.second.name, result)
         if compared is None:
             return base
-        return replace(base, values=compared.tensors.compared, printed=compared.printed, steps=compared.tensors.steps)
+        return replace(base, values=compared.tensors.compared, printed=compared.printed, steps=compared.pairing.steps)
 
 
 def _endings(*runs: Run) -> set[Ending]:
@@ -161,7 +161,7 @@ def _endings(*runs: Run) -> set[Ending]:
 
 
 def _notes(one: Run, other: Run, compared: Compared) -> list[str]:
-    tensors = compared.tensors
+    tensors, skipped = compared.tensors, compared.pairing.skipped
     layers = sorted({str(Location(*site)) for site in other.facts.get("other-initial-weights", ()) if site})
     notes = {
         "the program reads a clock, so both sides ran on a simulated one": one.steady_clock,
@@ -173,7 +173,7 @@ def _notes(one: Run, other: Run, compared: Compared) -> list[str]:
             tensors.default_adam and one.subject.role == "before"
         ),
         f"at {tensors.kinks} steps the gradient was off by under 5%, as at a ReLU's kink": tensors.kinks,
-        f"not compared, since the sides call them unequally often: {', '.join(tensors.skipped[:5])}": tensors.skipped,
+        f"not compared, since the sides call them unequally often: {', '.join(skipped[:5])}": skipped,
         "the loss is NaN on both sides, so their agreement proves little": tensors.diverged,
         "hard-coded CUDA calls ran on the CPU": "cuda-stand-in" in other.facts,
     }

@@ -50,7 +50,7 @@ def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment
         result.diverged |= one.kind == "loss" and has_nan(one)
         was_updated = was_updated or one.kind == "parameter"
         result.default_adam |= bool(one.header.get("default_adam"))
-        if one.payload == other.payload and one.header["values"] == other.header["values"]:
+        if one.is_identical(other):
             result.compared += len(one.header["values"])
         elif wrong := list(mismatches(one, other, tolerance)):
             inexact = was_updated and (result.rounded or result.default_adam)

@@ -27,6 +27,7 @@ class Compared:
 
     pairing: Pairing
     tensors: Alignment
+    in_step: bool  # one run followed the other's tape
     findings: dict[str, Finding] = field(default_factory=dict)
     printed: int = 0
 
@@ -38,7 +39,7 @@ class Compared:
 def compare(runner: Runner, first: Run, second: Run, tolerance: Tolerance, *, whole: bool) -> Compared:
     pairing = Pairing(first.folder, second.folder, whole=whole)
     tensors = align(pairing, tolerance, in_step=first.has_tape)
-    result = Compared(pairing, tensors, {VALUES: tensors.finding} if tensors.finding else {})
+    result = Compared(pairing, tensors, first.has_tape, {VALUES: tensors.finding} if tensors.finding else {})
     reworded = runner.edits.reworded if first.subject.side is not second.subject.side else frozenset()
     rules = printed.Rules(tolerance, whole, tensors.rounded, reworded, first.subject.device != second.subject.device)
     for what, lines in _texts(first, second, runner.command.is_pytest, whole):

@@ -14,6 +14,7 @@ from migrate.harness import records
 from migrate.harness.alignment import Finding
 from migrate.harness.comparison import VALUES, Compared, compare
 from migrate.harness.diagnosis import likely_causes
+from migrate.harness.history import history
 from migrate.harness.process import Ending
 from migrate.harness.runs import Run, Runner, Subject
 from migrate.harness.tolerance import Tolerance
@@ -153,7 +154,13 @@ class Judge:
         base = Comparison(self.runner.command.text, self.first.name, self.second.name, result)
         if compared is None:
             return base
-        return replace(base, values=compared.tensors.compared, printed=compared.printed, steps=compared.pairing.steps)
+        return replace(
+            base,
+            values=compared.tensors.compared,
+            printed=compared.printed,
+            steps=compared.pairing.steps,
+            history=history(compared.pairing, in_step=compared.in_step),
+        )
 
 
 def _endings(*runs: Run) -> set[Ending]:

@@ -51,6 +51,9 @@ class Event:
     def location(self) -> Location | None:
         return location(self.header["site"])
 
+    def is_identical(self, other: "Event") -> bool:
+        return self.payload == other.payload and self.header["values"] == other.header["values"]
+
     def values(self) -> list[Value]:
         found, start = [], 0
         for name, shape, dtype, stored_as, size, checksum in self.header["values"]:
@@ -63,15 +66,16 @@ def location(site: Any) -> Location | None:
     return Location(*site) if site else None
 
 
-def events(folder: Path) -> Iterator[Event]:
+def events(folder: Path, kind: str | None = None) -> Iterator[Event]:
     """A record that a killed run left unfinished is dropped."""
     if not (folder / "values").exists():
         return
+    wanted = f'"kind":"{kind}"'.encode() if kind else b""  # parsing a header is most of the cost of reading
     with (folder / "values").open("rb") as file:
         while len(sizes := file.read(_SIZES.size)) == _SIZES.size:
             header_size, payload_size = _SIZES.unpack(sizes)
             header, payload = file.read(header_size), file.read(payload_size)
-            if (len(header), len(payload)) == (header_size, payload_size):
+            if (len(header), len(payload)) == (header_size, payload_size) and wanted in header:
                 yield Event(json.loads(header.decode()), payload)
 
 

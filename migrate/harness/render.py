@@ -5,15 +5,9 @@ import math
 import textwrap
 from typing import Any
 
-from migrate.harness.verdict import Comparison, Coverage, Difference, Location, Result, Seen, Verdict
+from migrate.harness.verdict import Comparison, Coverage, Curve, Difference, Location, Result, Seen, Verdict
 
 VERSION = 1
-_HEADLINES = {
-    Result.EQUIVALENT: "Equivalent",
-    Result.DIFFERENT: "Different",
-    Result.NOISY: "Could not compare: the program is noisy",
-    Result.NOT_COMPARED: "Could not compare",
-}
 _MISSED_SHOWN = 5
 
 
@@ -37,12 +31,17 @@ def as_document(verdict: Verdict) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Location):
         return value._asdict()
+    if isinstance(value, Curve):  # JSON has no NaN or infinity, and a curve must tell them apart
+        values = [number if math.isfinite(number) else str(number) for number in value.values]
+        return {"steps": list(value.steps), "values": values, "span": value.span}
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None  # JSON has no infinity; `text` shows the two values
     if hasattr(value, "__dataclass_fields__"):
-        return {name: _plain(item) for name, item in vars(value).items()}
+        return _plain(vars(value))
     return value
 
 
@@ -62,7 +61,7 @@ def _text(verdict: Verdict) -> str:
         *(f"{name.upper()}: {status}" for name, status in verdict.devices.items()),
     ]
     hazards = f", with {_count(len(verdict.hazards), 'hazard')}" if verdict.hazards else ""
-    return "\n".join([*lines, f"{_HEADLINES[verdict.result]}{hazards}."])
+    return "\n".join([*lines, f"{verdict.result.headline}{hazards}."])
 
 
 def _comparison(comparison: Comparison) -> list[str]:

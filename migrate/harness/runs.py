@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import migrate
-from migrate import legacy
+from migrate import legacy, progress
 from migrate.harness import records
 from migrate.harness.commands import Command
 from migrate.harness.edits import Edits
@@ -19,6 +19,7 @@ from migrate.harness.isolation import Outcome, run_isolated
 from migrate.harness.process import Limits
 from migrate.harness.scratch import Scratch
 from migrate.harness.sides import Side
+from migrate.harness.verdict import subject_name
 from migrate.release import Release
 
 _MAY_ALLOCATE = re.compile(rb"(?:Tensor|tensor|\bnew|empty(?:_like)?|resize_|resize_as_)\s*\((?!\s*\[)")
@@ -37,7 +38,7 @@ class Subject:
 
     @property
     def name(self) -> str:
-        return f"{self.role} on {self.device}"
+        return subject_name(self.role, self.device)
 
     @property
     def is_todays_torch(self) -> bool:
@@ -113,15 +114,19 @@ class Runner:
         }
         stand_in = "cpu" if subject.device == "cpu" else None
         trace_file = folder / "trace.json" if trace else None
-        outcome = run_isolated(
-            self.command,
-            scratch,
-            legacy.Settings(scratch.root, runtime, stand_in, trace_file) if isinstance(runtime, Release) else runtime,
-            Limits(min(filter(None, [max_steps, self.limits.max_steps]), default=None), self.limits.timeout),
-            folder,
-            aliases=[self.edits.before.root, self.edits.after.root],
-            observe=observe,
-        )
+        code = "old" if subject.role == "before" else "migrated"
+        with progress.stage(f"Running the {code} code on {subject.device}{' again' * (subject in self._first_runs)}"):
+            outcome = run_isolated(
+                self.command,
+                scratch,
+                legacy.Settings(scratch.root, runtime, stand_in, trace_file)
+                if isinstance(runtime, Release)
+                else runtime,
+                Limits(min(filter(None, [max_steps, self.limits.max_steps]), default=None), self.limits.timeout),
+                folder,
+                aliases=[self.edits.before.root, self.edits.after.root],
+                observe=observe,
+            )
         written = _keep_results(scratch, folder)
         shutil.rmtree(scratch.sandbox, ignore_errors=True)
         return Run(subject, folder, scratch.root, outcome, written, steady_clock)

@@ -30,18 +30,15 @@ class Mismatch:
 
 
 def mismatches(first: Event, second: Event, tolerance: Tolerance) -> Iterator[Mismatch]:
-    mine, theirs = first.values(), second.values()
-    alternatives: list[Value] = []
-    if first.kind == "update":  # the second half, if any, is the update that old Adam would have made
-        count = len(second.header["peaks"])
-        mine, theirs, alternatives = mine[: len(first.header["peaks"])], theirs[:count], theirs[count:]
+    mine, theirs = _own_values(first), _own_values(second)
+    alternatives = second.values()[len(theirs) :] if first.kind == "update" else []
     scale = max((_peak(value) for value in mine), default=0.0) if first.kind == "gradient" else None
     for one, other in _pairs(first.kind, mine, theirs):
         if one is None or other is None:
             if _matters_alone(first.kind, one or other):
                 yield Mismatch("is on one side only", one, other)
             continue
-        if not _same_shape(one, other, loosely=bool(first.header.get("inner") or second.header.get("inner"))):
+        if not _same_shape(one, other, loosely=_is_inner(first, second)):
             yield Mismatch("has another shape", one, other)
             continue
         if one.data == other.data and (one.stored_as, one.checksum) == (other.stored_as, other.checksum):
@@ -52,8 +49,39 @@ def mismatches(first: Event, second: Event, tolerance: Tolerance) -> Iterator[Mi
             yield mismatch
 
 
+def largest_error(first: Event, second: Event) -> float | None:
+    """Whatever the tolerance. Infinite where values cannot be subtracted, and `None` if there are none."""
+    error = 0.0 if first.payload and first.is_identical(second) else _largest_gap(first, second)
+    return math.nan if error == 0 and has_nan(first) else error  # 0 would say that all is well
+
+
+def total(event: Event) -> float:
+    return sum(sum(_floats(value).tolist()) for value in event.values())
+
+
 def has_nan(event: Event) -> bool:
-    return any(np.isnan(_floats(value)).any() for value in event.values())
+    return any(np.isnan(np.frombuffer(value.data, value.stored_as)).any() for value in event.values())
+
+
+def _largest_gap(first: Event, second: Event) -> float | None:
+    errors = []
+    for one, other in _pairs(first.kind, _own_values(first), _own_values(second)):
+        if one is None or other is None:
+            errors += [math.inf] * _matters_alone(first.kind, one or other)
+        elif _same_shape(one, other, loosely=_is_inner(first, second)) and _length(one) == _length(other):
+            errors.append(float(_gaps(_floats(one), _floats(other)).max(initial=0.0)))
+        else:
+            errors.append(math.inf)
+    return max(errors, default=None)
+
+
+def _own_values(event: Event) -> list[Value]:
+    """An update may be followed by the one that old Adam would have made."""
+    return event.values()[: len(event.header["peaks"])] if event.kind == "update" else event.values()
+
+
+def _is_inner(*events: Event) -> bool:
+    return any(event.header.get("inner") for event in events)
 
 
 def _pairs(kind: str, mine: list[Value], theirs: list[Value]) -> Iterator[tuple[Value | None, Value | None]]:
@@ -122,13 +150,13 @@ def _bounds(event: Event, one: Value, other: Value, scale: float | None, toleran
 
 
 def _compare(one: Value, other: Value, rtol: float, atol: float) -> Mismatch | None:
-    if len(one.data) // np.dtype(one.stored_as).itemsize != len(other.data) // np.dtype(other.stored_as).itemsize:
+    if _length(one) != _length(other):
         return Mismatch("has another dtype", one, other)
     mine, theirs = _floats(one), _floats(other)
+    gaps = _gaps(mine, theirs)
     with np.errstate(all="ignore"):
-        gaps = np.abs(mine - theirs)
         allowed = np.maximum(rtol * np.maximum(np.abs(mine), np.abs(theirs)), atol)
-        wrong = ~((np.isfinite(gaps) & (gaps <= allowed)) | (mine == theirs) | (np.isnan(mine) & np.isnan(theirs)))
+        wrong = np.isinf(gaps) | (gaps > allowed)
         if not wrong.any():
             integers = all(np.dtype(value.stored_as).kind in "iu" for value in (one, other))
             if integers:  # a double cannot hold every int64
@@ -138,10 +166,23 @@ def _compare(one: Value, other: Value, rtol: float, atol: float) -> Mismatch | N
             else:
                 same = None in (one.checksum, other.checksum) or one.checksum == other.checksum
             return None if same else Mismatch("differs", one, other)
-        gaps = np.where(wrong, np.nan_to_num(gaps, nan=np.inf, posinf=np.inf), 0)
+        gaps = np.where(wrong, gaps, 0)
         worst = int(gaps.argmax())
         relative = float(np.linalg.norm(gaps) / np.linalg.norm(mine))
     return Mismatch("differs", one, other, float(gaps[worst]), (float(mine[worst]), float(theirs[worst])), relative)
+
+
+def _gaps(mine: Floats, theirs: Floats) -> Floats:
+    """Two NaNs, or two equal infinities, are no gap. Against anything else they are an infinite one."""
+    with np.errstate(all="ignore"):
+        gaps = np.abs(mine - theirs)
+    gaps[np.isnan(gaps)] = np.inf
+    gaps[(mine == theirs) | (np.isnan(mine) & np.isnan(theirs))] = 0
+    return gaps
+
+
+def _length(value: Value) -> int:
+    return len(value.data) // np.dtype(value.stored_as).itemsize
 
 
 def _floats(value: Value) -> Floats:

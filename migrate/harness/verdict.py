@@ -1,8 +1,12 @@
 """What `verify` found. `render` turns it into text or JSON."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
+
+DEVICES = ("cpu", "cuda")
+RAN = "ran"
 
 
 class Result(StrEnum):
@@ -11,6 +15,11 @@ class Result(StrEnum):
     NOISY = "noisy"
     NOT_COMPARED = "not-compared"
 
+    @property
+    def headline(self) -> str:
+        noisy = ": the program is noisy" * (self is Result.NOISY)
+        return self.capitalize() if self in (Result.EQUIVALENT, Result.DIFFERENT) else f"Could not compare{noisy}"
+
 
 class Location(NamedTuple):
     file: str
@@ -18,6 +27,14 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
+
+
+def subject_name(role: str, device: str) -> str:
+    return f"{role} on {device}"
+
+
+def role_of(name: str) -> str:
+    return name.partition(" on ")[0]
 
 
 @dataclass(frozen=True)
@@ -54,6 +71,25 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Curve:
+    """Measured values by step. With a `span` above 1, only the extremes of each so many steps were kept."""
+
+    steps: tuple[int, ...]
+    values: tuple[float, ...]
+    span: int = 1
+
+
+@dataclass(frozen=True)
+class History:
+    """`errors` are the largest absolute ones. `in_step`: each step started from the first side's parameters."""
+
+    first_loss: Curve
+    second_loss: Curve
+    errors: dict[str, Curve]
+    in_step: bool = False
+
+
+@dataclass(frozen=True)
 class Comparison:
     """Two runs of one command, such as before and after on the CPU."""
 
@@ -68,6 +104,7 @@ class Comparison:
     difference: Difference | None = None
     stderr: str = ""  # of the run that failed
     notes: tuple[str, ...] = ()
+    history: History | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +138,7 @@ class Verdict:
     comparisons: tuple[Comparison, ...]
     coverage: Coverage
     hazards: tuple[Hazard, ...]
+    files: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)  # the code, by side and path
 
     @property
     def result(self) -> Result:

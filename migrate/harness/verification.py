@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from migrate import progress
 from migrate.errors import UserError
 from migrate.harness import commands as command_lines
 from migrate.harness import hazards
@@ -17,11 +18,8 @@ from migrate.harness.process import Ending, Limits
 from migrate.harness.runs import Run, Runner, Subject
 from migrate.harness.sides import Side, folder
 from migrate.harness.tolerance import Tolerance
-from migrate.harness.verdict import Comparison, Coverage, Hazard, Location, Result, Verdict
+from migrate.harness.verdict import DEVICES, RAN, Comparison, Coverage, Hazard, Location, Result, Verdict
 from migrate.release import Release
-
-DEVICES = ("cpu", "cuda")
-RAN = "ran"
 
 
 def verify(
@@ -46,7 +44,7 @@ def verify(
     edits = Edits(*(folder(side) if isinstance(side, Path) else side for side in (before, after)))
     comparisons: list[Comparison] = []
     found: list[Hazard] = []
-    with workspace() as scratch:
+    with progress.stage("Verifying"), workspace() as scratch:
         runners = [Runner(command, edits, limits, scratch / str(number)) for number, command in enumerate(parsed)]
         for runner in runners:
             comparisons += _across_devices(runner, old, chosen, "cuda" in devices, tolerance)
@@ -61,6 +59,7 @@ def verify(
             tuple(comparisons),
             _coverage(edits, runs),
             tuple(dict.fromkeys(found)),
+            {"before": edits.before.files, "after": edits.after.files},
         )
 
 

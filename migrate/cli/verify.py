@@ -6,9 +6,7 @@ from typing import Any
 
 import click
 
-from migrate.harness import sides, verification
-from migrate.harness.releases import old_release
-from migrate.harness.render import render
+from migrate.cli.report_option import report_option
 from migrate.release import SPELLINGS
 
 
@@ -43,7 +41,7 @@ from migrate.release import SPELLINGS
     "--device",
     "devices",
     multiple=True,
-    type=click.Choice(verification.DEVICES),
+    type=click.Choice(["cpu", "cuda"]),
     help="Repeatable. Default: cpu, and cuda if there is a GPU.",
 )
 @click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop each run after N optimiser steps.")
@@ -51,12 +49,25 @@ from migrate.release import SPELLINGS
 @click.option("--rtol", type=float, help="Relative tolerance. Default: by dtype, 1e-4 for float32.")
 @click.option("--atol", type=float, help="Absolute tolerance. Default: by dtype, 1e-5 for float32.")
 @click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="How to report.")
-def verify(before: str, after: Path, release: str | None, output_format: str, **options: Any) -> None:
+@report_option
+def verify(
+    before: str, after: Path, release: str | None, output_format: str, report: Path | None, **options: Any
+) -> None:
     """Run the old and the migrated code, and name the first value that differs.
 
     Exits with 0 if they are equivalent, 1 if they differ, and 2 if they could not be compared.
     """
+    # Every command's module is imported for `--help`.
+    from migrate.harness import sides, verification
+    from migrate.harness.releases import old_release
+    from migrate.harness.render import render
+
     old = sides.folder_or_revision(before, after)
     verdict = verification.verify(old, after, old_release(release, old), **options)
     click.echo(render(verdict, output_format))
+    if report:
+        from codemods import all_rules
+        from migrate.report.html.page import write_page
+
+        write_page(report, all_rules(), verdict=verdict)
     sys.exit(verdict.exit_code)

@@ -51,6 +51,19 @@ def test_bad_input_is_exit_2_with_a_message(project, write, monkeypatch):
     assert "--from" in invoke("--before", ".").stderr
 
 
+def test_the_page_is_written_whatever_the_verdict(project, forked, tmp_path):
+    (project / "helper.py").write_text("divisor = 4")
+    result = invoke("--report", str(tmp_path / "out.html"), "--format", "json")
+    assert (result.exit_code, json.loads(result.stdout)["result"]) == (1, "different")
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert "<ins>4</ins>" in page and "Keep the division of integer tensors" in page
+
+
+def test_a_page_that_cannot_be_written_is_refused_before_anything_else():
+    result = invoke("--before", "no-such-thing", "--report", "no-such-folder/out.html")
+    assert result.exit_code == 2 and "cannot write the report" in result.stderr
+
+
 def test_the_function_for_pytest(project):
     with pytest.raises(AssertionError, match="neither a folder nor a git revision"):
         torch_migrate.assert_equivalent("python main.py", before="no-such-thing")
@@ -58,9 +71,13 @@ def test_the_function_for_pytest(project):
     assert torch_migrate.assert_equivalent("python main.py", release="0.4", devices=["cpu"]).endswith("Equivalent.\n")
 
 
-def test_the_harness_does_not_import_torch():
-    modules = "migrate.cli.verify, migrate.harness.judge, migrate.harness.tracing"
-    assert (
-        subprocess.run([sys.executable, "-c", f"import sys, {modules}; sys.exit('torch' in sys.modules)"]).returncode
-        == 0
-    )
+@pytest.mark.parametrize(
+    ("modules", "slow"),
+    [
+        ("migrate.harness.verification, migrate.harness.judge, migrate.harness.tracing", {"torch"}),
+        ("migrate.cli.verify", {"migrate.harness", "migrate.report", "codemods", "jinja2"}),
+    ],
+)
+def test_what_is_slow_to_import_is_not_imported(modules, slow):
+    program = f"import sys, {modules}; print(*sys.modules)"
+    assert slow.isdisjoint(subprocess.check_output([sys.executable, "-c", program], text=True).split())

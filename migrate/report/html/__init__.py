@@ -1,0 +1,1 @@
+"""The page that `--report` writes: one file that works offline. `page` is the way in."""

@@ -1,0 +1,94 @@
+"""What the page says about a line of code, whether a rule said it or `verify` did."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from migrate.harness.verdict import Location, Result, Verdict, role_of
+from migrate.migration import Migration
+from migrate.report.text import line_of
+from migrate.rewrite.outcome import Finding
+from migrate.sources import notebook
+from migrate.sources.notebook.document import NotANotebook, Notebook
+
+
+class Kind(StrEnum):
+    """The most pressing first."""
+
+    DIFFERS = "differs"
+    CAUSE = "likely cause"
+    ERROR = "error"
+    REVIEW = "review"
+    HAZARD = "hazard"
+    KEPT_BUG = "kept bug"
+    NOTE = "note"
+    FIXED = "fixed"
+    NOT_RUN = "not run"
+
+
+@dataclass(frozen=True)
+class Spot:
+    path: str
+    side: str  # "before" or "after"
+    cell: int | None
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{line_of(self.cell, self.line)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Remark:
+    spot: Spot
+    kind: Kind
+    rule: str = ""
+    message: str = ""
+    evidence: str = ""
+    likely_edit: str = ""
+    from_run: bool = False
+
+
+def of_migration(migration: Migration) -> Iterator[Remark]:
+    for found in migration.findings:
+        spot = Spot(migration.shown(found.path), "before", found.cell, found.line)
+        yield Remark(spot, _kind(found), found.rule, found.message, found.evidence, found.likely_edit, found.from_run)
+    for problem in migration.problems:
+        yield Remark(Spot(migration.shown(problem.path), "before", None, problem.line), Kind.ERROR, "", problem.message)
+
+
+def _kind(finding: Finding) -> Kind:
+    kind = Kind(finding.status)
+    return Kind.KEPT_BUG if kind is Kind.FIXED and " a bug" in finding.message else kind
+
+
+class Spots:
+    """A run counts a notebook's lines through all its cells, and the page within each."""
+
+    def __init__(self, files: Mapping[str, Mapping[str, bytes]]) -> None:
+        self._files = files
+        self._notebook = functools.cache(Notebook)
+
+    def of(self, side: str, location: Location) -> Spot:
+        path, line = location
+        if path.endswith(notebook.SUFFIX) and (raw := self._files.get(side, {}).get(path)):
+            with contextlib.suppress(NotANotebook, IndexError):  # a run can write a file of that name
+                place = self._notebook(raw).place(line, 1)
+                return Spot(path, side, place.cell, place.line)
+        return Spot(path, side, None, line)
+
+
+def of_verdict(verdict: Verdict, spots: Spots) -> Iterator[Remark]:
+    once: dict[tuple[Spot, Kind, str, str], None] = {}  # several commands and devices find the same
+    for comparison in verdict.comparisons:
+        if comparison.result is Result.DIFFERENT and (difference := comparison.difference):
+            sides = (comparison.second, difference.second.location), (comparison.first, difference.first.location)
+            for spot in [spots.of(role_of(name), location) for name, location in sides if location][:1]:
+                once[spot, Kind.DIFFERS, "", difference.summary] = None
+            for cause in difference.causes:
+                once[spots.of("before", cause.location), Kind.CAUSE, cause.name, "the old code relied on this"] = None
+    yield from (Remark(*fields) for fields in once)
+    for hazard in verdict.hazards:
+        yield Remark(spots.of(hazard.side, hazard.location), Kind.HAZARD, hazard.name, hazard.message, hazard.advice)
+    yield from (Remark(spots.of("after", location), Kind.NOT_RUN) for location in verdict.coverage.missed)

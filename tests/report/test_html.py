@@ -82,6 +82,14 @@ def test_many_places_of_one_rule_are_one_item(tmp_path):
     assert item.text.count("look here") == 1 and item.texts("summary") == ["37 more"] and len(item.all("li")) == 40
 
 
+def test_what_is_said_twice_of_a_line_is_shown_once_and_counted_twice(tmp_path):
+    findings = [replace(finding(tmp_path / "a.py", 1), column=column) for column in (3, 14)]
+    document = page(
+        tmp_path, migration(tmp_path, {"a.py": (b"f(a.data[0], b.data[0])", b"f(a.item(), b.item())")}, findings)
+    )
+    assert document.one(".remark").texts(".badge") == ["fixed 2"] and "fixed (2)" in document.texts("option")
+
+
 def test_a_dry_run_does_not_claim_to_have_fixed_anything(tmp_path):
     whole = migration(tmp_path, {"a.py": (b"a\n", b"b\n")}, [finding(tmp_path / "a.py", 1)])
     document = page(tmp_path, whole, written=False)
@@ -135,6 +143,7 @@ def test_a_line_of_data_is_cut_around_its_edit(tmp_path):
         (["y = f(x)"], ["with torch.no_grad():", "    y = f(x)"], [(None, 0), (0, 1)]),
         (["y = f(x, volatile=True)", "z"], ["with g():", "    y = f(x)", "z"], [(None, 0), (0, 1), (1, 2)]),
         (["import a", "b = c(d)"], ["b = c(d, e)"], [(0, None), (1, 0)]),
+        (["def show(name, (a, b)):"], ["def half(a, b):", "def show(name, pair):"], [(None, 0), (0, 1)]),
         ([], ["a"], [(None, 0)]),
     ],
 )

@@ -40,7 +40,7 @@ def edits(tmp_path):
 
 def shown(browser, selector):
     script = (
-        "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility()).map(e => e.innerText)"
+        "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility()).map(e => e.textContent)"
     )
     return browser.execute_script(script, selector)
 
@@ -55,9 +55,12 @@ def test_filters_combine_and_a_link_clears_them(browser, edits):
     assert choose(browser, "status", "review (1)") == (["b.py"], 1, 1)
     assert choose(browser, "rule", "scalar-subscript (4)") == ([], 0, 0)
     assert shown(browser, "output") == ["Nothing matches"]
-    browser.find_element(By.CSS_SELECTOR, "button").click()
+    browser.find_element(By.CSS_SELECTOR, "[type=reset]").click()
     assert choose(browser, "rule", "scalar-subscript (4)") == (["b.py", "a.py"], 4, 4)
     assert choose(browser, "file", "a.py") == (["a.py"], 2, 2)
+    browser.find_element(By.NAME, "fold").click()
+    assert (shown(browser, ".path"), shown(browser, ".hunk")) == (["a.py"], [])
+    browser.find_element(By.NAME, "fold").click()
     browser.find_element(By.LINK_TEXT, "b.py:11").click()
     assert len(shown(browser, ".remark")) == 5 and shown(browser, ":target .rule") == ["integer-division"]
 
@@ -89,3 +92,4 @@ def test_a_phone_without_javascript_shows_everything(browser, edits, request):
     browser.get(edits)
     assert (len(shown(browser, ".remark")), len(shown(browser, "ins")), shown(browser, "select")) == (5, 4, [])
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+    assert browser.find_element(By.CSS_SELECTOR, ".after").size["width"] > 300

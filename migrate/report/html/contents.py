@@ -1,14 +1,15 @@
 """What is on the page, and in which order."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 
 from migrate.harness.verdict import Result, Verdict
 from migrate.migration import Migration
 from migrate.report.html import remarks
 from migrate.report.html.listing import Listing, Row
-from migrate.report.html.remarks import Kind, Remark, Spot, Spots
+from migrate.report.html.remarks import Kind, Remark, Spot, Spots, tally
 from migrate.rewrite.rule import Rule
 
 NEEDS_ATTENTION = (Kind.ERROR, Kind.REVIEW, Kind.HAZARD, Kind.KEPT_BUG)
@@ -22,8 +23,9 @@ class Contents:
             *(remarks.of_verdict(verdict, self.spots) if verdict else ()),
         ]
         self.rules = {rule.name: rule for rule in rules}
-        self.rule_counts = Counter(remark.rule for remark in self.remarks if remark.rule).most_common()
-        self.kind_counts = {kind: len(found) for kind in Kind if (found := self.of_kind(kind))}
+        by_rule, by_kind = (tally(self.remarks, attrgetter(name)) for name in ("rule", "kind"))
+        self.rule_counts = [(name, count) for name, count in by_rule.most_common() if name]
+        self.kind_counts = {kind: by_kind[kind] for kind in Kind if kind in by_kind}
         self.failed_runs = [run for run in migration.runs if run.failed] if migration else []
         comparisons = verdict.comparisons if verdict else ()
         self.unsettled = [comparison for comparison in comparisons if comparison.result is not Result.EQUIVALENT]
@@ -49,7 +51,8 @@ class Contents:
 
     @property
     def attention_count(self) -> int:
-        return len(self.unsettled) + len(self.failed_runs) + sum(map(len, self.attention.values()))
+        remarks = sum(self.kind_counts.get(kind, 0) for kind in NEEDS_ATTENTION)
+        return len(self.unsettled) + len(self.failed_runs) + remarks
 
     @property
     def not_run(self) -> dict[str, list[Remark]]:

@@ -1,14 +1,13 @@
 """One file side by side: the lines that changed or have a remark, and a few around them."""
 
 import itertools
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from migrate.report.html.cells import Cell, cells_of
 from migrate.report.html.matching import Piece, changed_words, paired
-from migrate.report.html.remarks import Kind, Remark, Spot
+from migrate.report.html.remarks import Kind, Remark, Spot, tally
 
 CONTEXT = 2  # lines
 DEEPEST = 5  # the style sheet has a rule for each depth
@@ -51,7 +50,7 @@ class Row:
 class Listing:
     def __init__(self, path: str, before: bytes, after: bytes, remarks: Sequence[Remark]) -> None:
         self.path, self.is_changed = path, before != after
-        self.counts = sorted(Counter(remark.kind for remark in remarks).items(), key=lambda pair: _rank(pair[0]))
+        self.counts = sorted(tally(remarks, lambda remark: remark.kind).items(), key=lambda pair: _rank(pair[0]))
         self._cells = list(_rows_by_cell(cells_of(path, before), cells_of(path, after)))
         self._rows = {
             Spot(path, side, line.cell, line.number): row

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 _TOKEN = re.compile(r"\w+|.", re.DOTALL)
 _WORD = re.compile(r"\w+")
-_LEAST_LIKENESS = 0.3
+_LEAST_LIKENESS = 0.2
 # Both searches are quadratic.
 _MOST_CANDIDATES = 2500
 _MOST_TOKENS = 400
@@ -48,7 +48,7 @@ def _most_alike(old: Sequence[str], new: Sequence[str], mine: range, theirs: ran
 
 def _likeness(one: str, other: str) -> float:
     mine, theirs = set(_WORD.findall(one)), set(_WORD.findall(other))
-    return len(mine & theirs) / (len(mine | theirs) or 1)
+    return sum(map(len, mine & theirs)) / (sum(map(len, mine | theirs)) or 1)  # a long name says more than an `x`
 
 
 def changed_words(old: str, new: str) -> tuple[list[Piece], list[Piece]]:

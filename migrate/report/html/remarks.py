@@ -2,9 +2,11 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TypeVar
 
 from migrate.harness.verdict import Location, Result, Verdict, role_of
 from migrate.migration import Migration
@@ -12,6 +14,8 @@ from migrate.report.text import line_of
 from migrate.rewrite.outcome import Finding
 from migrate.sources import notebook
 from migrate.sources.notebook.document import NotANotebook, Notebook
+
+Key = TypeVar("Key")
 
 
 class Kind(StrEnum):
@@ -48,12 +52,18 @@ class Remark:
     evidence: str = ""
     likely_edit: str = ""
     from_run: bool = False
+    times: int = 1  # that the same is said of this line
+
+
+def tally(remarks: Iterable[Remark], key: Callable[[Remark], Key]) -> Counter[Key]:
+    return Counter(key(remark) for remark in remarks for _ in range(remark.times))
 
 
 def of_migration(migration: Migration) -> Iterator[Remark]:
-    for found in migration.findings:
+    for found, times in Counter(replace(finding, column=1) for finding in migration.findings).items():
         spot = Spot(migration.shown(found.path), "before", found.cell, found.line)
-        yield Remark(spot, _kind(found), found.rule, found.message, found.evidence, found.likely_edit, found.from_run)
+        said = found.rule, found.message, found.evidence, found.likely_edit
+        yield Remark(spot, _kind(found), *said, found.from_run, times)
     for problem in migration.problems:
         yield Remark(Spot(migration.shown(problem.path), "before", None, problem.line), Kind.ERROR, "", problem.message)
 

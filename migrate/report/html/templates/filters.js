@@ -7,13 +7,15 @@ function filter() {
   const byRemark = Boolean(status.value || rule.value);
   let files = 0;
   let remarks = 0;
+  let total = 0;
   for (const listing of document.querySelectorAll(".file")) {
     let found = 0;
     for (const hunk of listing.querySelectorAll(".hunk")) {
       let inHunk = 0;
       for (const remark of hunk.querySelectorAll(".remark")) {
         remark.hidden = !(allows(status, remark.dataset.status) && allows(rule, remark.dataset.rule));
-        inHunk += !remark.hidden;
+        inHunk += remark.hidden ? 0 : Number(remark.dataset.times);
+        total += Number(remark.dataset.times);
       }
       hunk.hidden = byRemark && !inHunk;
       found += inHunk;
@@ -24,7 +26,6 @@ function filter() {
       remarks += found;
     }
   }
-  const total = document.querySelectorAll(".remark").length;
   const counts = `${remarks} of ${total}, in ${files} file${files === 1 ? "" : "s"}`;
   shown.textContent = !files ? "Nothing matches" : byRemark || file.value ? counts : "";
 }
@@ -38,14 +39,24 @@ function clear() {
   filter();
 }
 
+function fold({ target: button }) {
+  const open = button.textContent !== "Fold all";
+  for (const listing of document.querySelectorAll(".file")) listing.open = open;
+  button.textContent = open ? "Fold all" : "Unfold all";
+  backToTheTop();
+}
+
+// The bar stays on the screen, so what is left could lie far above it.
+function backToTheTop() {
+  const section = document.getElementById("code");
+  if (section.getBoundingClientRect().top < 0) section.scrollIntoView();
+}
+
 if (form) {
   form.hidden = false;
-  form.addEventListener("change", () => {
-    filter();
-    // The bar stays on the screen, so what is left could lie far above it.
-    const section = document.getElementById("code");
-    if (section.getBoundingClientRect().top < 0) section.scrollIntoView();
-  });
+  form.addEventListener("change", filter);
+  form.addEventListener("change", backToTheTop);
+  form.elements.fold.addEventListener("click", fold);
   form.addEventListener("reset", clear);
   // A link must arrive, even at something that is filtered out.
   document.addEventListener("click", ({ target }) => {

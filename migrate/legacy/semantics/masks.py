@@ -7,9 +7,8 @@ from torch import Tensor
 
 from ..runtime.era import TRACING, V03
 from ..runtime.operations import rule
-from ..runtime.shadow import is_mask
 from ..runtime.switches import Function
-from ..runtime.tags import native, note_today
+from ..runtime.tags import is_mask, native, note_today
 from ..tracing.recorder import relied
 from .arithmetic import COMPARISONS
 from .gradients import keep_in_graph
@@ -49,7 +48,7 @@ def byte_mask(modern: Function, x: Tensor, mask: Tensor, *args: Any, **kwargs: A
 @rule("where")
 def byte_condition(modern: Function, *args: Any, **kwargs: Any) -> Any:
     """Today bytes only draw a warning here. The condition is second in `x.where(condition, y)`."""
-    position = 0 if args and args[0].dtype in (_BYTE, _BOOL) else 1
+    position = 1 if modern is native.where else 0
     return modern(*[arg.bool() if i == position else arg for i, arg in enumerate(args)], **kwargs)
 
 

@@ -40,9 +40,9 @@ class Printer:
         self._say(text.details(self.migration, self.written, every_fix))
 
     def verdict(self, verdict: Verdict) -> None:
-        from migrate.harness.render import render
+        from migrate.report.verdict_text import verdict_text
 
-        self._say([render(verdict)])
+        self._say([verdict_text(verdict)])
 
     def summary(self, verdict: Verdict | None = None) -> None:
         typed = CommandLine.of(click.get_current_context())

@@ -1,5 +1,6 @@
 """`torch-migrate verify`: run the code before and after its migration, and compare."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import click
 
 from migrate.cli.report_option import report_option
+from migrate.cli.streams import echo
 from migrate.release import SPELLINGS
 
 
@@ -58,13 +60,16 @@ def verify(
     Exits with 0 if they are equivalent, 1 if they differ, and 2 if they could not be compared.
     """
     # Every command's module is imported for `--help`.
+    from migrate import progress
     from migrate.harness import sides, verification
-    from migrate.harness.releases import old_release
-    from migrate.harness.render import render
+    from migrate.harness.releases import release_of
+    from migrate.report.verdict_json import verdict_document
+    from migrate.report.verdict_text import verdict_text
 
     old = sides.folder_or_revision(before, after)
-    verdict = verification.verify(old, after, old_release(release, old), **options)
-    click.echo(render(verdict, output_format))
+    with progress.stage("Verifying"):
+        verdict = verification.verify(old, after, SPELLINGS[release] if release else release_of(old), **options)
+    echo(json.dumps(verdict_document(verdict), indent=2) if output_format == "json" else verdict_text(verdict))
     if report:
         from codemods import all_rules
         from migrate.report.html.page import write_page

@@ -52,9 +52,9 @@ def folder(path: Path) -> Side:
     return Side(path.resolve(), str(path))
 
 
-def folder_or_revision(name: str | Path, working_tree: Path) -> Side:
+def folder_or_revision(name: str, working_tree: Path) -> Side:
     """A revision keeps the working tree's untracked files, since that is where the data usually is."""
-    if isinstance(name, Path) or Path(name).is_dir():
+    if Path(name).is_dir():
         return folder(Path(name))
     root = working_tree.resolve()
     if _git(root, "rev-parse", "--is-inside-work-tree") is None:

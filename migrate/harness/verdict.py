@@ -1,4 +1,4 @@
-"""What `verify` found. `render` turns it into text or JSON."""
+"""What `verify` found. `migrate.report` shows it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

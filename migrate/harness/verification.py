@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from migrate import progress
 from migrate.errors import UserError
 from migrate.harness import commands as command_lines
 from migrate.harness import hazards
@@ -44,7 +43,7 @@ def verify(
     edits = Edits(*(folder(side) if isinstance(side, Path) else side for side in (before, after)))
     comparisons: list[Comparison] = []
     found: list[Hazard] = []
-    with progress.stage("Verifying"), workspace() as scratch:
+    with workspace() as scratch:
         runners = [Runner(command, edits, limits, scratch / str(number)) for number, command in enumerate(parsed)]
         for runner in runners:
             comparisons += _across_devices(runner, old, chosen, "cuda" in devices, tolerance)

@@ -94,6 +94,6 @@ def failures(migration: Migration, verdict: Verdict | None) -> Iterator[Failure]
             error = run.error.splitlines()[-LONGEST_ERROR:]
             yield Failure("\n".join([f"`{run.command}` {ENDINGS[run.ending]}", *error]))
     if verdict is not None and verdict.exit_code:
-        from migrate.harness.render import render
+        from migrate.report.verdict_text import verdict_text
 
-        yield Failure(render(verdict))
+        yield Failure(verdict_text(verdict))

@@ -44,9 +44,9 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: "Verdict | N
         report["runs"] = [{"command": run.command, "ending": run.ending, "error": run.error} for run in migration.runs]
         report["unreached"] = [shown(path) for path in migration.unreached]
     if verdict is not None:
-        from migrate.harness.render import as_document
+        from migrate.report.verdict_json import verdict_document
 
-        report["verify"] = as_document(verdict)
+        report["verify"] = verdict_document(verdict)
     if with_diff:
         from migrate.report.diff import unified_diff
 

@@ -4,7 +4,7 @@ import pytest
 
 from migrate.errors import UserError
 from migrate.harness import verification
-from migrate.harness.render import render
+from migrate.report.verdict_text import verdict_text
 
 PROGRAM = """
 import torch
@@ -30,7 +30,7 @@ def test_without_a_gpu_cuda_is_never_reported_as_run(check, monkeypatch):
         check(PROGRAM, devices=["cuda"])
     verdict = check(PROGRAM, PORT, "0.3", devices=[])
     assert verdict.exit_code == 0
-    assert "CUDA: not run" in render(verdict) and "CUDA calls ran on the CPU" in render(verdict)
+    assert "CUDA: not run" in verdict_text(verdict) and "CUDA calls ran on the CPU" in verdict_text(verdict)
 
 
 @pytest.mark.parametrize(("devices", "code"), [([], 0), (["cuda"], 2)])
@@ -38,13 +38,13 @@ def test_a_program_that_stays_on_the_cpu_proves_nothing_about_cuda(check, monkey
     monkeypatch.setattr(verification, "has_gpu", lambda: True)
     verdict = check("import torch\nprint(torch.ones(2))", devices=devices)
     assert verdict.exit_code == code
-    assert "CUDA: not run (the migrated program never put a tensor on the GPU)" in render(verdict)
+    assert "CUDA: not run (the migrated program never put a tensor on the GPU)" in verdict_text(verdict)
 
 
 @pytest.mark.cuda
 def test_the_device_matrix(check_in_new_processes):
     verdict = check_in_new_processes(PROGRAM, PORT, "0.3", devices=["cpu", "cuda"])
-    assert verdict.exit_code == 0 and verdict.devices["cuda"] == "ran", render(verdict)
+    assert verdict.exit_code == 0 and verdict.devices["cuda"] == "ran", verdict_text(verdict)
     assert [(comparison.first, comparison.second) for comparison in verdict.comparisons] == [
         ("before on cpu", "after on cpu"),
         ("before on cuda", "after on cuda"),
@@ -62,7 +62,7 @@ def test_the_runtime_gives_old_results_on_cuda(check_in_new_processes):
     """
     new = "import torch\ntorch.zeros(1).cuda()\nprint([[3], [0], [4]], [[1], [0], [2]])"
     verdict = check_in_new_processes(old, new, "0.3", devices=["cuda"])
-    assert verdict.exit_code == 0, render(verdict)
+    assert verdict.exit_code == 0, verdict_text(verdict)
 
 
 @pytest.mark.cuda

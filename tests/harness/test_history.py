@@ -1,10 +1,8 @@
 import json
 import math
 
-import pytest
-
 from migrate.harness.history import MOST_SPANS, Thinned
-from migrate.harness.render import render
+from migrate.report.verdict_json import verdict_document
 
 # The loss is w², and each step halves w.
 HALVING = """
@@ -36,7 +34,8 @@ def test_backward_calls_of_one_step_add_up_and_a_crash_ends_the_curve(check):
 
 def test_nan_is_never_an_error_of_zero(check):
     spoiled = HALVING + "    if step == {}: w.data.fill_(float('nan'))"
-    document = json.loads(render(check(spoiled.format(2), spoiled.format(1)), "json"), parse_constant=pytest.fail)
+    verdict = check(spoiled.format(2), spoiled.format(1))
+    document = json.loads(json.dumps(verdict_document(verdict), allow_nan=False))
     history = document["comparisons"][0]["history"]
     assert history["second_loss"] == {"steps": [1, 2, 3, 4], "values": [64, 16, "nan", "nan"], "span": 1}
     assert history["errors"]["outputs"]["values"] == [0, 0, "inf", "nan"]

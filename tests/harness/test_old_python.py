@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from migrate.harness.render import render
+from migrate.report.verdict_text import verdict_text
 
 OLD_PYTHON = os.environ.get("TORCH_MIGRATE_OLD_PYTHON")
 pytestmark = pytest.mark.skipif(not OLD_PYTHON, reason="TORCH_MIGRATE_OLD_PYTHON names no old installation")
@@ -30,7 +30,7 @@ torch.save({"net": net.state_dict(), "optimiser": optimiser.state_dict()}, "net.
 
 def test_an_unseeded_script_equals_itself_on_todays_torch(check_in_new_processes):
     verdict = check_in_new_processes(PROGRAM, before_python=OLD_PYTHON)
-    assert verdict.exit_code == 0, render(verdict)
+    assert verdict.exit_code == 0, verdict_text(verdict)
     assert verdict.comparisons[0].steps == 20 and OLD_PYTHON in verdict.before_runtime
 
 

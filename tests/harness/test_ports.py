@@ -2,7 +2,7 @@
 
 import pytest
 
-from migrate.harness.render import render
+from migrate.report.verdict_text import verdict_text
 
 IMPORTS = """
 import argparse, datetime, json, logging, random, sys, time
@@ -198,6 +198,6 @@ def test_the_right_port_passes_and_the_wrong_one_does_not(check, name):
         assert text in port
         port = port.replace(text, replacement)
     right = check(IMPORTS + old, IMPORTS + port, "0.3")
-    assert right.exit_code == 0 and not right.hazards, render(right)
+    assert right.exit_code == 0 and not right.hazards, verdict_text(right)
     wrong = check(IMPORTS + old, IMPORTS + port.replace(*fault), "0.3")
-    assert wrong.exit_code == 1 and wrong.comparisons[0].difference.kind != "crash", render(wrong)
+    assert wrong.exit_code == 1 and wrong.comparisons[0].difference.kind != "crash", verdict_text(wrong)

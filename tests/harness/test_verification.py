@@ -1,13 +1,13 @@
-import json
 import tempfile
 
 import pytest
 
 from migrate.errors import UserError
-from migrate.harness.render import render
 from migrate.harness.verdict import Location, Result
 from migrate.harness.verification import verify
 from migrate.release import Release
+from migrate.report.verdict_json import verdict_document
+from migrate.report.verdict_text import verdict_text
 
 TRAINING = """
 import torch
@@ -37,9 +37,11 @@ def test_a_silent_change_is_named_with_both_lines_and_its_cause(check):
     found = only(verdict).difference
     assert (found.first.location, found.second.location) == (Location("main.py", 3), Location("main.py", 4))
     assert (found.error, found.causes[0].name, found.causes[0].location.line) == (0.5, "integer-division", 2)
-    document = json.loads(render(verdict, "json"))
+    document = verdict_document(verdict)
     assert (document["version"], document["result"], verdict.exit_code) == (1, "different", 1)
-    assert "legacy runtime" in document["before"]["runtime"] and "likely cause: integer-division" in render(verdict)
+    assert "legacy runtime" in document["before"]["runtime"] and "likely cause: integer-division" in verdict_text(
+        verdict
+    )
 
 
 def test_a_crash_after_is_a_difference(check):
@@ -153,7 +155,7 @@ def test_a_persons_port_may_restructure(check):
         torch.save(net.state_dict(), "net.pt")
     """
     verdict = check(old, new, "0.3")
-    assert verdict.exit_code == 0, render(verdict)
+    assert verdict.exit_code == 0, verdict_text(verdict)
 
 
 def test_the_programs_own_initialisation_is_not_carried(check):
@@ -206,7 +208,7 @@ def test_pytest_as_the_command(check_in_new_processes):
     test = "import torch\n\ndef test_it():\n    print(torch.nn.Linear(2, 1)(torch.rand(1, 2)).{})"
     sides = [{"test_it.py": test.format(ending)} for ending in ("data[0, 0]", "item()")]
     verdict = check_in_new_processes(*sides, "0.3", "pytest -q")
-    assert (verdict.exit_code, only(verdict).printed, verdict.coverage.executed) == (0, 1, 1), render(verdict)
+    assert (verdict.exit_code, only(verdict).printed, verdict.coverage.executed) == (0, 1, 1), verdict_text(verdict)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from migrate.migration import Migration
 from migrate.report.html import remarks
 from migrate.report.html.listing import Listing, Row
 from migrate.report.html.remarks import Kind, Remark, Spot, Spots, tally
+from migrate.report.reference import OWN_FINDINGS
 from migrate.rewrite.rule import Rule
 
 NEEDS_ATTENTION = (Kind.ERROR, Kind.REVIEW, Kind.HAZARD, Kind.KEPT_BUG)
@@ -22,7 +23,7 @@ class Contents:
             *(remarks.of_migration(migration) if migration else ()),
             *(remarks.of_verdict(verdict, self.spots) if verdict else ()),
         ]
-        self.rules = {rule.name: rule for rule in rules}
+        self.rules = {rule.name: rule for rule in (*rules, *OWN_FINDINGS)}
         by_rule, by_kind = (tally(self.remarks, attrgetter(name)) for name in ("rule", "kind"))
         self.rule_counts = [(name, count) for name, count in by_rule.most_common() if name]
         self.kind_counts = {kind: by_kind[kind] for kind in Kind if kind in by_kind}

@@ -10,8 +10,7 @@ from typing import TypeVar
 
 from migrate.harness.verdict import Location, Result, Verdict, role_of
 from migrate.migration import Migration
-from migrate.report.text import line_of
-from migrate.rewrite.outcome import Finding
+from migrate.report.text import keeps_a_bug, line_of
 from migrate.sources import notebook
 from migrate.sources.notebook.document import NotANotebook, Notebook
 
@@ -63,14 +62,10 @@ def of_migration(migration: Migration) -> Iterator[Remark]:
     for found, times in Counter(replace(finding, column=1) for finding in migration.findings).items():
         spot = Spot(migration.shown(found.path), "before", found.cell, found.line)
         said = found.rule, found.message, found.evidence, found.likely_edit
-        yield Remark(spot, _kind(found), *said, found.from_run, times)
+        kind = Kind.KEPT_BUG if keeps_a_bug(found) else Kind(found.status)
+        yield Remark(spot, kind, *said, found.from_run, times)
     for problem in migration.problems:
         yield Remark(Spot(migration.shown(problem.path), "before", None, problem.line), Kind.ERROR, "", problem.message)
-
-
-def _kind(finding: Finding) -> Kind:
-    kind = Kind(finding.status)
-    return Kind.KEPT_BUG if kind is Kind.FIXED and " a bug" in finding.message else kind
 
 
 class Spots:

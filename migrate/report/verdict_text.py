@@ -1,51 +1,13 @@
-"""A verdict as text for people, or as JSON for programs."""
+"""A verdict for people."""
 
-import json
-import math
 import textwrap
-from typing import Any
 
-from migrate.harness.verdict import Comparison, Coverage, Curve, Difference, Location, Result, Seen, Verdict
+from migrate.harness.verdict import Comparison, Coverage, Difference, Result, Seen, Verdict
 
-VERSION = 1
 _MISSED_SHOWN = 5
 
 
-def render(verdict: Verdict, output_format: str = "text") -> str:
-    return json.dumps(as_document(verdict), indent=2) if output_format == "json" else _text(verdict)
-
-
-def as_document(verdict: Verdict) -> dict[str, Any]:
-    return {
-        "version": VERSION,
-        "result": verdict.result.value,
-        "before": {"source": verdict.before, "runtime": verdict.before_runtime},
-        "after": {"source": verdict.after, "runtime": verdict.after_runtime},
-        "devices": verdict.devices,
-        "comparisons": [_plain(comparison) for comparison in verdict.comparisons],
-        "coverage": {"executed": verdict.coverage.executed, **_plain(verdict.coverage)},
-        "hazards": [_plain(hazard) for hazard in verdict.hazards],
-    }
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Location):
-        return value._asdict()
-    if isinstance(value, Curve):  # JSON has no NaN or infinity, and a curve must tell them apart
-        values = [number if math.isfinite(number) else str(number) for number in value.values]
-        return {"steps": list(value.steps), "values": values, "span": value.span}
-    if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None  # JSON has no infinity; `text` shows the two values
-    if hasattr(value, "__dataclass_fields__"):
-        return _plain(vars(value))
-    return value
-
-
-def _text(verdict: Verdict) -> str:
+def verdict_text(verdict: Verdict) -> str:
     lines = [
         f"Before: {verdict.before}, on {verdict.before_runtime}",
         f"After:  {verdict.after}, on {verdict.after_runtime}",

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from migrate.harness import records
+from migrate.harness.divergence import Divergence
 from migrate.harness.pairing import Pairing
 from migrate.harness.records import Event, Value
 from migrate.harness.tolerance import Tolerance
@@ -14,18 +15,9 @@ from migrate.harness.verdict import Difference, Seen
 _KINK_ERROR, _KINK_SHARE = 0.05, 0.1
 
 
-@dataclass(frozen=True)
-class Finding:
-    """`sequence` orders findings within the first run. `may_be_drift`: rounding could have grown into this."""
-
-    sequence: float
-    difference: Difference
-    may_be_drift: bool = False
-
-
 @dataclass
 class Alignment:
-    finding: Finding | None = None
+    divergence: Divergence | None = None
     compared: int = 0
     rounded: bool = False  # some values agreed without being identical
     default_adam: bool = False
@@ -36,15 +28,15 @@ class Alignment:
 def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment:
     """`in_step`: one run followed the other's tape."""
     result = Alignment()
-    kinks: list[Finding] = []
+    kinks: list[Divergence] = []
     was_updated = forward_rounded = False
     for one, other in pairing:
         if one is None or other is None:
             if pairing.whole:
                 _keep_earliest(result, _missing(one, other, pairing))
             continue
-        if result.finding and one.sequence > result.finding.sequence:
-            if one.step > (result.finding.difference.step or 0):
+        if result.divergence and one.sequence > result.divergence.sequence:
+            if one.step > (result.divergence.difference.step or 0):
                 break
             continue
         result.diverged |= one.kind == "loss" and has_nan(one)
@@ -54,13 +46,13 @@ def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment
             result.compared += len(one.header["values"])
         elif wrong := list(mismatches(one, other, tolerance)):
             inexact = was_updated and (result.rounded or result.default_adam)
-            finding = Finding(one.sequence, _difference(one, other, wrong[0]), inexact)
+            divergence = Divergence(one.sequence, _difference(one, other, wrong[0]), inexact)
             slight = one.kind == "gradient" and all(mismatch.relative < _KINK_ERROR for mismatch in wrong)
             if in_step and forward_rounded and slight:
-                kinks = kinks or [finding]
+                kinks = kinks or [divergence]
                 result.kinks += 1
             else:
-                _keep_earliest(result, finding)
+                _keep_earliest(result, divergence)
         else:
             result.compared += len(one.header["values"])
             result.rounded |= one.payload != other.payload
@@ -70,9 +62,9 @@ def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment
     return result
 
 
-def _keep_earliest(result: Alignment, finding: Finding) -> None:
-    if result.finding is None or finding.sequence < result.finding.sequence:
-        result.finding = finding
+def _keep_earliest(result: Alignment, divergence: Divergence) -> None:
+    if result.divergence is None or divergence.sequence < result.divergence.sequence:
+        result.divergence = divergence
 
 
 def _subject(event: Event, value: Value | None) -> tuple[str, str]:
@@ -104,7 +96,7 @@ def _difference(one: Event, other: Event, mismatch: Mismatch) -> Difference:
     )
 
 
-def _missing(one: Event | None, other: Event | None, pairing: Pairing) -> Finding:
+def _missing(one: Event | None, other: Event | None, pairing: Pairing) -> Divergence:
     event = one or other
     assert event is not None
     name = event.header["label"] if event.kind == "output" else ""
@@ -118,4 +110,4 @@ def _missing(one: Event | None, other: Event | None, pairing: Pairing) -> Findin
         for side, n in zip((one, other), pairing.counts(event), strict=True)
     )
     difference = Difference("count", f"the number of {what} differs", event.step + 1, first, second, name)
-    return Finding(event.sequence if one else math.inf, difference)
+    return Divergence(event.sequence if one else math.inf, difference)

@@ -4,7 +4,7 @@ import ast
 
 from migrate import trace
 from migrate.errors import UserError
-from migrate.harness.edits import Edits, parse
+from migrate.harness.edits import Edits
 from migrate.harness.runs import Run
 from migrate.harness.verdict import Cause, Difference, Location
 
@@ -51,7 +51,7 @@ def likely_causes(difference: Difference, traced: Run, edits: Edits) -> tuple[Ca
 
 
 def _function_lines(edits: Edits, start: Location | None) -> range:
-    tree = start and parse(edits.before.sources.get(start.file, b""))
+    tree = start and edits.before.tree(start.file)
     for node in ast.walk(tree) if tree else ():
         if start and isinstance(node, ast.FunctionDef):
             first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])

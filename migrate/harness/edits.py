@@ -1,19 +1,13 @@
 """What the port changed, line by line."""
 
-import ast
 import difflib
-import re
 import warnings
-from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from types import CodeType
 
+from migrate.harness.rewording import reworded
 from migrate.harness.sides import Side
 from migrate.harness.verdict import Location
-from migrate.sources.source import Source, Unreadable
-
-_MESSAGE_CALLS = frozenset({"print", "write", "debug", "info", "warning", "error"})
 
 
 class Edits:
@@ -44,18 +38,9 @@ class Edits:
 
     @cached_property
     def reworded(self) -> frozenset[str]:
-        """Words that the port added to its messages or took out of them. They are not results."""
-        words: set[str] = set()
-        for path in self._changed:
-            words |= _message_words(self.before.sources.get(path, b"")) ^ _message_words(self.after.sources[path])
-        return frozenset(words)
-
-
-def parse(source: bytes) -> ast.Module | None:
-    try:
-        return Source.of(Path("project.py"), source).tree
-    except Unreadable:
-        return None
+        return frozenset(
+            word for path in self._changed for word in reworded(self.before.tree(path), self.after.tree(path))
+        )
 
 
 def _lines(side: Side, path: str) -> list[bytes]:
@@ -75,23 +60,3 @@ def _executable_lines(source: bytes) -> set[int]:
         lines |= {line for _, _, line in code.co_lines() if line}
         pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
     return lines
-
-
-def _message_words(source: bytes) -> set[str]:
-    tree = parse(source)
-    calls = [node for node in (ast.walk(tree) if tree else ()) if isinstance(node, ast.Call)]
-    messages = [c for c in calls if getattr(c.func, "id", getattr(c.func, "attr", "")) in _MESSAGE_CALLS]
-    texts = [text for call in messages for argument in call.args for text in _fixed_text(argument)]
-    return set(re.findall(r"[^\W\d]\w*", re.sub(r"%[-+ #\d.]*\w|\{[^{}]*\}", " ", " ".join(texts))))
-
-
-def _fixed_text(node: ast.expr) -> Iterator[str]:
-    """Only text that is printed whatever the values are: in `"yes" if x else "no"` the words are a result."""
-    match node:
-        case ast.Constant(value=str(text)):
-            yield text
-        case ast.JoinedStr(values=parts):
-            for part in parts:
-                yield from _fixed_text(part)
-        case ast.BinOp(op=ast.Mod(), left=template) | ast.Call(func=ast.Attribute(attr="format", value=template)):
-            yield from _fixed_text(template)

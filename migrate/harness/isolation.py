@@ -16,13 +16,13 @@ from migrate.harness import probe
 from migrate.harness.commands import Command
 from migrate.harness.probe.guard import make_private
 from migrate.harness.process import Ending, Limits, execute
+from migrate.harness.redirection import redirected_argument, redirected_variables
 from migrate.harness.scratch import WORKSPACE_PREFIX, Scratch, workspace_of
 
 PROBE_PACKAGE = "_torch_migrate_probe"  # a name that no project has
 _INSIDE = "TORCH_MIGRATE_ISOLATED"
 _TAIL_BYTES, _TAIL_LINES = 2**16, 30
 _PROBE_FRAME = re.compile(rf'^  File "[^"\n]*/{PROBE_PACKAGE}/.*\n(?:    .*\n)*', re.MULTILINE)
-_NEVER_REDIRECTED = frozenset({"PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME"})  # they locate the interpreter
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def run_isolated(
     if os.environ.get(_INSIDE):
         raise UserError("the command calls torch-migrate again, which would never end; leave that test out of it")
     projects = sorted({scratch.project, *aliases}, key=lambda path: -len(path.parts))
-    arguments = [_redirect_argument(word, projects, scratch.root) for word in command.arguments]
+    arguments = [redirected_argument(word, projects, scratch.root) for word in command.arguments]
     if command.script is not None:
         _check_script(command, arguments[0], scratch)
     if isinstance(runtime, legacy.Settings):
@@ -108,28 +108,9 @@ def _install_probe(folder: Path, settings: Mapping[str, object]) -> Path:
 
 
 def _environment(command: Command, projects: Sequence[Path], root: Path) -> dict[str, str]:
-    environment = {**os.environ, **dict(command.variables)}
-    for name in environment.keys() - _NEVER_REDIRECTED:
-        parts = environment[name].split(os.pathsep)
-        environment[name] = os.pathsep.join(_redirect(part, projects, root) for part in parts)
+    environment = redirected_variables({**os.environ, **dict(command.variables)}, projects, root)
     environment.setdefault("MPLBACKEND", "Agg")  # a plot window would wait for ever
     return environment | {_INSIDE: "1", "PWD": str(root), "PYTHONDONTWRITEBYTECODE": "1", "GIT_OPTIONAL_LOCKS": "0"}
-
-
-def _redirect_argument(word: str, projects: Sequence[Path], root: Path) -> str:
-    option, equals, value = word.partition("=")
-    if equals and not os.path.isabs(word):
-        return option + equals + _redirect(value, projects, root)
-    return _redirect(word, projects, root)
-
-
-def _redirect(text: str, projects: Sequence[Path], root: Path) -> str:
-    if os.path.isabs(text):
-        for path in (Path(os.path.normpath(text)), Path(os.path.realpath(text))):
-            for project in projects:
-                if path.is_relative_to(project):
-                    return str(root / path.relative_to(project)) + ("/" if text.endswith("/") else "")
-    return text
 
 
 def _tail(path: Path) -> str:

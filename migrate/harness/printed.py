@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.harness import records
-from migrate.harness.alignment import Finding
+from migrate.harness.divergence import Divergence
 from migrate.harness.tokens import Token, Tokeniser, plain_tensors
 from migrate.harness.tolerance import Tolerance
 from migrate.harness.verdict import Difference, Location, Seen
@@ -76,16 +76,16 @@ def _settled(text: str) -> str:
 
 def compare_lines(
     first: Iterable[Line], second: Iterable[Line], sandboxes: tuple[Path, Path], what: str, rules: Rules
-) -> tuple[Finding | None, int]:
+) -> tuple[Divergence | None, int]:
     """The first difference, and how many numbers agreed before it."""
     numbers = 0
     streams = [_tokens(lines, sandbox, rules) for lines, sandbox in zip((first, second), sandboxes, strict=True)]
     for one, other in itertools.zip_longest(*streams):
         if one is None or other is None:
-            return (_finding(one, other, f"{what} is longer on one side") if rules.whole else None), numbers
+            return (_divergence(one, other, f"{what} is longer on one side") if rules.whole else None), numbers
         if not _agree(one[0], other[0], rules):
             same_text = one[0].text == other[0].text
-            return _finding(one, other, f"{what} {'has another shape' if same_text else 'differs'}"), numbers
+            return _divergence(one, other, f"{what} {'has another shape' if same_text else 'differs'}"), numbers
         numbers += one[0].number is not None
     return None, numbers
 
@@ -117,14 +117,16 @@ def _agree(one: Token, other: Token, rules: Rules) -> bool:
     return abs(one.number - other.number) <= allowed + display
 
 
-def _finding(one: tuple[Token, Line] | None, other: tuple[Token, Line] | None, summary: str) -> Finding:
+def _divergence(one: tuple[Token, Line] | None, other: tuple[Token, Line] | None, summary: str) -> Divergence:
     first, second = (
         Seen(side[1].location, text=_excerpt(*side)) if side else Seen(text="nothing") for side in (one, other)
     )
     numbers = [side[0].number for side in (one, other) if side and side[0].number is not None]
     error = abs(numbers[0] - numbers[1]) if len(numbers) == 2 else None
     step = next(side[1].step for side in (one, other) if side)
-    return Finding(one[1].sequence if one else math.inf, Difference("printed", summary, step, first, second, "", error))
+    return Divergence(
+        one[1].sequence if one else math.inf, Difference("printed", summary, step, first, second, "", error)
+    )
 
 
 def _excerpt(token: Token, line: Line) -> str:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +62,20 @@ class Run:
     @cached_property
     def facts(self) -> dict[str, list[Any]]:
         return records.facts(self.folder)
+
+    @property
+    def steps(self) -> int:
+        """Optimiser steps, or else backward passes."""
+        return self._kinds["learning rate"] or self._kinds["loss"]
+
+    @property
+    def progress(self) -> int:
+        """How much it recorded: a measure of how far it got."""
+        return self._kinds.total() or sum(1 for _ in records.texts(self.folder))
+
+    @cached_property
+    def _kinds(self) -> Counter[str]:
+        return Counter(event.kind for event in records.events(self.folder))
 
     @cached_property
     def reads_dates(self) -> bool:

@@ -1,5 +1,6 @@
 """The two versions of a project that are compared: a folder, or a folder as it was at a git revision."""
 
+import ast
 import os
 import subprocess
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from pathlib import Path
 from migrate.errors import UserError
 from migrate.sources import discover, notebook
 from migrate.sources.notebook.script import as_script, code_of
+from migrate.sources.source import Source, Unreadable
 
 _CODE = (".py", notebook.SUFFIX)
 
@@ -35,6 +37,12 @@ class Side:
                 found[path.relative_to(self.root).as_posix()] = path.read_bytes()
         found |= {name: content for name, content in self.replaced.items() if name.endswith(_CODE)}
         return {name: content for name, content in found.items() if content is not None}
+
+    def tree(self, path: str) -> ast.Module | None:
+        try:
+            return Source.of(Path("project.py"), self.sources.get(path, b"")).tree  # a notebook's is Python by now
+        except Unreadable:
+            return None
 
     def for_plain_python(self, script: str | None) -> Mapping[str, bytes | None]:
         """`replaced`, and a program in the place of `script` if that is a notebook."""

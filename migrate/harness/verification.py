@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.harness import commands as command_lines
 from migrate.harness import hazards
+from migrate.harness.commands import parse
 from migrate.harness.devices import has_gpu
 from migrate.harness.edits import Edits
 from migrate.harness.isolation import workspace
@@ -35,7 +35,7 @@ def verify(
     atol: float | None = None,
 ) -> Verdict:
     """No `devices` means the CPU, and CUDA where there is one. `release` is not needed with `before_python`."""
-    parsed = [command_lines.parse(command) for command in commands]
+    parsed = [parse(command) for command in commands]
     if not parsed:
         raise UserError('there is nothing to run; give a command such as --run "python train.py"')
     limits, tolerance, chosen = Limits(max_steps, timeout), Tolerance(rtol, atol), _choose(devices)

@@ -32,7 +32,11 @@ def is_text(path: Path) -> bool:
 def compare_arrays(name: str, first: Path, second: Path, tolerance: Tolerance) -> tuple[Difference | None, int]:
     """A difference, or else how many arrays agreed."""
     mine, theirs = _load_arrays(first), _load_arrays(second)
-    for key in mine.keys() & theirs.keys():
+    if mine and theirs and (alone := mine.keys() ^ theirs.keys()):
+        seen = [Seen(text="written" if min(alone) in arrays else "not written") for arrays in (mine, theirs)]
+        summary = f"the array {min(alone)} in {name} is on one side only"
+        return Difference("saved", summary, None, seen[0], seen[1], name), 0
+    for key in sorted(mine.keys() & theirs.keys()):
         one, other = mine[key], theirs[key]
         rtol, atol = tolerance.bounds(*({"float64": "number"}.get(a.dtype.name, a.dtype.name) for a in (one, other)))
         same_shape = one.shape == other.shape or one.size == other.size <= 1

@@ -64,6 +64,7 @@ def test_a_crash_after_is_a_difference(check):
         ("import os\nos.system('echo 1')", "import os\nos.system('echo 2')", 1, "child processes"),
         ("open('r.csv', 'w').write('1,2')", "open('r.csv', 'w').write('1,3')", 1, "r.csv"),
         ("import numpy\nnumpy.save('r', [1.0])", "import numpy\nnumpy.save('r', [2.0])", 1, "r.npy"),
+        ("import numpy\nnumpy.savez('r', a=1, b=2)", "import numpy\nnumpy.savez('r', a=1)", 1, "b in r.npz"),
         ("import logging\nlogging.error('%d', 1)", "import logging\nlogging.error('%d', 2)", 1, "the log"),
         ("print(1)\nopen('r.bin', 'w')", "print(1)", 1, "r.bin"),
         ("print('loss', 1)", "print('Training loss:', 1)", 0, ""),

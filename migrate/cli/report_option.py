@@ -1,8 +1,15 @@
 """`--report`, for `apply` and `verify`."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from migrate.harness.verdict import Verdict
+    from migrate.migration import Migration
 
 
 def _writable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
@@ -21,3 +28,11 @@ report_option = click.option(
     metavar="FILE.html",
     help="Also write the report as one page that works offline.",
 )
+
+
+def write_report(path: Path | None, migration: Migration | None, verdict: Verdict | None, written: bool = True) -> None:
+    if path:
+        from codemods import all_rules
+        from migrate.report.html.page import write_page  # slow to import
+
+        write_page(path, all_rules(), migration, verdict, written=written)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from migrate.cli.report_option import report_option
+from migrate.cli.report_option import report_option, write_report
 from migrate.cli.streams import echo
 from migrate.release import SPELLINGS
 
@@ -70,9 +70,5 @@ def verify(
     with progress.stage("Verifying"):
         verdict = verification.verify(old, after, SPELLINGS[release] if release else release_of(old), **options)
     echo(json.dumps(verdict_document(verdict), indent=2) if output_format == "json" else verdict_text(verdict))
-    if report:
-        from codemods import all_rules
-        from migrate.report.html.page import write_page
-
-        write_page(report, all_rules(), verdict=verdict)
+    write_report(report, None, verdict)
     sys.exit(verdict.exit_code)

@@ -23,7 +23,8 @@ def verdict_text(verdict: Verdict) -> str:
         *(f"{name.upper()}: {status}" for name, status in verdict.devices.items()),
     ]
     hazards = f", with {_count(len(verdict.hazards), 'hazard')}" if verdict.hazards else ""
-    return "\n".join([*lines, f"{verdict.result.headline}{hazards}."])
+    text = "\n".join([*lines, f"{verdict.result.headline}{hazards}."])
+    return text.encode(errors="backslashreplace").decode()  # stdout refuses a file name that is not UTF-8
 
 
 def _comparison(comparison: Comparison) -> list[str]:

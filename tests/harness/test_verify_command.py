@@ -53,8 +53,10 @@ def test_bad_input_is_exit_2_with_a_message(project, write, monkeypatch):
 
 def test_the_page_is_written_whatever_the_verdict(project, forked, tmp_path):
     (project / "helper.py").write_text("divisor = 4")
-    result = invoke("--report", str(tmp_path / "out.html"), "--format", "json")
-    assert (result.exit_code, json.loads(result.stdout)["result"]) == (1, "different")
+    (project / "\udcff.py").write_text("unused = 1")
+    git(project, "add", ".")
+    result = invoke("--report", str(tmp_path / "out.html"))
+    assert result.exit_code == 1 and "not \\udcff.py:1" in result.stdout
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert "<ins>4</ins>" in page and "Keep the division of integer tensors" in page
 

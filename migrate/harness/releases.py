@@ -3,7 +3,7 @@
 import contextlib
 
 from migrate import config
-from migrate.detect import detect
+from migrate.detect import detect, idioms
 from migrate.harness.sides import Side
 from migrate.release import Release
 from migrate.sources.source import Source, Unreadable
@@ -17,4 +17,4 @@ def release_of(before: Side) -> Release | None:
     for name, content in before.files.items():
         with contextlib.suppress(Unreadable):
             sources.append(Source.of(before.root / name, content))
-    return detect(before.root, sources).release
+    return detect(before.root, idioms(sources)).release

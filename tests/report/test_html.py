@@ -12,7 +12,7 @@ import pytest
 
 from migrate.errors import UserError
 from migrate.harness.verdict import Cause, Curve, Difference, Hazard, History, Location, Result, Seen
-from migrate.migration import Request, plan
+from migrate.planning import Request, plan
 from migrate.release import Release
 from migrate.report.html import destination
 from migrate.report.html.matching import changed_words, paired

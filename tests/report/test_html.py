@@ -90,6 +90,14 @@ def test_what_is_said_twice_of_a_line_is_shown_once_and_counted_twice(tmp_path):
     assert document.one(".remark").texts(".badge") == ["fixed 2"] and "fixed (2)" in document.texts("option")
 
 
+@pytest.mark.parametrize(("on_disk", "quoted"), [("half = n / 2", ["half = n / 2"]), ("something_else()", [])])
+def test_a_finding_never_stands_beside_other_code_than_its_own(tmp_path, on_disk, quoted):
+    (tmp_path / "a.py").write_text(on_disk)
+    found = finding(tmp_path / "a.py", 1, status="review", source_line="half = n / 2")
+    document = page(tmp_path, migration(tmp_path, {}, [found]))
+    assert document.texts("pre") == quoted and len(document.all(".remark")) == 1
+
+
 def test_a_dry_run_does_not_claim_to_have_fixed_anything(tmp_path):
     whole = migration(tmp_path, {"a.py": (b"a\n", b"b\n")}, [finding(tmp_path / "a.py", 1)])
     document = page(tmp_path, whole, written=False)

@@ -8,9 +8,11 @@ from pathlib import Path
 from migrate.harness.verdict import Result, Verdict
 from migrate.migration import Migration
 from migrate.report.html import remarks
+from migrate.report.html.cells import cells_of
 from migrate.report.html.listing import Listing, Row
 from migrate.report.html.remarks import Kind, Remark, Spot, Spots, tally
 from migrate.report.reference import OWN_FINDINGS
+from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Rule
 
 NEEDS_ATTENTION = (Kind.ERROR, Kind.REVIEW, Kind.HAZARD, Kind.KEPT_BUG)
@@ -86,12 +88,20 @@ def _versions(migration: Migration | None, files: Mapping[str, Mapping[str, byte
         }
     versions = {change.path: (change.before, change.after) for change in migration.changes}
     for path in {finding.path for finding in migration.findings} - versions.keys():
-        versions[path] = (content := _read(path), content)
+        versions[path] = (content := _as_analysed(path, migration.findings), content)
     return {migration.shown(path): pair for path, pair in versions.items()}
 
 
-def _read(path: Path) -> bytes:
+def _as_analysed(path: Path, findings: Sequence[Finding]) -> bytes:
+    """Nothing if the file is not what the findings speak of, as when the code came from stdin."""
     try:
-        return path.read_bytes()
+        raw = path.read_bytes()
     except OSError:
-        return b""  # its findings are then shown without their lines
+        return b""
+    lines = {(cell.number, n): text for cell in cells_of(path.name, raw) for n, text in enumerate(cell.lines, 1)}
+    quoted = [(f.source_line, lines.get((f.cell, f.line), "")) for f in findings if f.path == path and f.source_line]
+    # In ASCII, since the page may decode other bytes in another way.
+    same = all(
+        one.encode("ascii", "ignore").split() == other.encode("ascii", "ignore").split() for one, other in quoted
+    )
+    return raw if same else b""

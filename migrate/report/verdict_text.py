@@ -1,52 +1,13 @@
-"""A verdict as text for people, or as JSON for programs."""
+"""A verdict for people."""
 
-import json
-import math
 import textwrap
-from typing import Any
 
-from migrate.harness.verdict import Comparison, Coverage, Difference, Location, Result, Seen, Verdict
+from migrate.harness.verdict import Comparison, Coverage, Difference, Result, Seen, Verdict
 
-VERSION = 1
-_HEADLINES = {
-    Result.EQUIVALENT: "Equivalent",
-    Result.DIFFERENT: "Different",
-    Result.NOISY: "Could not compare: the program is noisy",
-    Result.NOT_COMPARED: "Could not compare",
-}
 _MISSED_SHOWN = 5
 
 
-def render(verdict: Verdict, output_format: str = "text") -> str:
-    return json.dumps(as_document(verdict), indent=2) if output_format == "json" else _text(verdict)
-
-
-def as_document(verdict: Verdict) -> dict[str, Any]:
-    return {
-        "version": VERSION,
-        "result": verdict.result.value,
-        "before": {"source": verdict.before, "runtime": verdict.before_runtime},
-        "after": {"source": verdict.after, "runtime": verdict.after_runtime},
-        "devices": verdict.devices,
-        "comparisons": [_plain(comparison) for comparison in verdict.comparisons],
-        "coverage": {"executed": verdict.coverage.executed, **_plain(verdict.coverage)},
-        "hazards": [_plain(hazard) for hazard in verdict.hazards],
-    }
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Location):
-        return value._asdict()
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None  # JSON has no infinity; `text` shows the two values
-    if hasattr(value, "__dataclass_fields__"):
-        return {name: _plain(item) for name, item in vars(value).items()}
-    return value
-
-
-def _text(verdict: Verdict) -> str:
+def verdict_text(verdict: Verdict) -> str:
     lines = [
         f"Before: {verdict.before}, on {verdict.before_runtime}",
         f"After:  {verdict.after}, on {verdict.after_runtime}",
@@ -62,7 +23,8 @@ def _text(verdict: Verdict) -> str:
         *(f"{name.upper()}: {status}" for name, status in verdict.devices.items()),
     ]
     hazards = f", with {_count(len(verdict.hazards), 'hazard')}" if verdict.hazards else ""
-    return "\n".join([*lines, f"{_HEADLINES[verdict.result]}{hazards}."])
+    text = "\n".join([*lines, f"{verdict.result.headline}{hazards}."])
+    return text.encode(errors="backslashreplace").decode()  # stdout refuses a file name that is not UTF-8
 
 
 def _comparison(comparison: Comparison) -> list[str]:

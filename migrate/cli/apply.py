@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from migrate.cli.options import STDIN, migration_options, request_of
+from migrate.cli.report_option import report_option, write_report
 from migrate.cli.streams import echo
 
 if TYPE_CHECKING:
@@ -20,8 +21,15 @@ if TYPE_CHECKING:
 @click.option("--output", type=click.Path(path_type=Path), metavar="DIR", help="Write a migrated copy here.")
 @click.option("--interactive", "-i", is_flag=True, help="Ask about each edit, and offer the likely edits of reviews.")
 @click.option("--verify", is_flag=True, help="Then compare the old and the new code on the commands of --run.")
+@report_option
 def apply(
-    dry_run: bool, interactive: bool, verify: bool, output: Path | None, output_format: str, **options: Any
+    dry_run: bool,
+    interactive: bool,
+    verify: bool,
+    output: Path | None,
+    report: Path | None,
+    output_format: str,
+    **options: Any,
 ) -> None:
     """Rewrite the code under PATHS for today's torch. With -, read one file from stdin and write it to stdout.
 
@@ -63,6 +71,7 @@ def apply(
         printer.document(verdict, with_diff=dry_run)
     finally:  # the files are written, even if the comparison breaks off
         printer.summary(verdict)
+        write_report(report, migration, verdict, written=not dry_run)
     sys.exit(max(migration.exit_code(written=not dry_run), verdict.exit_code if verdict else 0))
 
 

@@ -141,13 +141,13 @@ def feeds_backward(code: Code, statement: ast.stmt) -> bool:
     def assigned(node: ast.AST) -> set[str]:
         return {part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
 
-    names = assigned(statement)
-    later = (
-        node
-        for node in ast.walk(code.scope(statement))
-        if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr) and node.lineno > statement.lineno
-    )
-    for node in sorted(later, key=lambda node: node.lineno):
+    names, source = assigned(statement), code.source
+    end = getattr(code.scope(statement), "end_lineno", len(source.line_starts))
+    passes = [node.lineno for node in source.named(ast.Attribute, "backward") if statement.lineno < node.lineno <= end]
+    statements: list[ast.stmt] = [*source.all(ast.Assign), *source.all(ast.AugAssign), *source.all(ast.Expr)]
+    last = max(passes, default=0)
+    later = [node for node in statements if statement.lineno < node.lineno <= last]
+    for node in sorted(later, key=lambda node: (node.lineno, node.col_offset)):
         match node:
             case ast.Assign([ast.Attribute(ast.Name(name), "volatile")], ast.Constant(False)):
                 names.discard(name)  # a constant from here on

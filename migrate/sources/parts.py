@@ -4,6 +4,7 @@ Inference also goes by names, such as those of methods and command-line options,
 because two of its files do not import each other. Only whole folders come apart, and only with no code above them.
 """
 
+import codecs
 import os
 import re
 from collections import defaultdict
@@ -13,10 +14,10 @@ from pathlib import Path
 from migrate.sources.source import LARGEST_NOTEBOOK
 from migrate.sources.syntax import LIBRARIES
 
-# A notebook's lines begin with a quote.
-IMPORT = re.compile(
-    rb'(?:^|[;:"]|\\n|\r)[ \t]*(?:from[ \t]+([.\w]+)[ \t]*)?import\b[ \t]*(\([^)]*\)|(?:\\\r?\n|.)*)', re.M
-)
+IMPORT = re.compile(rb"import\b[ \t]*(?=(\([^)]*\)|(?:\\\r?\n|[^\r\n;\"\\])*))")
+# What stands before it on its line, if it is a statement. A notebook's lines begin with a quote.
+BEFORE_IMPORT = re.compile(rb'(?:^|[;:"\r]|\\n)[ \t]*(?:from[ \t]+([.\w\x80-\xff]+)[ \t]*)?$')
+LONGEST_MODULE_NAME = 300
 WORD = re.compile(rb"[\w\x80-\xff-]+")
 FINDS_MODULES_ITSELF = (b"importlib", b"__import__", b"imp.", b"sys.path", b"exec", b"runpy", b"%run")
 
@@ -57,24 +58,28 @@ def _links(folders: dict[str, list[Path]]) -> Iterator[tuple[str, str]]:
             providers[file.parent.name if file.stem == "__init__" else file.stem].add(name)
     for name, files in folders.items():
         for text in map(_content, files):
-            for module, imported in IMPORT.findall(text):
-                yield from ((name, word) for word in _words(module + b" " + imported) if word in folders)
+            for dotted in _imported(text):
+                yield from ((name, word) for word in dotted if word in folders)
                 # Old projects reach a `lib/` folder by editing `sys.path`.
-                for first in (_words(spelled)[:1] for spelled in ([module] if module else imported.split(b","))):
-                    if first and first[0] not in LIBRARIES and len(providers[first[0]]) == 1:
-                        yield name, *providers[first[0]]  # type: ignore[misc]
+                if dotted and dotted[0] not in LIBRARIES and len(providers[dotted[0]]) == 1:
+                    yield name, min(providers[dotted[0]])
             if any(sign in text for sign in FINDS_MODULES_ITSELF):
                 yield from ((name, other) for other in folders if _names_folder(text, other))
+
+
+def _imported(text: bytes) -> Iterator[list[str]]:
+    """The words of each import. Parsing would be exact, but here it is enough to miss none."""
+    for found in IMPORT.finditer(text):
+        start = max(text.rfind(b"\n", 0, found.start()) + 1, found.start() - LONGEST_MODULE_NAME)
+        if before := BEFORE_IMPORT.search(text[start : found.start()].removeprefix(codecs.BOM_UTF8)):
+            for spelled in [before[1] + b" " + found[1]] if before[1] else found[1].split(b","):
+                yield [os.fsdecode(word) for word in WORD.findall(spelled)]
 
 
 def _names_folder(text: bytes, name: str) -> bool:
     """As a part of a path or of a dotted name, in quotes."""
     spelled = os.fsencode(name)
     return spelled in text and bool(re.search(rb"""["'./\\]%s["'./\\]""" % re.escape(spelled), text))
-
-
-def _words(text: bytes) -> list[str]:
-    return [os.fsdecode(word) for word in WORD.findall(text)]
 
 
 def _content(path: Path) -> bytes:

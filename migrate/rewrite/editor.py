@@ -50,6 +50,8 @@ class Editor:
         # Edits of one pass are made together, so each must allow for those that were proposed before it.
         self._loosened: set[ast.AST] = set()  # replaced by something that needs parentheses in a tight place
         self._held_tight: set[ast.AST] = set()  # put in a tight place without parentheses
+        self._appended_to: set[ast.AST] = set()  # edited together with their parentheses
+        self._moved_bare: set[ast.AST] = set()  # moved without them
         self._deleted: set[ast.stmt] = set()
 
     def replace(self, node: ast.AST, template: str, helper: str = "", **slots: Slot) -> Edit:
@@ -68,6 +70,9 @@ class Editor:
             if getattr(getattr(node, "func", None), "attr", None) == method[1]:
                 raise AlreadyMade
         template = "({it}" + suffix + ")" if punctuation.shares_parentheses(self.source, node) else "{it}" + suffix
+        if node in self._moved_bare:
+            return self.wrap(node, "{it}" + suffix, **slots)  # type: ignore[arg-type]
+        self._appended_to.add(node)
         return self._edit(self._grouped(node), node, template, "", {**slots, "it": node})
 
     def wrap(self, node: ast.AST, template: str, helper: str = "", **slots: Slot) -> Edit:
@@ -267,8 +272,10 @@ class Editor:
         else:
             stands_alone = isinstance(slot, ast.Starred) or binding_of(slot) > Binding.NAMED
         stands_alone &= is_enclosed or not punctuation.needs_enclosing(self.source.read_span(span))
-        if (tight or not stands_alone) and (grouped := self._grouped(slot)) != span:
-            return [grouped]
+        if (grouped := self._grouped(slot)) != span:
+            if slot in self._appended_to or (slot not in self._moved_bare and (tight or not stands_alone)):
+                return [grouped]
+            self._moved_bare.add(slot)
         if tight and stands_alone:
             self._held_tight.add(slot)
         return [span] if stands_alone else ["(", span, ")"]

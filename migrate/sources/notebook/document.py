@@ -11,6 +11,7 @@ from . import json_text, magics
 from .cell import Cell, is_python
 
 BOUNDARY = "# <notebook cell>"
+CELL_TYPES = ("code", "markdown", "raw", "heading", "html", "plaintext")  # the last three before format 4
 
 
 class NotANotebook(Exception):
@@ -26,7 +27,10 @@ class Notebook(Origin):
                 raise ValueError(f"its bytes would not survive being written back as {encoding}")
             document = json.loads(written)
             language, version = _kernel(document.get("metadata") or {})
-            found = _code_cells(written, document) if language.startswith("python") else []
+            is_python_kernel = "python" in language
+            if not is_python_kernel and re.search(r"\b(?:import|from) torch\b", written):
+                raise ValueError(f"it imports torch, but its metadata give the language as {language!r}")
+            found = _code_cells(written, document) if is_python_kernel else []
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise NotANotebook(str(error) if isinstance(error, ValueError) else "it has no list of cells") from None
         self._had_python_2_kernel = version.startswith("2")
@@ -92,6 +96,9 @@ def _code_cells(written: str, document: dict[str, Any]) -> list[tuple[int, str, 
         holders, key = [start for start, _ in json_text.children(written, sheets)], "input"
     lists = (json_text.member(written, holder, "cells")[0] for holder in holders)
     cells = [cell for sheet in document.get("worksheets", [document]) for cell in sheet["cells"]]
+    for number, cell in enumerate(cells, 1):
+        if cell.get("cell_type") not in CELL_TYPES:
+            raise ValueError(f"cell {number} has the unknown type {cell.get('cell_type')!r}")
     starts = [start for cell_list in lists for start, _ in json_text.children(written, cell_list)]
     return [
         (number, "".join(cell[key]), json_text.member(written, start, key))

@@ -1,9 +1,11 @@
-"""Edits that need an import. Shared by several codemods."""
+"""Read and edit imports. Shared by several codemods."""
 
 import ast
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
-from migrate.rewrite import Code, Edit
+from migrate.rewrite import Answer, Code, Edit, fixed
+from migrate.rewrite.python2 import is_guarded
 
 
 def importing(code: Code, module: str, edit: Edit) -> Edit:
@@ -36,3 +38,45 @@ def move_names(code: Code, node: ast.ImportFrom, moved: dict[str, str]) -> Edit:
         module, _, name = moved.get(alias.name, f"{node.module}.{alias.name}").rpartition(".")
         groups.setdefault(module or "builtins", []).append(spelled(name, alias.asname or alias.name))
     return rewrite_import(code, node, [f"from {module} import {', '.join(names)}" for module, names in groups.items()])
+
+
+def moved_import(code: Code, node: ast.ImportFrom, places: Mapping[str, str], when: str = "today") -> Answer:
+    """Mend an import of anything that `places` gives a new dotted name."""
+    moved = {alias.name: new for alias in node.names if (new := places.get(f"{node.module}.{alias.name}"))}
+    if not moved or node.level or is_guarded(code.source, node):
+        return None
+    old, new = next(iter(moved.items()))
+    return fixed(node, f"{node.module}.{old} is {new} {when}", move_names(code, node, moved))
+
+
+def listed_part(dotted: str, names: Container[str]) -> str:
+    """`dotted` or a module that holds it, whichever is among `names`; else empty."""
+    while dotted and dotted not in names:
+        dotted = dotted.rpartition(".")[0]
+    return dotted
+
+
+def is_unused(code: Code, node: ast.Import | ast.ImportFrom) -> bool:
+    """Whether neither this file nor another can need a name that the statement binds."""
+    bound = {alias.asname or alias.name for alias in node.names}
+    if code.source.path.stem == "__init__" or any("." in name or name == "*" for name in bound):
+        return False
+    others = (other for other in code.project.files.values() if other is not code)
+    return bound.isdisjoint(code.source.names(ast.Name)) and not any(
+        _takes(other, bound, code.source.path.stem) for other in others
+    )
+
+
+def _takes(code: Code, names: set[str], module: str) -> bool:
+    """With `*`, by importing one of them, or as an attribute of the module."""
+    source = code.source
+    if not (names - source.scopes.bound[source.tree]).isdisjoint(source.names(ast.Name)):
+        return True
+    if module not in source.text:
+        return False
+    imports = (line for line in source.all(ast.ImportFrom) if (line.module or "").rpartition(".")[2] == module)
+    aliases = {module, *(alias.asname for alias in source.all(ast.alias) if alias.name.rpartition(".")[2] == module)}
+    owners = (node.value for node in source.all(ast.Attribute) if node.attr in names)
+    return any(alias.name in names for line in imports for alias in line.names) or any(
+        ast.unparse(owner).rpartition(".")[2] in aliases for owner in owners
+    )

@@ -1,8 +1,6 @@
 import ast
 
-from migrate.rewrite import ALWAYS, Answer, Code, Edit, Rule, fixed
-from migrate.sources.source import Span
-from migrate.sources.syntax import ASYNC_STAND_IN
+from migrate.rewrite import ALWAYS, ASYNC_STAND_IN, Answer, Code, Edit, Rule, Span, fixed
 
 rule = Rule(
     "async-keyword",

@@ -91,7 +91,7 @@ def named_only(code: Code, call: CallSite) -> Answer:
         or call.is_opaque
     ):
         return None
-    edits = (code.edit.name_argument(argument, name) for argument, name in zip(call.args[start:], names, strict=False))
+    edits = code.edit.name_arguments(call.args[start:], names)
     return fixed(call.node, f"these arguments of {call.name} must be named today", *edits)
 
 
@@ -107,10 +107,7 @@ def spread(code: Code, call: CallSite) -> Answer:
             if is_plain
             else review(call.node, "on a Variable keepdim came before unbiased, and on a Tensor after it")
         )
-    edits = (
-        code.edit.name_argument(argument, name)
-        for argument, name in zip(call.args[1:], ("keepdim", "unbiased"), strict=False)
-    )
+    edits = code.edit.name_arguments(call.args[1:], ("keepdim", "unbiased"))
     return fixed(call.node, f"the second argument of {call.name} was keepdim, and is unbiased today", *edits)
 
 

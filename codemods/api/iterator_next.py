@@ -3,7 +3,7 @@ import re
 
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Project, Rule, fixed
-from migrate.sources.origin import Dialect
+from migrate.rewrite.python2 import Dialect
 
 rule = Rule(
     "iterator-next",

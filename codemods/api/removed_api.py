@@ -1,5 +1,6 @@
 import ast
 
+from codemods.importing import is_unused, listed_part
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
 
@@ -59,8 +60,7 @@ METHODS = {
 
 def removal(name: str) -> str | None:
     """The message for `name`, if it or a module that holds it is gone."""
-    while name and name not in REMOVED:
-        name = name.rpartition(".")[0]
+    name = listed_part(name, REMOVED)
     return f"{name} is gone; {REMOVED[name]}" if name else None
 
 
@@ -74,22 +74,9 @@ def imported(code: Code, node: ast.Import | ast.ImportFrom) -> Answer:
     gone = [message for alias in node.names if (message := removal(prefix + alias.name))]
     if not gone:
         return None
-    bound = {alias.asname or alias.name for alias in node.names}
-    unused = not any(name.id in bound for name in code.source.all(ast.Name)) and not any(
-        "." in name or name == "*" for name in bound
-    )
-    if unused and len(gone) == len(node.names) and code.source.path.stem != "__init__" and not is_exported(code, bound):
+    if len(gone) == len(node.names) and is_unused(code, node):
         return fixed(node, f"{gone[0].partition(';')[0]}, and nothing uses this import", code.edit.delete(node))
     return review(node, gone[0])
-
-
-def is_exported(code: Code, names: set[str]) -> bool:
-    others = (source for source in code.project.files if source is not code.source)
-    return any(
-        name.id in names and name.id not in source.scopes.bound[source.tree]
-        for source in others
-        for name in source.all(ast.Name)
-    )
 
 
 @rule.on(ast.Attribute, named=["_backend"])

@@ -1,8 +1,7 @@
 import ast
 
 from migrate.facts import Kind
-from migrate.rewrite import ALWAYS, Answer, Code, Edit, Project, Rule, fixed, review
-from migrate.rewrite.restructure import restructure
+from migrate.rewrite import ALWAYS, Answer, Code, Edit, Project, Rule, fixed, restructure, review
 
 rule = Rule(
     "legacy-function",
@@ -73,8 +72,6 @@ class InstanceFunction(object):
 '''
 BASES = ("torch.autograd.Function",)
 MESSAGE = "an autograd Function can no longer be built and then called"
-
-Site = tuple[Code, ast.Call]
 
 
 def methods_of(node: ast.ClassDef) -> dict[str, ast.FunctionDef]:

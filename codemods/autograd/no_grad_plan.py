@@ -195,6 +195,8 @@ def wrap(run: list[Step], result: Plan) -> None:
         result.proposals[first.code].append(fixed(first.statement, MESSAGE, *edits).tied_to(*flags))
     elif not first.flags or not first.flags <= result.stuck:  # one finding for each flag is enough
         message = f"{MESSAGE}, at least some of the time; run it and what follows from it under torch.no_grad() in those cases"
+        if first.header:
+            message = f"{MESSAGE}; it shares its line with other code, so give it its own and apply again"
         result.proposals[first.code].append(review(first.statement, message))
         result.stuck |= first.flags
 

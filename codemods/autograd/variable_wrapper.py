@@ -1,5 +1,6 @@
 import ast
 
+from codemods.importing import is_unused
 from migrate.facts import Mark
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
 from migrate.rewrite.usage import without_data
@@ -65,17 +66,6 @@ def type_test(code: Code, call: CallSite) -> Answer:
 
 @rule.on(ast.ImportFrom)
 def unused_import(code: Code, node: ast.ImportFrom) -> Answer:
-    names = [alias.asname or alias.name for alias in node.names if code.facts.name(alias) == VARIABLE]
-    if len(node.names) != 1 or not names or any(name.id == names[0] for name in code.source.all(ast.Name)):
+    if len(node.names) != 1 or code.facts.name(node.names[0]) != VARIABLE or not is_unused(code, node):
         return None
-    starred = (
-        imported
-        for source in code.project.files
-        for imported in source.all(ast.ImportFrom)
-        if imported.names[0].name == "*"
-    )
-    if code.source.path.stem == "__init__" or any(
-        (other.module or "").endswith(code.source.path.stem) for other in starred
-    ):
-        return None  # another file may get the name from here
     return fixed(node, "Variable is no longer used here", code.edit.delete(node))

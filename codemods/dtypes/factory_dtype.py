@@ -1,8 +1,7 @@
 import ast
 
 from migrate.facts import DType
-from migrate.release import Release
-from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed, review
+from migrate.rewrite import Answer, CallSite, Code, Project, Release, Rule, fixed, review
 
 rule = Rule(
     "factory-dtype",

@@ -2,8 +2,7 @@ import ast
 
 from codemods.searching import is_named_in
 from migrate.facts import DType, Fact, Kind, Mark
-from migrate.release import Release
-from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed, review
+from migrate.rewrite import Answer, CallSite, Code, Project, Release, Rule, fixed, review
 from migrate.rewrite.operation import operation
 from migrate.rewrite.usage import is_pure, same
 

@@ -4,8 +4,7 @@ import ast
 
 from codemods.defaults import FUNCTIONAL, write_out
 from migrate.facts import DType, Kind
-from migrate.release import Release
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Release, Rule, fixed, review
 from migrate.rewrite.usage import is_pure
 
 dropout_default = Rule(

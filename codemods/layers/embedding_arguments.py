@@ -22,7 +22,7 @@ OLD_ORDER = ("max_norm", "norm_type", "scale_grad_by_freq", "sparse")
 def functional(code: Code, call: CallSite) -> Answer:
     if not call.is_from(FUNCTIONAL) or not 2 < len(call.args) <= 6 or call.is_opaque:
         return None
-    edits = (code.edit.name_argument(argument, name) for argument, name in zip(call.args[2:], OLD_ORDER, strict=False))
+    edits = code.edit.name_arguments(call.args[2:], OLD_ORDER)
     return fixed(call.node, "the third argument was max_norm, and is padding_idx today", *edits)
 
 
@@ -44,8 +44,5 @@ def backend(code: Code, call: CallSite) -> Answer:
         return None
     edits = [code.edit.replace(call.node.func, "{torch}.nn.functional.embedding")]
     edits.append(code.edit.wrap(call.args[2], "None if {it} == -1 else {it}"))
-    edits += [
-        code.edit.name_argument(argument, name)
-        for argument, name in zip(call.args[2:], ("padding_idx", *OLD_ORDER), strict=False)
-    ]
+    edits += code.edit.name_arguments(call.args[2:], ("padding_idx", *OLD_ORDER))
     return fixed(call.node, "the backend's Embedding function is gone; -1 meant no padding", *edits)

@@ -1,7 +1,6 @@
 """Differences that only a run shows, and that are reported and not rewritten."""
 
-from migrate.release import Release
-from migrate.rewrite import ONLY_0_3, Rule
+from migrate.rewrite import ONLY_0_3, Release, Rule
 
 module_dict_order = Rule(
     "module-dict-order",

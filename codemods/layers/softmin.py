@@ -1,8 +1,7 @@
 import ast
 
 from codemods.defaults import FUNCTIONAL
-from migrate.release import Release
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite import Answer, CallSite, Code, Release, Rule, fixed, review
 
 rule = Rule(
     "softmin",

@@ -1,8 +1,8 @@
 import ast
 
-from migrate.rewrite import ALWAYS, Answer, Code, Project, Rule, fixed, review
-from migrate.rewrite.proposals import is_ignored
-from migrate.sources.python2.signs import is_guarded
+from codemods.importing import is_unused, listed_part
+from migrate.rewrite import ALWAYS, Answer, Code, Project, Rule, fixed, is_ignored, review
+from migrate.rewrite.python2 import is_guarded
 
 rule = Rule(
     "dead-import",
@@ -50,33 +50,13 @@ LIBRARIES = tuple({name.partition(".")[0] for name in CAUSES})
 Import = ast.Import | ast.ImportFrom
 
 
-def cause(name: str) -> str | None:
-    while name and name not in CAUSES:
-        name = name.rpartition(".")[0]
-    return CAUSES.get(name)
-
-
 def causes_of(node: Import) -> list[str]:
     prefix = f"{'.' * node.level}{node.module}." if isinstance(node, ast.ImportFrom) else ""
-    return [found for alias in node.names if (found := cause(prefix + alias.name))]
+    return [found for alias in node.names if (found := CAUSES.get(listed_part(prefix + alias.name, CAUSES)))]
 
 
-def is_unused(code: Code, node: Import) -> bool:
-    """Another file can take the names only from a package's `__init__`, with `*`, or by naming them."""
-    bound = {alias.asname or alias.name for alias in node.names}
-    if (
-        len(causes_of(node)) < len(node.names)
-        or code.source.path.stem == "__init__"
-        or any("." in n or n == "*" for n in bound)
-    ):
-        return False
-    for source in code.project.files:
-        unbound = bound if source is code.source else bound - source.scopes.bound[source.tree]
-        if not unbound.isdisjoint(source.names(ast.Name)):
-            return False
-        if source is not code.source and code.source.path.stem in source.text and any(n in source.text for n in bound):
-            return False
-    return True
+def is_needless(code: Code, node: Import) -> bool:
+    return len(causes_of(node)) == len(node.names) and is_unused(code, node)
 
 
 def places(project: Project) -> dict[str, list[tuple[Code, ast.AST]]]:
@@ -86,7 +66,7 @@ def places(project: Project) -> dict[str, list[tuple[Code, ast.AST]]]:
             continue
         statements: list[Import] = [*code.source.all(ast.Import), *code.source.all(ast.ImportFrom)]
         here: list[tuple[ast.stmt | ast.expr, str | None]] = [
-            (node, why) for node in statements for why in causes_of(node) if not is_unused(code, node)
+            (node, why) for node in statements for why in causes_of(node) if not is_needless(code, node)
         ]
         here += [(node, CAUSES.get(code.facts.name(node) or "")) for node in code.source.all(ast.Attribute)]
         for node, why in sorted(here, key=lambda pair: pair[0].lineno):
@@ -98,7 +78,7 @@ def places(project: Project) -> dict[str, list[tuple[Code, ast.AST]]]:
 @rule.on(ast.Import, ast.ImportFrom)
 @rule.on(ast.Attribute, only=lambda known: known.name in CAUSES)
 def dead(code: Code, node: Import | ast.Attribute) -> Answer:
-    if not isinstance(node, ast.Attribute) and causes_of(node) and is_unused(code, node):
+    if not isinstance(node, ast.Attribute) and is_needless(code, node):
         if not is_guarded(code.source, node):
             return fixed(node, "this cannot be imported today, and nothing uses it", code.edit.delete(node))
     for why, everywhere in code.project.survey(places).items():

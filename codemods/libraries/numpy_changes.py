@@ -5,8 +5,8 @@ from codemods.importing import move_names
 from codemods.listing import as_list
 from codemods.pickled_arrays import holds_objects
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite.python2 import Dialect
 from migrate.rewrite.usage import definition, same
-from migrate.sources.origin import Dialect
 
 numpy_alias = Rule(
     "numpy-alias",

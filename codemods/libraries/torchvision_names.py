@@ -1,8 +1,8 @@
 import ast
 
-from codemods.importing import importing, move_names, rewrite_import
+from codemods.importing import importing, moved_import, rewrite_import
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
-from migrate.sources.python2.signs import is_guarded
+from migrate.rewrite.python2 import is_guarded
 
 rule = Rule(
     "torchvision-names",
@@ -94,9 +94,8 @@ def starred(code: Code, node: ast.Name) -> Answer:
 def imported(code: Code, node: ast.ImportFrom) -> Answer:
     if node.level or not (node.module or "").startswith("torchvision") or is_guarded(code.source, node):
         return None
-    if moved := {alias.name: new for alias in node.names if (new := RENAMED.get(f"{node.module}.{alias.name}"))}:
-        old, new = next(iter(moved.items()))
-        return fixed(node, f"{old} is {new.rpartition('.')[2]} today", move_names(code, node, moved))
+    if renamed := moved_import(code, node, RENAMED):
+        return renamed
     table = next((alias for alias in node.names if alias.name == "model_urls"), None)
     if table is None or not (urls := urls_of(node.module or "")):
         return None

@@ -3,8 +3,7 @@ import ast
 from codemods.defaults import FUNCTIONAL
 from codemods.losses.calls import reduction
 from migrate.facts import Kind, Value
-from migrate.release import Release
-from migrate.rewrite import ALWAYS, Answer, Code, Rule, fixed, review
+from migrate.rewrite import ALWAYS, Answer, Code, Release, Rule, fixed, review
 from migrate.rewrite.usage import assigned_value
 
 rule = Rule(

@@ -3,8 +3,7 @@
 from codemods.defaults import FUNCTIONAL
 from codemods.losses.calls import is_applied, reduction, settings
 from migrate.facts import Mark
-from migrate.release import Release
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note, review
+from migrate.rewrite import Answer, CallSite, Code, Release, Rule, fixed, note, review
 from migrate.rewrite.usage import is_pure
 
 loss_target_grad = Rule(

@@ -1,7 +1,7 @@
 import ast
 
 from migrate.facts import DType, Kind
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note, review
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note
 from migrate.rewrite.usage import assigned_value
 
 adam_eps = Rule(
@@ -71,8 +71,6 @@ def eps(code: Code, call: CallSite) -> Answer:
             "Adam adds eps at another point today; at the default that moves only weights whose gradients are near 1e-7",
         )
     message = "Adam added eps before the bias correction, and adds it afterwards today"
-    if any(keyword.arg is None for keyword in call.node.keywords) and given is None:
-        return review(call.node, message)
     return fixed(call.node, message, code.edit.wrap(call.node, "with_old_eps({it})", HELPER))
 
 

@@ -121,9 +121,7 @@ def plateau(code: Code, call: CallSite) -> Answer:
         return None
     if isinstance(verbose, ast.expr) and not code.of(verbose).all(lambda value: value.dtype != "float"):
         return None
-    edits = [
-        code.edit.name_argument(argument, name) for argument, name in zip(call.args[5:], AFTER_VERBOSE, strict=False)
-    ]
+    edits = code.edit.name_arguments(call.args[5:], AFTER_VERBOSE)
     return fixed(
         call.node, "ReduceLROnPlateau no longer has verbose", code.edit.remove_argument(call.node, verbose), *edits
     )

@@ -2,11 +2,8 @@ import ast
 from enum import Enum, auto
 
 from migrate.facts import DType, Fact, Kind, Value
-from migrate.facts.python2 import is_integer
-from migrate.rewrite import ALWAYS, Answer, Code, Project, Rule, fixed, review
-from migrate.rewrite.proposals import is_ignored
-from migrate.sources.origin import Dialect
-from migrate.sources.python2.sizes import becomes_size
+from migrate.rewrite import ALWAYS, Answer, Code, Project, Rule, fixed, is_ignored, review
+from migrate.rewrite.python2 import Dialect, becomes_size, is_integer
 
 rule = Rule(
     "python2-division",

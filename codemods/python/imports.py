@@ -2,13 +2,8 @@ import ast
 import re
 
 from codemods.importing import rewrite_import, spelled
-from migrate.rewrite import ALWAYS, Answer, Code, Edit, Project, Rule, fixed, review
-from migrate.rewrite.punctuation import end_of_last_line
-from migrate.sources.origin import Dialect
-from migrate.sources.python2.links import links
-from migrate.sources.python2.signs import is_guarded, siblings, takes_names_of_sibling
-from migrate.sources.python2.vocabulary import MODULES
-from migrate.sources.source import Source, Span
+from migrate.rewrite import ALWAYS, Answer, Code, Edit, Project, Rule, Source, Span, end_of_last_line, fixed, review
+from migrate.rewrite.python2 import MODULES, Dialect, is_guarded, links, siblings, takes_names_of_sibling
 
 rule = Rule(
     "python2-imports",

@@ -3,9 +3,8 @@ import ast
 from codemods.ordering import first_to_run, later_mentions
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite.python2 import Dialect, is_builtin, is_guarded
 from migrate.rewrite.usage import same, uses
-from migrate.sources.origin import Dialect
-from migrate.sources.python2.signs import is_builtin, is_guarded
 
 rule = Rule(
     "python2-lists",

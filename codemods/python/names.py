@@ -1,13 +1,11 @@
 import ast
 from dataclasses import replace
 
-from codemods.importing import importing, move_names, refer_to
+from codemods.importing import importing, moved_import, refer_to
 from codemods.searching import defined_functions
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed, review
-from migrate.sources.origin import Dialect
-from migrate.sources.python2.signs import is_builtin, is_guarded
-from migrate.sources.python2.vocabulary import BUILTINS, DICT_METHODS, MEMBERS, SPECIAL_METHODS
+from migrate.rewrite.python2 import BUILTINS, DICT_METHODS, MEMBERS, SPECIAL_METHODS, Dialect, is_builtin, is_guarded
 
 rule = Rule(
     "python2-names",
@@ -67,11 +65,7 @@ def member(code: Code, node: ast.Attribute) -> Answer:
 
 @rule.on(ast.ImportFrom)
 def imported_member(code: Code, node: ast.ImportFrom) -> Answer:
-    moved = {alias.name: new for alias in node.names if (new := MEMBERS.get(f"{node.module}.{alias.name}"))}
-    if not moved or node.level or is_guarded(code.source, node):
-        return None
-    old, new = next(iter(moved.items()))
-    return fixed(node, f"{node.module}.{old} is {new} in Python 3", move_names(code, node, moved))
+    return moved_import(code, node, MEMBERS, "in Python 3")
 
 
 @rule.on_call("setdefaultencoding")

@@ -3,9 +3,8 @@ import ast
 from codemods.defaults import write_out
 from codemods.pickled_arrays import holds_objects
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
+from migrate.rewrite.python2 import Dialect, is_guarded
 from migrate.rewrite.usage import definition
-from migrate.sources.origin import Dialect
-from migrate.sources.python2.signs import is_guarded
 
 rule = Rule(
     "python2-pickle",

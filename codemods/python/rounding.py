@@ -1,8 +1,7 @@
 import ast
 
-from migrate.facts.python2 import is_integer
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
-from migrate.sources.origin import Dialect
+from migrate.rewrite.python2 import Dialect, is_integer
 
 rule = Rule(
     "python2-round",

@@ -1,9 +1,9 @@
 import ast
 import collections.abc
 
-from codemods.importing import move_names, refer_to
+from codemods.importing import moved_import, refer_to
 from migrate.rewrite import ALWAYS, Answer, Code, Rule, fixed, review
-from migrate.sources.python2.signs import is_guarded
+from migrate.rewrite.python2 import is_guarded
 
 rule = Rule(
     "removed-stdlib",
@@ -37,11 +37,7 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
 
 @rule.on(ast.ImportFrom)
 def imported(code: Code, node: ast.ImportFrom) -> Answer:
-    moved = {alias.name: new for alias in node.names if (new := MOVED.get(f"{node.module}.{alias.name}"))}
-    if not moved or node.level or is_guarded(code.source, node):
-        return None
-    old, new = next(iter(moved.items()))
-    return fixed(node, f"{node.module}.{old} is {new} today", move_names(code, node, moved))
+    return moved_import(code, node, MOVED)
 
 
 @rule.on(ast.Raise)

@@ -1,7 +1,7 @@
 import ast
 
 from migrate.rewrite import ALWAYS, Answer, Code, Rule, note
-from migrate.sources.origin import Dialect
+from migrate.rewrite.python2 import Dialect
 
 # The edits are made as a file is read, since nothing else can be done with it before; the engine reports them.
 rule = Rule(

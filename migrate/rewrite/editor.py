@@ -109,9 +109,10 @@ class Editor:
             return Edit(self.source, Span(start, self._grouped(keyword.value).start), ())
         return Edit(self.source, Span(start, start + len((keyword.arg or "").encode())), (name,))
 
-    def name_argument(self, argument: ast.expr, name: str) -> Edit:
-        start = self._grouped(argument).start
-        return Edit(self.source, Span(start, start), (f"{name}=",))
+    def name_arguments(self, arguments: Sequence[ast.expr], names: Sequence[str]) -> list[Edit]:
+        """Pass by name what was passed by position."""
+        starts = (self._grouped(argument).start for argument in arguments)
+        return [Edit(self.source, Span(at, at), (f"{name}=",)) for at, name in zip(starts, names, strict=False)]
 
     def add_argument(self, call: ast.Call, template: str, **slots: Slot) -> Edit:
         arguments = self.arguments(call)

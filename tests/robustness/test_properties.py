@@ -2,6 +2,8 @@
 
 import ast
 import builtins
+import itertools
+import json
 import os
 import re
 import symtable
@@ -10,11 +12,12 @@ from random import Random
 
 import pytest
 
-from migrate.migration import Request, plan
+from migrate.planning import Request, plan
 from migrate.rewrite.engine import rewrite
 from migrate.rewrite.proposals import FAULT
 from migrate.sources.source import Source
 from migrate.sources.syntax import parse
+from tests.notebooks.test_notebooks import notebook
 from tests.robustness.layouts import laid_out, plainly
 from tests.robustness.programs import old_program, with_other_names, without_torch
 from tests.support import DEFAULT_RULES, ROOT, RULES
@@ -40,13 +43,13 @@ class Outcome:
         assert len(set(re.findall(r"\r\n|\r|\n", text + self.source.text))) <= 1, "line endings are mixed"
         assert not rewrite([self.source], ROOT, program.release, rules).changed, "a second pass changes it"
 
-    @property
-    def meaning(self):
-        """Wherever imports and helpers were put, and without the `pass` that can stand for a deleted statement."""
-        body = self.source.tree.body
-        movable = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom) or is_helper(node)]
-        texts = [*sorted(map(ast.unparse, movable)), *(ast.unparse(node) for node in body if node not in movable)]
-        return [line for text in texts for line in text.splitlines() if line.strip() not in ("", "pass")]
+
+def meaning(source):
+    """Wherever imports and helpers were put, and without the `pass` that can stand for a deleted statement."""
+    body = source.tree.body
+    movable = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom) or is_helper(node)]
+    texts = [*sorted(map(ast.unparse, movable)), *(ast.unparse(node) for node in body if node not in movable)]
+    return [line for text in texts for line in text.splitlines() if line.strip() not in ("", "pass")]
 
 
 def is_helper(node):
@@ -78,7 +81,7 @@ def test_layout_changes_no_edit_unless_a_review_says_why(seed):
     expected, actual = Outcome(plain, program, rules), Outcome(text, program, rules)
     # Where a layout stands in the way of making a Function static, a base class does the same job.
     is_explained = actual.reviews - expected.reviews or "InstanceFunction" in actual.source.text
-    assert actual.meaning == expected.meaning or is_explained, "other edits"
+    assert meaning(actual.source) == meaning(expected.source) or is_explained, "other edits"
     assert {rule for rule, _ in expected.reviews} <= {rule for rule, _ in actual.reviews}, "a review is missing"
 
 
@@ -88,8 +91,8 @@ def test_other_names_and_aliases_change_no_edit(seed):
     program, rules = old_program(random), choose_rules(random)
     print(text := plainly(with_other_names(program.tree, random)))
     expected, actual = Outcome(plainly(program.tree), program, rules), Outcome(text, program, rules)
-    restored = (re.sub(r"(?<= )(\w+) as \1\b", r"\1", re.sub("_é|_模", "", line)) for line in actual.meaning)
-    assert sorted(restored) == sorted(expected.meaning) or actual.reviews.total() > expected.reviews.total(), (
+    restored = (re.sub(r"(?<= )(\w+) as \1\b", r"\1", re.sub("_é|_模", "", line)) for line in meaning(actual.source))
+    assert sorted(restored) == sorted(meaning(expected.source)) or actual.reviews.total() > expected.reviews.total(), (
         "other edits"
     )
 
@@ -102,3 +105,27 @@ def test_code_without_torch_is_left_byte_for_byte(seed, tmp_path):
     (tmp_path / "main.py").write_bytes(text.encode())
     migration = plan(Request([tmp_path]), DEFAULT_RULES)
     assert (migration.changes, migration.findings, migration.problems) == ([], [], [])
+
+
+@pytest.mark.parametrize("seed", SEEDS[::5])
+def test_a_notebook_gets_the_edits_of_a_script(seed):
+    random = Random(seed)
+    program = old_program(random)
+    cuts = sorted({0, *random.choices(range(len(program.tree.body)), k=3)})
+    parts = [ast.Module(program.tree.body[start:end], []) for start, end in itertools.pairwise([*cuts, None])]
+    cells = [random.choice(["", "%cd data\n", "%%time\n"]) + plainly(part) for part in parts]
+    print(*cells, sep="# ---\n")
+    source = Source.of(ROOT / "main.ipynb", json.dumps(notebook(*cells), indent=1).encode())
+    source.dialect = program.dialect
+    result = rewrite([source], ROOT, program.release, DEFAULT_RULES)
+    assert not result.problems
+    written = json.loads(source.origin.encode(result.changed.get(source, source).text))
+    lines = [line for cell in written["cells"][1:] for line in cell["source"]]
+    assert [line for line in lines if line[0] == "%"] == [
+        cell[: cell.index("\n") + 1] for cell in cells if cell[0] == "%"
+    ]
+    actual = Source(ROOT / "main.py", "\n".join(line.rstrip("\n") for line in lines if line[0] != "%"))
+    # A block cannot reach across cells, so its header is repeated.
+    assert set(meaning(actual)) == set(meaning(Outcome(plainly(program.tree), program, DEFAULT_RULES).source)), (
+        "other edits"
+    )

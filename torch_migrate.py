@@ -1,5 +1,7 @@
 """The entry point, under a name that a user's own `migrate.py` or `codemods/` cannot shadow."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -14,6 +16,9 @@ def main() -> None:
 
 
 def _run_command() -> None:
+    # Modules and trees live until the end. Searching them for garbage, on the way or at exit, is a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
     try:
         import codemods  # noqa: F401

@@ -1,6 +1,5 @@
 """Get the traces that a migration rests on: by running the user's commands, or from files."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,4 +65,6 @@ def _checked(path: Path, release: Release, by_name: dict[str, Path]) -> trace.Tr
 
 
 def _digest(path: Path) -> str:
+    import hashlib  # slow to import
+
     return hashlib.sha256(path.read_bytes()).hexdigest()

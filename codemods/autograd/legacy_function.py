@@ -139,7 +139,7 @@ def as_static(code: Code, node: ast.ClassDef, outside: list[tuple[Code, ast.expr
     ]
     if None in calls:
         return None
-    from codemods.autograd.static_function import MakeStatic  # imports libcst, which is slow
+    from codemods.autograd._static_function import MakeStatic  # imports libcst, which is slow
 
     edits = restructure(code.source, node, lambda module: module.visit(MakeStatic(node.name, settings, stored)))
     return edits and [*edits, *filter(None, calls)]

@@ -36,10 +36,11 @@ def _questions(code: NativeCode, rule: NativeRule) -> Iterator[Question]:
     for types, on_node in rule.syntax_handlers:
         yield from ((on_node, node, node) for node in source.of_type(*types))
     for pattern, on_name in rule.name_handlers:
-        for name in filter(pattern.fullmatch, source.mentions):
+        for name in filter(re.compile(pattern).fullmatch, source.mentions):
             yield from ((on_name, node, node) for node in source.mentions[name])
     for pattern, on_call in rule.native_call_handlers:
-        yield from ((on_call, call, node) for node, call in code.calls.items() if pattern.fullmatch(call.name))
+        matches = re.compile(pattern).fullmatch
+        yield from ((on_call, call, node) for node, call in code.calls.items() if matches(call.name))
 
 
 def _is_for_another_torch(node: Node) -> bool:

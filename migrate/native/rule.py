@@ -1,6 +1,5 @@
 """A codemod for C++ and CUDA."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -18,10 +17,8 @@ class NativeRule(Rule):
 
     language: str = "cpp"
     syntax_handlers: list[tuple[tuple[str, ...], OnNode]] = field(default_factory=list)
-    name_handlers: list[tuple[re.Pattern[str], OnNode]] = field(default_factory=list)
-    native_call_handlers: list[tuple[re.Pattern[str], Callable[[NativeCode, Call], Answer]]] = field(
-        default_factory=list
-    )
+    name_handlers: list[tuple[str, OnNode]] = field(default_factory=list)
+    native_call_handlers: list[tuple[str, Callable[[NativeCode, Call], Answer]]] = field(default_factory=list)
 
     def on_syntax(self, *node_types: str) -> Callable[[Handler], Handler]:
         """Look at every node of these tree-sitter types. `file` is the root."""
@@ -36,7 +33,7 @@ class NativeRule(Rule):
         """Look at every identifier that matches. This also works where the code around it did not parse."""
 
         def register(handler: Handler) -> Handler:
-            self.name_handlers.append((re.compile("|".join(patterns)), handler))
+            self.name_handlers.append(("|".join(patterns), handler))
             return handler
 
         return register
@@ -45,7 +42,7 @@ class NativeRule(Rule):
         """Look at every call of a function, method or macro whose last name matches one of these patterns."""
 
         def register(handler: Handler) -> Handler:
-            self.native_call_handlers.append((re.compile("|".join(names)), handler))
+            self.native_call_handlers.append(("|".join(names), handler))
             return handler
 
         return register

@@ -3,15 +3,17 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 NEVER_ENTERED = frozenset(
     {".git", ".hg", ".svn", ".tox", "__pycache__", ".ipynb_checkpoints", "node_modules", "site-packages"}
 )
 ROOT_SIGNS = (".git", "pyproject.toml", "setup.py", "requirements.txt")
 
-Ignores = list[tuple[Path, GitIgnoreSpec]]
+Ignores = list[tuple[Path, "GitIgnoreSpec"]]
 
 
 def common_folder(paths: Sequence[Path]) -> Path:
@@ -57,7 +59,9 @@ def _gitignore(folder: Path) -> Ignores:
     return [(folder, patterns(lines))]
 
 
-def patterns(lines: Sequence[str]) -> GitIgnoreSpec:
+def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # slow to import, and a check of named files seldom needs it
+
     # git skips a pattern that ends in a backslash; pathspec refuses the whole list.
     return GitIgnoreSpec.from_lines(line for line in lines if not line.rstrip().endswith("\\") and line.strip() != "!")
 

@@ -33,9 +33,12 @@ def _involved(code: Code, node: ast.AST) -> list[ast.expr]:
     if found := operation(code, node):
         return [found.left, found.right]
     if call := code.call(node):
-        return [*filter(None, [call.receiver]), *call.args] or [call.node]
-    if isinstance(node, ast.Assign | ast.Expr | ast.Return):
-        return _involved(code, node.value) if node.value else []
+        return [call.node] if call.is_ours else [*filter(None, [call.receiver]), *call.args] or [call.node]
+    if isinstance(node, ast.stmt):  # found as a whole, for a volatile Variable that goes in or else for its value
+        names = (part for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load))
+        volatile: list[ast.expr] = [name for name in names if code.of(name).any(lambda v: v.has(Mark.VOLATILE))]
+        value = getattr(node, "value", None)
+        return volatile or _involved(code, value) if value else []
     if isinstance(node, ast.Compare):
         return [part for side in (node.left, *node.comparators) for part in _involved(code, side)]
     if isinstance(node, ast.UnaryOp):
@@ -65,9 +68,12 @@ def _in_words(code: Code, value: Value) -> str:
         return "a Python number"
     if not value.is_tensor and value.kind is not Kind.ARRAY:
         return "something unknown" if value.is_unknown else f"a {value.kind}" if value.is_sequence else "something else"
-    noun = "tensor" if value.is_tensor else "NumPy array"
-    if value.is_tensor and code.is_0_3 and value.has(Mark.VARIABLE):
-        noun = "volatile Variable" if value.has(Mark.VOLATILE) else "Variable"
-    dtype = "comparison's" if value.dtype == "mask" else value.dtype
-    phrase = " ".join(filter(None, [dtype, noun, None if value.shape is None else shapes.spell(value.shape)]))
+    is_variable = value.is_tensor and code.is_0_3 and value.has(Mark.VARIABLE)
+    words = [
+        "volatile" * value.has(Mark.VOLATILE),
+        value.dtype,
+        "Variable" if is_variable else "tensor" if value.is_tensor else "NumPy array",
+        shapes.spell(value.shape),
+    ]
+    phrase = " ".join(filter(None, words))
     return ("an " if phrase.startswith("int") else "a ") + phrase

@@ -14,7 +14,7 @@ from pathlib import Path
 from migrate.sources.source import LARGEST_NOTEBOOK
 from migrate.sources.syntax import LIBRARIES
 
-IMPORT = re.compile(rb"import\b[ \t]*(?=(\([^)]*\)|(?:\\\r?\n|[^\r\n;\"\\])*))")
+IMPORT = re.compile(rb"import\b[ \t]*(?=(\([^)]*\)|(?:\\\r?\n|[^\r\n;#\"\\])*))")
 # What stands before it on its line, if it is a statement. A notebook's lines begin with a quote.
 BEFORE_IMPORT = re.compile(rb'(?:^|[;:"\r]|\\n)[ \t]*(?:from[ \t]+([.\w\x80-\xff]+)[ \t]*)?$')
 LONGEST_MODULE_NAME = 300

@@ -209,3 +209,10 @@ def test_a_command_that_breaks_off_never_exits_with_1(error, exit_code, message,
     result = command("apply", ".")
     assert result.exit_code == exit_code
     assert message in result.stderr
+
+
+def test_the_report_page_has_each_edit_with_its_evidence(project, command):
+    folder = project({"a.py": "import torch\nt, v = torch.zeros(16, 1), torch.zeros(16)\nt[:] = v\n"})
+    assert command("apply", ".", "--from", "0.3", "--report", "out.html").exit_code == 0
+    page = (folder / "out.html").read_text()
+    assert "assignment-shape" in page and "was a float tensor [16, 1]" in page

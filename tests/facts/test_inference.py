@@ -134,3 +134,31 @@ def test_a_loader_stacks_what_its_dataset_gives():
             probe(labels)
     """)
     assert (known.one.kind, known.one.dtype, len(known.one.shape)) == ("tensor", "long", 1)
+
+
+def test_a_statement_is_evaluated_again_when_what_it_read_has_grown():
+    known = fact("""
+        items = [torch.zeros(2)]
+        def first(): return items[0]
+        probe(first())
+        items.append(torch.zeros(2, 3))
+    """)
+    assert {value.shape for value in known} == {(2,), (2, 3)}
+
+
+def test_calls_with_other_arguments_do_not_share_a_list_or_a_comprehension():
+    known = fact("""
+        def wrapped(x):
+            box = []
+            box.append(x)
+            return [x for x in box]
+        wrapped(torch.zeros(2, 3))
+        probe(wrapped(torch.zeros(5))[0])
+    """)
+    assert described(known) == {("tensor", "float", (5,))}
+
+
+def test_what_was_worked_out_for_one_release_or_place_is_not_given_for_another():
+    assert [fact("probe(torch.zeros(3)[0])", release).one.kind for release in ("0.3", "0.4")] == ["number", "tensor"]
+    known = fact("m = torch.zeros(2) > 0\na = m + m\nprobe(m + m)")
+    assert [origin.lineno for origin in known.origins] == [PRELUDE.count("\n") + 3]

@@ -88,3 +88,15 @@ def test_a_rule_that_never_settles_is_only_offered():
     result = rewritten_by(lambda code, node: fixed(node, "", code.edit.add_argument(node, "1")), "f()\n")
     assert not result.changed and not result.problems
     assert [(finding.status, finding.likely_edit) for finding in result.findings] == [("review", "f(1)")]
+
+
+def test_an_edit_of_a_later_pass_is_reported_where_the_user_wrote_it():
+    def step(code, node):
+        following = {"a": "\n\nb", "b": "c"}.get(node.func.id)
+        return following and fixed(node.args[0], node.func.id, code.edit.replace(node.func, following))
+
+    result = rewritten_by(step, "é = [1, a(é)]\n")
+    assert [(finding.message, finding.line, finding.column) for finding in result.findings] == [
+        ("a", 1, 11),
+        ("b", 1, 11),
+    ]

@@ -2,14 +2,14 @@ import ast
 
 from migrate.facts import Kind
 from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed, fixed_if, note, review
-from migrate.rewrite.usage import definition
+from migrate.rewrite.usage import definition, same
 
 rule = Rule(
     "torchvision-behaviour",
     "Follow torchvision's data sets, Normalize and model layouts",
     why="""MNIST and CIFAR keep their contents in `data` and `targets`, no longer in `train_data` or `test_labels`.
-    `Normalize` paired channels with means and ignored the rest; today it broadcasts. VGG and AlexNet have gained a
-    child, and ResNet's last pooling is adaptive.""",
+    `Normalize` worked in place, paired channels with means and ignored the rest; today it copies and broadcasts. VGG and
+    AlexNet have gained a child, and ResNet's last pooling is adaptive.""",
     before="""
         from torchvision import datasets
         def labels(root): return datasets.CIFAR10(root).train_labels
@@ -129,6 +129,38 @@ def normalize(code: Code, call: CallSite) -> Answer:
     if all(len({ast.dump(value) for value in row.elts}) == 1 for row in rows):
         return fixed(call.node, message, *edits)
     return None if is_colour else review(call.node, f"{message} if the images are grey", *edits)
+
+
+@rule.on_call("Normalize", "normalize")
+def in_place(code: Code, call: CallSite) -> Answer:
+    if not last_name(code, call.node.func) or call.keyword("inplace") or call.is_opaque:
+        return None
+    applied = [call] if call.name == "normalize" else applications(code, call.node)
+    if len(call.args) > 2 + (call.name == "normalize") or not any(keeps_its_input(code, each) for each in applied):
+        return None
+    message = "normalising changed the image in place, which this relies on, and makes a copy today"
+    return fixed(call.node, message, code.edit.add_argument(call.node, "inplace=True"))
+
+
+def applications(code: Code, transform: ast.Call) -> list[CallSite]:
+    """The direct calls of a transform, in its own file."""
+    parent = code.parent(transform)
+    names = [transform, *(parent.targets if isinstance(parent, ast.Assign) else ())]
+    return [call for call in code.calls.values() if any(same(call.node.func, name) for name in names)]
+
+
+def keeps_its_input(code: Code, call: CallSite) -> bool:
+    """Whether the image is used afterwards under the name that it went in by."""
+    statement, image = code.statement(call.node), call.arg(0, "tensor")
+    if isinstance(statement, ast.Expr) and statement.value is call.node:
+        return True
+    if not isinstance(image, ast.Name):
+        return False
+    mentions = sorted(code.source.scopes.mentions(image), key=lambda name: (name.lineno, name.col_offset))
+    if any(isinstance(name.ctx, ast.Store) and code.statement(name) is statement for name in mentions):
+        return False
+    later = (name for name in mentions if code.source.span(name).start > code.source.span(call.node).end)
+    return isinstance(getattr(next(later, None), "ctx", None), ast.Load)
 
 
 @rule.on_call("children", "named_children")

@@ -110,7 +110,11 @@ def iteration(code: Code, node: ast.AST) -> Answer:
     message = "iterating over this vector gave Python numbers, and gives 0-dim tensors today"
     proposals = []
     for iterable in iterables:
-        proven = is_vector(code.of(iterable)) or holds_keys(code, iterable, target)
-        if proven or (code.of(iterable).any(is_bare_vector) and not code.of(iterable).any(lambda v: (v.rank or 0) > 1)):
-            proposals.append(fixed_if(proven, iterable, message, code.edit.append(iterable, ".tolist()")))
+        known = code.of(iterable)
+        proven = is_vector(known) or holds_keys(code, iterable, target)
+        if proven or (known.any(is_bare_vector) and not known.any(lambda value: (value.rank or 0) > 1)):
+            if not known.any(lambda value: value.is_sequence):
+                proposals.append(fixed_if(proven, iterable, message, code.edit.append(iterable, ".tolist()")))
+            elif not isinstance(node, ast.Assign):  # what is unpacked is the tuple, where it can be one
+                proposals.append(fixed_if(False, iterable, message))  # a list has no tolist()
     return proposals

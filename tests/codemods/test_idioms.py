@@ -199,3 +199,10 @@ def test_a_scheduler_chosen_by_name_is_reported():
 def test_a_float_scalar_tensor_times_integers_is_reported():
     result = migrated("y = torch.ones(3).long() * torch.tensor(2.5)", "0.4")
     assert result.rules("review") == {"scalar-cast"}
+
+
+def test_a_tuple_that_is_unpacked_is_not_taken_for_a_vector():
+    code = "def f(n):\n    keep = torch.zeros(3).long()\n    if n:\n        return keep\n    return keep, n\n"
+    assert not migrated(code + "ids, count = f(0)").findings
+    [finding] = migrated(code + "for each in f(0): print(each)").findings
+    assert (finding.status, finding.likely_edit) == ("review", "")

@@ -110,3 +110,24 @@ def test_one_finding_for_each_dead_library(project):
     assert [(review["path"], review["line"]) for review in reviews] == [("a.py", 3), ("c.py", 3)]
     assert "b.py" in reviews[0]["message"]
     assert "sklearn" not in project.read("c.py")
+
+
+@pytest.mark.parametrize(
+    ("use", "in_place"),
+    [
+        ("n(x)", True),
+        ("for each in x: n(each)", True),
+        ("y = n(x)\nprint(x.mean())", True),
+        ("x = n(x)\nprint(x.mean())", False),
+        ("y = n(x)\nx = torch.rand(1, 2, 2)\nprint(x)", False),
+        ("t = transforms.Compose([n])", False),
+    ],
+)
+def test_normalize_stays_in_place_where_that_shows(use, in_place):
+    result = migrated(f"{VISION}x = torch.rand(1, 2, 2)\nn = transforms.Normalize([0.5], [2])\n{use}")
+    assert ("Normalize([0.5], [2], inplace=True)" in result.body) is in_place
+
+
+def test_the_function_normalize_stays_in_place_too_and_torchs_own_is_another():
+    result = migrated(f"{VISION}x = torch.rand(1, 2, 2)\ntransforms.functional.normalize(x, [0], [2])\nF.normalize(x)")
+    assert result.body.endswith("normalize(x, [0], [2], inplace=True)\nF.normalize(x)")

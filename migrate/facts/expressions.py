@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from migrate.facts import calls, python2
-from migrate.facts.heap import Cell, Class, Definition, Run, Step
+from migrate.facts.heap import Cell, Class, Definition, Run
 from migrate.facts.library import indexing, operators, tensors
 from migrate.facts.library.derive import as_tensor
 from migrate.facts.memo import Memo
 from migrate.facts.narrowing import narrow
 from migrate.facts.program import Program
 from migrate.facts.state import Call
+from migrate.facts.steps import Stepping
 from migrate.facts.values import (
     ANYTHING,
     BOOL,
@@ -31,54 +32,24 @@ from migrate.facts.values import (
 )
 from migrate.release import Release
 
-STEPS_KEPT = 6  # for each statement
 TELLING_METHODS = tensors.RESHAPES_IN_PLACE | tensors.TORCH_ONLY - {"float", "double", "half"}
 # Results of operations on what is not the project's own, by release, operation and operands.
 _results: dict[Release, Memo[object, Any]] = {release: Memo() for release in Release}
 
 
-class Evaluator:
+class Evaluator(Stepping):
     def __init__(self, program: Program, run: Run) -> None:
-        self.program, self.run = program, run
+        super().__init__(program, run)
         self.yielded: Fact | None = None
         self.met_unset_variable = False
         self._observed, self._results = program.observed.values, _results[program.release]
-        self._past_steps = program.past_steps[run.function or run]
-        self._own_variables = run.variables  # not the copy that a part of an expression works on
 
     def assign(self, target: ast.expr, value: Fact) -> None:
         raise NotImplementedError
 
-    def begin_step(self) -> Step:
-        run = self.run
-        run.step = step = Step()
-        run.steps[step], self._own_variables = run.reachable, run.variables
-        return step
-
-    def step(self, node: Any, action: Callable[[Any, Any], object]) -> Step:
-        """Do `action(self, node)` as a step of its own, unless an earlier one still holds."""
-        run, past = self.run, self._past_steps.get(node)
-        for step in past or ():
-            if step.holds_in(run):
-                for cell in step.cells:
-                    cell.readers[run] = run.executions
-                run.variables.update(step.bound)
-                run.step, run.steps[step] = step, run.reachable or run.steps.get(step, False)
-                return step
-        step = self.begin_step()
-        action(self, node)
-        if step.is_reusable:
-            self._past_steps[node] = [step, *past[: STEPS_KEPT - 1]] if past else [step]
-        return step
-
     def head(self, node: ast.expr) -> Fact:
         """Evaluate an expression as a step."""
         return self.step(node, Evaluator.evaluate).seen[node]
-
-    def set_variable(self, name: str, value: Fact) -> None:
-        self.run.variables[name] = value
-        if self.run.variables is self._own_variables:
-            self.run.step.bound[name] = value
 
     def evaluate(self, node: ast.expr) -> Fact:
         step = self.run.step

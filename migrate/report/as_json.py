@@ -1,4 +1,4 @@
-"""The report for programs. Its fields are a promise: see docs/command-line.md."""
+"""The report for programs. Its fields are a promise: see docs/formats.md."""
 
 import json
 from typing import TYPE_CHECKING

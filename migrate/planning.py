@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from migrate import config, detect, inputs, pins, workers
+from migrate import config, detect, garbage, inputs, pins, workers
 from migrate.errors import UserError
 from migrate.migration import Migration
 from migrate.native.discover import SUFFIXES as NATIVE_SUFFIXES
@@ -114,6 +114,7 @@ class _Planner:
         return self._read_anew(self.parts[0])
 
     def _read_anew(self, part: list[Path]) -> inputs.Read:
+        garbage.collect_if_much()
         converts = any(rule.name == PYTHON_2_SYNTAX for rule in self.rules)
         return inputs.read(part, self.paths, self.request.given, converts)
 

@@ -5,17 +5,15 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from migrate import progress
+from migrate import garbage, progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_WORKERS = 4  # each holds the trees of the part that it works on
-YOUNG_OBJECTS = 2_000_000
 
 _work: Callable[[int], Any]
 
@@ -27,7 +25,7 @@ def each(
     # Elsewhere a fork is unsafe or missing, and a fresh interpreter costs more than most parts do.
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" and at_once else 1
     workers = min(cores, len(items), MOST_WORKERS)
-    with progress.stage(label, len(items) if len(items) > 1 else None) as advance, seldom_collecting():
+    with progress.stage(label, len(items) if len(items) > 1 else None) as advance, garbage.collected_on_request():
         if workers > 1:
             return _in_workers(lambda number: work(items[number]), sizes, workers, advance)
         results = []
@@ -35,17 +33,6 @@ def each(
             results.append(work(item))
             advance()
         return results
-
-
-@contextmanager
-def seldom_collecting() -> Iterator[None]:
-    """Trees and facts are millions of small objects that live until a pass ends. Looking for garbage sooner is waste."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(YOUNG_OBJECTS, 0, 0)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _in_workers(

@@ -1,6 +1,7 @@
 """Work out, for the whole project, which statements `volatile` puts under `torch.no_grad()`."""
 
 import ast
+from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -131,11 +132,13 @@ def find_steps(project: Project) -> list[Step]:
                 step.callees |= project.functions_reached(node)
                 step.is_direct |= is_direct
     # A call of the project's own function counts only for the flags that reach something in there which records.
-    direct = [step for step in steps.values() if step.is_direct]
+    direct: dict[ast.AST, set[ast.AST]] = defaultdict(set)
+    for step in steps.values():
+        if step.is_direct:
+            direct[step.code.scope(step.statement)] |= step.flags
     for step in steps.values():
         if not step.is_direct:
-            inside = (other.flags for other in direct if other.code.scope(other.statement) in step.callees)
-            step.flags &= set().union(*inside)
+            step.flags &= set().union(*(direct.get(callee, ()) for callee in step.callees))
             step.operands = [each for each in step.operands if flags_of(each) & step.flags]
     for code in project.files.values() if project.facts.has_trace else ():
         for node in (*code.source.all(ast.Call), *code.source.all(ast.BinOp)):
@@ -168,15 +171,16 @@ def plan(project: Project) -> Plan:
 
 def uncovered(steps: list[Step]) -> list[Step]:
     """Without those whose function gets the Variable only from a statement that is wrapped itself."""
-    quiet = [step for step in steps if step.header or under_no_grad(step.code, step.statement)]
+    quiet: dict[ast.AST, set[ast.AST]] = defaultdict(set)  # for each function, the flags of its wrapped callers
+    for step in steps:
+        if step.header or under_no_grad(step.code, step.statement):
+            for callee in step.callees - {step.code.scope(step.statement)}:
+                quiet[callee] |= step.flags
 
     def is_covered(step: Step) -> bool:
         scope = step.code.scope(step.statement)
-        callers = (
-            other for other in quiet if scope in other.callees and other.code.scope(other.statement) is not scope
-        )
         made_here = any(flag in step.code.source.parents and step.code.scope(flag) is scope for flag in step.flags)
-        return not made_here and step.flags <= set().union(*(other.flags for other in callers))
+        return not made_here and step.flags <= quiet[scope]
 
     return [step for step in steps if not under_no_grad(step.code, step.statement) and not is_covered(step)]
 
@@ -261,9 +265,17 @@ def condition_of(code: Code, flag: ast.AST, use: ast.stmt) -> ast.expr | None:
     return branch.test if statement in branch.body else ast.UnaryOp(ast.Not(), branch.test)
 
 
+def homes_of_flags(project: Project) -> dict[ast.AST, Code]:
+    homes: dict[ast.AST, Code] = {}
+    for code in project.files.values():
+        homes |= dict.fromkeys(map(code.parent, code.source.named(ast.keyword, "volatile")), code)
+        homes |= dict.fromkeys(code.source.named(ast.Attribute, "volatile"), code)
+    return homes
+
+
 def passed_as(code: Code, flag: ast.AST, scope: ast.AST) -> ast.expr | None:
     """The `E` of the one `get_batch(..., evaluation=E)` in `scope`, where the flag is `volatile=evaluation`."""
-    home = next((other for other in code.project.files.values() if flag in other.source.parents), None)
+    home = code.project.survey(homes_of_flags).get(flag)
     setting = home and setting_of(home, flag)
     if home is None or not isinstance(setting, ast.Name) or not isinstance(maker := home.scope(flag), ast.FunctionDef):
         return None

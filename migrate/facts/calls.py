@@ -243,8 +243,7 @@ def unseen_arguments(program: Program, function: Function) -> tuple[Fact, ...]:
         anything = Value(Kind.UNKNOWN, marks=Mark.VARIABLE)
     arguments = [join(function.defaults.get(parameter.arg, NOTHING), anything) for parameter in function.parameters]
     if owner is not None and arguments and (autograd or not static):
-        family = [known for known in program.classes if owner in known.lineage()]
-        heirs = [known for known in family if known is not owner and known.member(name) is owner.members.get(name)]
+        heirs = [known for known in owner.descendants() if known.member(name) is owner.members.get(name)]
         kind = Kind.CLASS if "classmethod" in function.decorators else Kind.INSTANCE
         arguments[0] = join(*(Value(kind, ref=known) for known in heirs[:4] or [owner]))
     return tuple(arguments)

@@ -66,6 +66,7 @@ class Class:
     node: ast.ClassDef
     source: Source
     bases: list[Class] = field(default_factory=list)
+    subclasses: dict[Class, None] = field(default_factory=dict)
     library_bases: list[str] = field(default_factory=list)
     members: dict[str, Fact] = field(default_factory=dict)
     attributes: dict[str, Cell] = field(default_factory=lambda: defaultdict(Cell))
@@ -77,6 +78,12 @@ class Class:
                 if base not in found:
                     found.append(base)
         return found
+
+    def descendants(self) -> list[Class]:
+        found = [self]
+        for known in found:
+            found += (heir for heir in known.subclasses if heir not in found)
+        return found[1:]
 
     def library_base(self, *prefixes: str) -> str | None:
         """The first library ancestor whose dotted name starts with one of `prefixes`."""

@@ -42,7 +42,10 @@ class Modules:
     def __init__(self, sources: Sequence[Source], root: Path) -> None:
         self._root = root
         self._sources: dict[Path, Source | None] = {source.path: source for source in sources}
-        self._selected = list(self._sources)
+        self._by_name: dict[str, list[Path]] = {}
+        for path in (path for path in self._sources if path.suffix == ".py"):
+            module = path.parent if path.stem == "__init__" else path
+            self._by_name.setdefault(module.name.removesuffix(".py"), []).append(module)
         self._search_path = [Path(entry).absolute() for entry in os.getenv("PYTHONPATH", "").split(os.pathsep) if entry]
         self._found: dict[tuple[Path, str], Path | None] = {}
 
@@ -61,9 +64,8 @@ class Modules:
 
     def _only_one_named(self, name: str) -> Path | None:
         """Old projects reach their `lib/` folder by editing `sys.path`."""
-        found = {path for path in self._selected if path.name == f"{name}.py"}
-        found |= {path.parent for path in self._selected if path.parent.name == name and path.stem == "__init__"}
-        return found.pop() if len(found) == 1 else None
+        found = self._by_name.get(name, [])
+        return found[0] if len(found) == 1 else None
 
     def inside(self, folder: Path, name: str) -> Path | None:
         for file, module in ((folder / name / "__init__.py", folder / name), (folder / f"{name}.py",) * 2):

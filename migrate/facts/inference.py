@@ -8,7 +8,6 @@ from pathlib import Path
 from migrate.facts import calls
 from migrate.facts.heap import Function, Run
 from migrate.facts.imports import Modules
-from migrate.facts.memo import forget_project
 from migrate.facts.observed import Observed
 from migrate.facts.program import Program
 from migrate.facts.query import Facts
@@ -20,7 +19,6 @@ MOST_REPEATS = 8  # of one run; facts settle long before, so this only bounds th
 
 
 def infer(sources: Sequence[Source], root: Path, release: Release, observed: Observed | None = None) -> Facts:
-    forget_project()
     program = Program(release, Modules(sources, root), interpret, observed or Observed({}))
     repeats: Counter[Run] = Counter()
 
@@ -42,6 +40,7 @@ def infer(sources: Sequence[Source], root: Path, release: Release, observed: Obs
         done = {run.function.node for run in live if run.function}
         waiting = [f for f in program.functions if f.node not in done and f.parent.source in selected]
         if not waiting:
+            program.past_steps.clear()
             return Facts(live, program, program.observed)
         known_before = {function: len(function.runs) for function in waiting}
         for function in sorted(waiting, key=lambda function: _turn(function, mentioned)):

@@ -41,7 +41,6 @@ class Program(State):
         self.past_steps: dict[object, dict[ast.AST, list[Step]]] = defaultdict(dict)  # by function or module, and node
         self.module_runs: dict[Path, Run] = {}
         self.functions: list[Function] = []
-        self.classes: list[Class] = []
         self._methods: dict[str, list[Function]] = {}
         self._stray: dict[str, Cell] = defaultdict(Cell)  # attributes set on objects whose class is not known
 

@@ -322,9 +322,10 @@ class Executor(Evaluator):
         step, made = self.begin_step(), self.run.made.get(node)
         if not isinstance(made, Class):
             made = self.run.made[node] = Class(node, self.run.source)
-            self.program.classes.append(made)
         bases = join(*map(self.evaluate, node.bases))
         made.bases = [base.ref for base in bases if base.kind is Kind.CLASS]
+        for base in made.bases:
+            base.subclasses[made] = None
         made.library_bases = [base.const for base in bases if base.kind is Kind.NAME]
         outer, outer_owner = self.run.variables, self._owner
         self.run.variables, self._owner = dict(outer), made

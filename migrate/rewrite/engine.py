@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from migrate import garbage
 from migrate.facts.inference import infer
+from migrate.facts.memo import forget_project
 from migrate.facts.observed import Observed
 from migrate.release import Release
 from migrate.rewrite.choices import Decisions
-from migrate.rewrite.code import Project
+from migrate.rewrite.code import Code, Project
 from migrate.rewrite.dispatch import Dispatcher
 from migrate.rewrite.edits import Edit
 from migrate.rewrite.evidence import evidence
@@ -46,6 +48,7 @@ class Python:
         self._root, self._release, self._traced = root, release, traced
         self._rules = [rule for rule in rules if release in rule.releases]
         self._dispatcher = Dispatcher(self._rules)
+        self._files: dict[Source, Code] = {}  # of the latest pass
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]:
         from_source = self._propose(sources)
@@ -53,16 +56,19 @@ class Python:
             return from_source
         static = {(each.rule, each.proposal.node, each.proposal.status) for each in from_source}
         proposed = self._propose(sources, Observed(self._traced))
-        proposed += unanswered(self._project, self._rules, proposed)
+        proposed += unanswered(self._files, self._rules, proposed)
         return [replace(p, from_run=(p.rule, p.proposal.node, p.proposal.status) not in static) for p in proposed]
 
     def _propose(self, sources: Sequence[Source], observed: Observed | None = None) -> list[Proposed]:
+        self._files = {}
+        forget_project()
+        garbage.collect_if_much()
         facts = infer(sources, self._root, self._release or Release.V0_4_1, observed)
-        self._project = Project(sources, facts, self._release)
-        return [each for code in self._project.files.values() for each in proposals(code, self._dispatcher)]
+        self._files = Project(sources, facts, self._release).files
+        return [each for code in self._files.values() for each in proposals(code, self._dispatcher)]
 
     def evidence(self, proposed: Proposed) -> str:
-        return evidence(self._project.files[proposed.source], proposed.proposal)
+        return evidence(self._files[proposed.source], proposed.proposal)
 
     def needed_by(self, source: Source, edits: Sequence[Edit]) -> Iterable[Edit]:
         return prelude(source, edits)

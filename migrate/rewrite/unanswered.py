@@ -3,20 +3,21 @@
 import ast
 from collections.abc import Sequence
 
-from migrate.rewrite.code import Code, Project
+from migrate.rewrite.code import Code
 from migrate.rewrite.proposals import is_ignored
 from migrate.rewrite.rule import Proposal, Proposed, Rule, Status, review
+from migrate.sources.source import Source
 
 
-def unanswered(project: Project, rules: Sequence[Rule], proposed: Sequence[Proposed]) -> list[Proposed]:
+def unanswered(files: dict[Source, Code], rules: Sequence[Rule], proposed: Sequence[Proposed]) -> list[Proposed]:
     by_name = {rule.name: rule for rule in rules if not rule.judges_the_run}
-    spoken = [(project.files[p.source], p.rule, p.proposal) for p in proposed if p.proposal.status is not Status.NOTE]
+    spoken = [(files[p.source], p.rule, p.proposal) for p in proposed if p.proposal.status is not Status.NOTE]
     # The cure for one difference can be another rule's edit, so any finding in the statement answers it.
     statements: set[ast.AST] = {code.statement(proposal.node) for code, _, proposal in spoken}
     statements |= {node for code, _, proposal in spoken for node in _also_edited(code, proposal)}
     anywhere = {rule for _, rule, _ in spoken if rule.cures_elsewhere}
     found = []
-    for code in project.files.values():
+    for code in files.values():
         for node in filter(code.facts.ran, code.source.nodes):
             for name in sorted(code.facts.differences(node) & by_name.keys()):
                 rule = by_name[name]

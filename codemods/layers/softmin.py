@@ -17,9 +17,14 @@ MESSAGE = "softmin was minus softmax in 0.4.1, which was a bug"
 
 @rule.on_call("softmin", "Softmin")
 def softmin(code: Code, call: CallSite) -> Answer:
-    if call.is_from(FUNCTIONAL) and isinstance(call.node.func, ast.Attribute):
+    if call.is_from(FUNCTIONAL):
         negated = code.edit.wrap(call.node, "-{it}")
-        return fixed(call.node, f"{MESSAGE}; it is kept", code.edit.rename(call.node.func, "softmax"), negated)
+        return fixed(
+            call.node,
+            f"{MESSAGE}; it is kept",
+            code.edit.rename_function(call.node.func, f"{FUNCTIONAL}.softmax"),
+            negated,
+        )
     return (
         review(call.node, f"{MESSAGE}; today's result is right, and differs")
         if call.is_from(FUNCTIONAL, "torch.nn")

@@ -70,8 +70,10 @@ def alias(code: Code, node: ast.Attribute) -> Answer:
     return fixed(node, message, code.edit.replace(node, builtin))
 
 
-@numpy_alias.on(ast.Attribute, only=lambda known: known.name == "numpy.NINF")
+@numpy_alias.on(ast.Attribute, named=["NINF"])
 def negative_infinity(code: Code, node: ast.Attribute) -> Answer:
+    if code.facts.name(node.value) != "numpy" or not isinstance(node.ctx, ast.Load):
+        return None
     return fixed(node, "NumPy no longer has NINF", code.edit.replace(node, "-{np}.inf", np=node.value))
 
 

@@ -66,6 +66,8 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
     old = code.facts.name(node) or ""
     if not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
         return None
+    if not (code.facts.name(node.value) or "").startswith("torchvision"):
+        return None  # an attribute of the project's own that holds it
     if old in RENAMED:
         new = RENAMED[old].rpartition(".")[2]
         return fixed(node, f"{node.attr} is {new} today", code.edit.rename(node, new))

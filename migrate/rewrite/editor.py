@@ -92,7 +92,11 @@ class Editor:
 
     def rename_function(self, func: ast.expr, dotted: str) -> Edit:
         """Call another function of the same module of torch, however the old one was imported."""
-        if isinstance(func, ast.Attribute):
+        owner = func
+        while isinstance(owner, ast.Attribute):
+            owner = owner.value
+        # `self.norm` can hold a class of torch's, and has no other.
+        if owner is not func and isinstance(owner, ast.Name) and not self.style.is_variable(owner.id):
             return self.rename(func, dotted.rpartition(".")[2])
         return self.replace(func, dotted.replace("torch", "{torch}", 1))
 

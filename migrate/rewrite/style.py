@@ -46,7 +46,7 @@ class Style:
         for alias in (alias for node in imports for alias in node.names):
             name = alias.asname or "torch"
             is_torch = alias.name == "torch" or (alias.name.startswith("torch.") and not alias.asname)
-            if is_torch and not self._is_reused(name):
+            if is_torch and not self.is_variable(name):
                 return name
         return None
 
@@ -55,7 +55,7 @@ class Style:
         aliases = (alias for node in self._source.tree.body if isinstance(node, ast.Import) for alias in node.names)
         return any(not alias.asname and f"{alias.name}.".startswith(f"{module}.") for alias in aliases)
 
-    def _is_reused(self, name: str) -> bool:
+    def is_variable(self, name: str) -> bool:
         stored = (node.id for node in self._source.all(ast.Name) if not isinstance(node.ctx, ast.Load))
         return name in stored or any(parameter.arg == name for parameter in self._source.all(ast.arg))
 

@@ -23,7 +23,7 @@ BLOCKS = [
     "for epoch in range(3):\n BODY",
     "while ready:\n BODY\n break\nelse:\n pass",
     "try:\n BODY\nfinally:\n done()",
-    "try:\n pass\nexcept KeyError as error:\n BODY",
+    "try:\n pass\nexcept KeyError as missing:\n BODY",
     "with lock, open('données #1') as log:\n BODY",
     "match mode:\n case 'train':\n  BODY",
     "note = '''one\n  # two\n'''\nBODY\nnote = '模型 (#'",
@@ -131,6 +131,7 @@ def _values(statement):
         if isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         and not any(isinstance(part, ast.Slice | ast.Starred) for part in (node, *getattr(node, "elts", ())))
         and node not in in_strings
+        and not ast.unparse(node).startswith("print")  # `print(x) * 1` is Python 2
     ]
 
 

@@ -36,6 +36,19 @@ VOLATILE = "x = Variable(torch.rand(3), volatile=True)\n"
         (VOLATILE + "\fy = model(x)", "with torch.no_grad():\n\f    y = model(x)"),
         ("if a: \\\n  s = torch.optim.lr_scheduler.StepLR(o, 1)", "StepLR(o, 1); s.last_epoch -= 1"),
         ("if a:\n    x.volatile = False\n    y.volatile = False", "if a:\n    pass"),
+        # Attributes that only hold something of a library's
+        (
+            "class A:\n  def f(self):\n    self.low = np.NINF\n    return self.low",
+            "self.low = -np.inf\n    return self.low",
+        ),
+        (
+            "from torchvision import transforms\nclass A:\n  def f(self):\n    self.fit = transforms.Scale\n    self.fit(8)",
+            "self.fit = transforms.Resize\n    self.fit(8)",
+        ),
+        (
+            "class A:\n  def f(self):\n    self.join = torch.cat\n    self.join([Variable(torch.ones(2)).sum()])",
+            "    torch.hstack([Variable(torch.ones(2)).sum()])",
+        ),
         # Names that the file has taken
         ("def f(list):\n    return torch.cat(x for x in list)", "torch.cat(builtins.list(x for x in list))"),
     ],

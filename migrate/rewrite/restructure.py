@@ -23,7 +23,7 @@ BLOCK_HEADER = "if 1:"
 def restructure(
     source: Source, statement: ast.stmt, change: "Callable[[libcst.Module], libcst.Module]"
 ) -> list[Edit] | None:
-    """The edits that `change` makes to a statement; None if libcst cannot keep its text as it is."""
+    """The edits that `change` makes to a statement; None if libcst cannot keep its text and comments as they are."""
     import libcst  # slow to import, and few projects need it
 
     first, last = first_line(source, statement), statement.end_lineno or statement.lineno
@@ -37,6 +37,8 @@ def restructure(
             return None
         after = change(module).code.removeprefix(header)
     except (libcst.ParserSyntaxError, RecursionError, TypeError):  # the last for some `return(x)[0]`
+        return None
+    if after.count("#") < before.count("#"):
         return None
     return _differences(source, span.start, before.encode().splitlines(True), after.encode().splitlines(True), True)
 

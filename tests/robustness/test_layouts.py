@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import RULES, Migrated, migrated
+from tests.support import RULES, Migrated, migrated, run
 
 LEARNT = "w = Variable(torch.rand(3), requires_grad=True)\n"
 VOLATILE = "x = Variable(torch.rand(3), volatile=True)\n"
@@ -56,6 +56,25 @@ VOLATILE = "x = Variable(torch.rand(3), volatile=True)\n"
 def test_edit(before, after):
     result = migrated(before)
     assert result.text.rstrip().endswith(after) and not result.rules("review")
+
+
+@pytest.mark.parametrize(("gap", "result"), [("\n\n\n# far below\n", " grad"), ("", "(grad)")])
+def test_a_function_class_is_mended_in_any_layout(gap, result):
+    code = f"""
+class Scale(torch.autograd.Function):
+    def __init__(self, by):
+        self.by = by
+{gap}
+    def forward(self, x):
+        return x * self.by
+    def backward(self, grad):
+        return{result}
+x = torch.ones(1, requires_grad=True)
+y = Scale(3)(x)
+y.backward()
+"""
+    after = migrated(code).text
+    assert gap in after and (run(after)["y"].item(), run(after)["x"].grad.item()) == (3, 1)
 
 
 @pytest.mark.parametrize("remark", ["# no InstanceNorm here", '"""No InstanceNorm here."""'])

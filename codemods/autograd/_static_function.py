@@ -26,7 +26,6 @@ class PadGradients(cst.CSTTransformer):
         value, padding = updated_node.value, [cst.Element(cst.Name("None"))] * self._count
         if value is None or not padding:
             return updated_node
-        updated_node = updated_node.with_changes(whitespace_after_return=cst.SimpleWhitespace(" "))
         if isinstance(value, cst.Tuple):
             return updated_node.with_changes(value=value.with_changes(elements=[*value.elements, *padding]))
         return updated_node.with_changes(value=cst.Tuple([cst.Element(value), *padding], lpar=[], rpar=[]))

@@ -137,8 +137,8 @@ def as_static(code: Code, node: ast.ClassDef, outside: list[tuple[Code, ast.expr
     calls = [
         call_through_apply(where, call, initialiser, len(methods["forward"].args.args) - 1) for where, call in sites
     ]
-    if None in calls:
-        return None
+    if any(call is None or "#" in call.source.read_span(call.span) for call in calls):
+        return None  # rearranging a call could lose its comment
     from codemods.autograd._static_function import MakeStatic  # imports libcst, which is slow
 
     edits = restructure(code.source, node, lambda module: module.visit(MakeStatic(node.name, settings, stored)))

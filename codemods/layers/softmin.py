@@ -1,5 +1,3 @@
-import ast
-
 from codemods.defaults import FUNCTIONAL
 from migrate.rewrite import Answer, CallSite, Code, Release, Rule, fixed, review
 

@@ -36,7 +36,8 @@ def restructure(
         if module.code != header + before:
             return None
         after = change(module).code.removeprefix(header)
-    except (libcst.ParserSyntaxError, RecursionError, TypeError):  # the last for some `return(x)[0]`
+    # Its parser raises the last two for some valid code with no space after a keyword, such as `return(x)[0].y`.
+    except (libcst.ParserSyntaxError, RecursionError, libcst.CSTValidationError, TypeError):
         return None
     if after.count("#") < before.count("#"):
         return None

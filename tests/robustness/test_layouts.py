@@ -58,8 +58,15 @@ def test_edit(before, after):
     assert result.text.rstrip().endswith(after) and not result.rules("review")
 
 
-@pytest.mark.parametrize(("gap", "result"), [("\n\n\n# far below\n", " grad"), ("", "(grad)")])
-def test_a_function_class_is_mended_in_any_layout(gap, result):
+@pytest.mark.parametrize(
+    ("gap", "result", "remark"),
+    [
+        ("\n\n\n# far below\n", " grad", ""),
+        ("", "(grad if 1 else grad)[:].clone()", ""),
+        ("", "(  # one\n grad) * 1", "# two\n"),
+    ],
+)
+def test_a_function_class_is_mended_in_any_layout(gap, result, remark):
     code = f"""
 class Scale(torch.autograd.Function):
     def __init__(self, by):
@@ -70,11 +77,11 @@ class Scale(torch.autograd.Function):
     def backward(self, grad):
         return{result}
 x = torch.ones(1, requires_grad=True)
-y = Scale(3)(x)
+y = Scale({remark}3)(x)
 y.backward()
 """
     after = migrated(code).text
-    assert gap in after and (run(after)["y"].item(), run(after)["x"].grad.item()) == (3, 1)
+    assert gap in after and remark in after and (run(after)["y"].item(), run(after)["x"].grad.item()) == (3, 1)
 
 
 @pytest.mark.parametrize("remark", ["# no InstanceNorm here", '"""No InstanceNorm here."""'])

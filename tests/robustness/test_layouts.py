@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import RULES, Migrated, migrated
+from tests.support import RULES, Migrated, migrated, run
 
 LEARNT = "w = Variable(torch.rand(3), requires_grad=True)\n"
 VOLATILE = "x = Variable(torch.rand(3), volatile=True)\n"
@@ -36,6 +36,19 @@ VOLATILE = "x = Variable(torch.rand(3), volatile=True)\n"
         (VOLATILE + "\fy = model(x)", "with torch.no_grad():\n\f    y = model(x)"),
         ("if a: \\\n  s = torch.optim.lr_scheduler.StepLR(o, 1)", "StepLR(o, 1); s.last_epoch -= 1"),
         ("if a:\n    x.volatile = False\n    y.volatile = False", "if a:\n    pass"),
+        # Attributes that only hold something of a library's
+        (
+            "class A:\n  def f(self):\n    self.low = np.NINF\n    return self.low",
+            "self.low = -np.inf\n    return self.low",
+        ),
+        (
+            "from torchvision import transforms\nclass A:\n  def f(self):\n    self.fit = transforms.Scale\n    self.fit(8)",
+            "self.fit = transforms.Resize\n    self.fit(8)",
+        ),
+        (
+            "class A:\n  def f(self):\n    self.join = torch.cat\n    self.join([Variable(torch.ones(2)).sum()])",
+            "    torch.hstack([Variable(torch.ones(2)).sum()])",
+        ),
         # Names that the file has taken
         ("def f(list):\n    return torch.cat(x for x in list)", "torch.cat(builtins.list(x for x in list))"),
     ],
@@ -43,6 +56,32 @@ VOLATILE = "x = Variable(torch.rand(3), volatile=True)\n"
 def test_edit(before, after):
     result = migrated(before)
     assert result.text.rstrip().endswith(after) and not result.rules("review")
+
+
+@pytest.mark.parametrize(
+    ("gap", "result", "remark"),
+    [
+        ("\n\n\n# far below\n", " grad", ""),
+        ("", "(grad if 1 else grad)[:].clone()", ""),
+        ("", "(  # one\n grad) * 1", "# two\n"),
+    ],
+)
+def test_a_function_class_is_mended_in_any_layout(gap, result, remark):
+    code = f"""
+class Scale(torch.autograd.Function):
+    def __init__(self, by):
+        self.by = by
+{gap}
+    def forward(self, x):
+        return x * self.by
+    def backward(self, grad):
+        return{result}
+x = torch.ones(1, requires_grad=True)
+y = Scale({remark}3)(x)
+y.backward()
+"""
+    after = migrated(code).text
+    assert gap in after and remark in after and (run(after)["y"].item(), run(after)["x"].grad.item()) == (3, 1)
 
 
 @pytest.mark.parametrize("remark", ["# no InstanceNorm here", '"""No InstanceNorm here."""'])

@@ -132,3 +132,8 @@ def test_a_flag_is_removed_with_a_comma_that_follows_a_comment():
 def test_a_statement_that_shares_its_line_is_left_with_that_reason():
     [finding] = migrated(VOLATILE + "if ready: y = model(x)").findings
     assert finding.status == "review" and "shares its line" in finding.message
+
+
+@pytest.mark.xfail(strict=True, reason="inference derives a function without a definition from the receiver")
+def test_a_tensor_method_on_a_function_is_no_fault():
+    assert not migrated("(lambda: 0).clamp(min=0)()").findings

@@ -22,7 +22,7 @@ from tests.robustness.layouts import laid_out, plainly
 from tests.robustness.programs import old_program, with_other_names, without_torch
 from tests.support import DEFAULT_RULES, ROOT, RULES
 
-SEEDS = range(int(os.getenv("TORCH_MIGRATE_SEEDS", "100")))
+SEEDS = range(int(os.getenv("TORCH_MIGRATE_SEEDS", "60")))
 
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")
 

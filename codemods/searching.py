@@ -11,6 +11,11 @@ def is_named_in(project: Project, *words: str) -> bool:
     return any(word in name for code in files for name in _names(code) for word in words)
 
 
+def may_be_loaded(project: Project, *words: str) -> bool:
+    """Whether another program in the folder has one of `words`, and could have saved what this one loads."""
+    return any(word.encode() in project.nearby for word in words) and any(project.calls("load", "read_pickle"))
+
+
 def _names(code: Code) -> set[str]:
     source = code.source
     strings = (node.value for node in source.all(ast.Constant) if not isinstance(code.parent(node), ast.Expr))

@@ -19,8 +19,7 @@ from migrate.rewrite.findings import PYTHON_2_SYNTAX, tidy
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
 from migrate.runs import RunRequest, gather, release_of
-from migrate.sources import discover
-from migrate.sources.parts import independent_parts
+from migrate.sources import discover, parts
 from migrate.sources.python2 import dialects, neighbours
 
 if TYPE_CHECKING:
@@ -73,7 +72,11 @@ class _Planner:
         self.release = request.release or settings.release or release_of(request.runs.trace_files)
         self.files, self.problems = inputs.find(self.paths, self.excludes)
         self.python = [file for file in self.files if file.suffix not in NATIVE_SUFFIXES]
-        self.parts = independent_parts(self.python)
+        # Code that was not selected can be what links two folders.
+        self.unselected = neighbours.python_files(self.root) - set(self.python)
+        texts = None if self.unselected else parts.texts_if_divisible(self.python)
+        self.parts = parts.independent(texts) if texts else [self.python]
+        self.nearby = b"\n".join(texts.values()) if texts and len(self.parts) > 1 else b""
         self.decisions = Decisions(request.choose) if request.choose else None
         self.traces: dict[Path, FileTrace] = {}
 
@@ -128,14 +131,10 @@ class _Planner:
 
     def _migrate(self, part: list[Path]) -> Outcome:
         read = self._read(part)
-        dialects.classify([*read.sources, *neighbours.read_if_hinted(read.sources, self._other_files)])
+        dialects.classify([*read.sources, *neighbours.read_if_hinted(read.sources, self.unselected)])
         traced = {source: self.traces[source.path] for source in read.sources if source.path in self.traces}
-        done = rewrite(read.sources, self.root, self.release, self.rules, traced, self.decisions)
+        done = rewrite(read.sources, self.root, self.release, self.rules, traced, self.decisions, self.nearby)
         return Outcome(done.changes, read.findings + done.findings, read.problems + done.problems, len(read.sources))
-
-    @cached_property
-    def _other_files(self) -> set[Path]:
-        return neighbours.python_files(self.root) - set(self.python)
 
     def _native(self) -> Outcome:
         count = len(self.files) - len(self.python)

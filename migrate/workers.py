@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from migrate import garbage, progress
+from migrate.errors import UserError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,7 +40,7 @@ def _in_workers(
     work: Callable[[int], Result], sizes: Sequence[int], workers: int, advance: Callable[[], None]
 ) -> list[Result]:
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor, as_completed
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (work,))
     try:
@@ -49,6 +50,12 @@ def _in_workers(
             future.result()
             advance()
         return [futures[number].result() for number in range(len(sizes))]
+    except BrokenExecutor:
+        raise UserError("a worker was killed, perhaps for lack of memory; nothing was written") from None
+    except BaseException:
+        for worker in multiprocessing.active_children():  # or the shutdown would wait for their parts
+            worker.kill()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

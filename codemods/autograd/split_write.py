@@ -46,7 +46,7 @@ def whole_is_read_later(code: Code, part: ast.expr) -> bool:
 def augmented(code: Code, node: ast.AugAssign) -> Answer:
     if not (is_part(code.facts.before(node)) or code.relied(node, rule.name)) or not (edit := rebind(code, node)):
         return None
-    return review(node, MESSAGE, edit) if whole_is_read_later(code, node.target) else fixed(node, MESSAGE, edit)
+    return review(node, MESSAGE) if whole_is_read_later(code, node.target) else fixed(node, MESSAGE, edit)
 
 
 @rule.on_call("add_", "sub_", "mul_", "div_", "clamp_", "sigmoid_", "tanh_", "exp_", "masked_fill_")
@@ -56,18 +56,16 @@ def method(code: Code, call: CallSite) -> Answer:
         return None
     out_of_place = code.edit.rename(call.node.func, call.name.removesuffix("_"))
     if whole_is_read_later(code, part) or not isinstance(part, ast.Name):
-        return review(call.node, MESSAGE, out_of_place)
+        return review(call.node, MESSAGE)
     if isinstance(code.parent(call.node), ast.Expr):
         return fixed(call.node, MESSAGE, out_of_place, code.edit.assign_to(part, code.parent(call.node)))
     reused = later_mentions(code, part, part)
     stores = (name for name in code.source.scopes.mentions(part) if isinstance(name.ctx, ast.Store))
     rebound = any(code.statement(name) is code.statement(part) for name in stores)
-    return (
-        review(call.node, MESSAGE, out_of_place) if reused and not rebound else fixed(call.node, MESSAGE, out_of_place)
-    )
+    return review(call.node, MESSAGE) if reused and not rebound else fixed(call.node, MESSAGE, out_of_place)
 
 
-@rule.on(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.IfExp, only=is_part)
+@rule.on(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.IfExp, ast.BoolOp, ast.NamedExpr, only=is_part)
 def in_place_activation(code: Code, part: ast.expr) -> Answer:
     call = code.call(code.parent(part))
     if not call or call.arg(0) is not part or not (call.layers or call.is_from("torch.nn.functional")):
@@ -80,4 +78,4 @@ def in_place_activation(code: Code, part: ast.expr) -> Answer:
         return None
     is_plain = not whole_is_read_later(code, part) and not isinstance(code.parent(node), ast.Expr)
     clone = code.edit.append(part, ".clone()")
-    return fixed(node, MESSAGE, clone) if is_plain else review(node, MESSAGE, clone)
+    return fixed(node, MESSAGE, clone) if is_plain else review(node, MESSAGE)

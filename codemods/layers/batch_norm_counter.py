@@ -1,6 +1,6 @@
 import ast
 
-from codemods.searching import is_named_in
+from codemods.searching import is_named_in, may_be_loaded
 from migrate.facts import DType, Fact, Kind, Mark
 from migrate.rewrite import Answer, CallSite, Code, Project, Release, Rule, fixed, review
 from migrate.rewrite.operation import operation
@@ -30,7 +30,7 @@ def without_batch_counters(state):
 
 
 def has_batch_norm(project: Project) -> bool:
-    return is_named_in(project, "BatchNorm", "torchvision")
+    return any(has(project, "BatchNorm", "torchvision") for has in (is_named_in, may_be_loaded))
 
 
 def is_entry(known: Fact) -> bool:

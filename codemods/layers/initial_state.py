@@ -3,7 +3,7 @@
 import ast
 import re
 
-from codemods.searching import is_named_in
+from codemods.searching import is_named_in, may_be_loaded
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Project, Rule, fixed, note
 from migrate.rewrite.usage import definition, is_pure
 
@@ -78,7 +78,7 @@ def without_unused_stats(module, state):
 
 
 def has_instance_norm(project: Project) -> bool:
-    return is_named_in(project, "InstanceNorm")
+    return is_named_in(project, "InstanceNorm") or may_be_loaded(project, "InstanceNorm")
 
 
 @instance_norm_stats.on_call("load_state_dict")

@@ -101,7 +101,8 @@ def field(code: Code, node: ast.Attribute) -> Answer:
     if not known.any(lambda value: value.is_unknown or value.kind is Kind.INSTANCE):
         return None
     if node.attr not in code.project.survey(own_fields):
-        return fixed(node, message, edit)
+        classes = (each.node for value in known if value.kind is Kind.INSTANCE for each in value.ref.lineage())
+        return fixed(node, message, edit).tied_to(*classes)
     is_named_so = known.one.is_unknown and "set" in ast.unparse(node.value).lower()
     return fixed_if(False, node, message, edit) if is_named_so else None
 

@@ -69,7 +69,8 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
         if not (owner.all(is_loss_layer) or is_heir) or not isinstance(node.ctx, ast.Load):
             return None
         test = "{loss}.reduction != 'sum'" if node.attr == "size_average" else "{loss}.reduction != 'none'"
-        return fixed(node, f"losses no longer have {node.attr}", code.edit.replace(node, test, loss=node.value))
+        edit = code.edit.replace(node, test, loss=node.value)
+        return fixed(node, f"losses no longer have {node.attr}", edit).tied_to(*owner.origins)
     if code.release is Release.V0_4_1 or not owner.any(lambda v: is_loss_layer(v) or v.is_unknown):
         return None
     off = "sum" if node.attr == "size_average" else "none"
@@ -83,5 +84,5 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
     )
     keeps_other_setting = node.attr == "reduce" and getattr(value, "value", True) is not False
     if owner.all(is_loss_layer) and not keeps_other_setting:
-        return fixed(node, message, *edits)
+        return fixed(node, message, *edits).tied_to(*owner.origins)
     return review(code.statement(node), f"{message}, if this is one of torch's losses", *edits)

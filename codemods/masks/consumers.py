@@ -2,7 +2,7 @@
 
 import ast
 
-from codemods.searching import is_named_in
+from codemods.searching import is_named_in, may_be_loaded
 from migrate.facts import TORCH_ONLY, DType, Value
 from migrate.rewrite import Code, Project
 from migrate.rewrite.operation import operation
@@ -22,7 +22,8 @@ ZERO_TESTS = {("gt", 0), ("ge", 1), ("ne", 0), ("eq", 0), ("lt", 1), ("le", 0)}
 
 def makes_bytes(project: Project) -> bool:
     """Whether a mask of unknown origin could be a real uint8 tensor."""
-    return any(project.calls("byte")) or is_named_in(project, "ByteTensor", "uint8")
+    words = "ByteTensor", "uint8"
+    return any(project.calls("byte")) or is_named_in(project, *words) or may_be_loaded(project, ".byte", *words)
 
 
 def may_be_mask(value: Value) -> bool:

@@ -105,7 +105,7 @@ def without(code: Code, sequence: ast.List | ast.Tuple, dropped: set[ast.expr]) 
     spans: list[Span] = []
     for node in (node for node in sequence.elts if node in dropped):
         span = source.span(node)
-        following = re.compile(rb"[ \t]*,[ \t]*|(?=\s*(#[^\n]*\s*)*[\])])").match(data, span.end)
+        following = re.compile(rb"[ \t]*,[ \t]*|(?=\s*(#[^\r\n]*[\r\n]\s*)*[\])])").match(data, span.end)
         is_in_parentheses = data[whole.start + 1 : span.start].rstrip().endswith(b"(")
         if following is None or is_in_parentheses:
             return None

@@ -1,4 +1,5 @@
 import ast
+from functools import partial
 
 from codemods.scalars.consumers import cannot_tell, is_key
 from migrate.facts import Fact, Mark, Value
@@ -44,17 +45,17 @@ def number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
     places = uses(code, node)
     if any(isinstance(code.parent(place), ast.Attribute) for place in places):
         return None  # already treated as a tensor
-    item = code.edit.append(node, ".item()")
+    item = partial(code.edit.append, node, ".item()")  # only if it is used, as the editor brackets for it
     what = "this element" if is_element else f"the result of {call and call.name}()"
     if result.all(lambda value: value.was_number):
         if not source.all(lambda value: value.is_integer_tensor) and feeds_backward(code, code.statement(node)):
             return None  # were the facts wrong, item() would silently cut the gradient
         wraps = is_element and source.any(lambda value: value.selects) and not is_condition(code, node)
         if wraps or not cannot_tell(code, node, through_variables=not is_element):
-            return fixed(node, f"{what} was a Python number, and is a 0-dim tensor today", item)
+            return fixed(node, f"{what} was a Python number, and is a 0-dim tensor today", item())
     elif result.any(lambda value: value.was_number or value.is_tensor):
         if any(is_key(code, place) for place in places) and not source.any(lambda value: value.has(Mark.VARIABLE)):
-            return fixed(node, f"{what} is used as a key; it was a number, and a tensor hashes by identity", item)
+            return fixed(node, f"{what} is used as a key; it was a number, and a tensor hashes by identity", item())
         # The truth of a tensor with elements raised in 0.3.
         tested = (code.parent(place) for place in places if isinstance(code.parent(place), ast.Compare))
         is_number = any(
@@ -63,9 +64,9 @@ def number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
         )
         is_kept = places != [node] and source.all(lambda value: value.has(Mark.PLAIN))
         if is_number and is_kept and not feeds_backward(code, code.statement(node)):
-            return fixed(node, f"{what} was a Python number, and is a 0-dim tensor today", item)
+            return fixed(node, f"{what} was a Python number, and is a 0-dim tensor today", item())
         if result.any(lambda value: value.was_number) and any(needs_a_number(code, place) for place in places):
-            return review(node, f"{what} was a Python number if it came from a Tensor, not a Variable", item)
+            return review(node, f"{what} was a Python number if it came from a Tensor, not a Variable", item())
     return None
 
 

@@ -35,7 +35,8 @@ def write(code: Code, call: CallSite) -> Answer:
     tensor = call.arg(0) if call.library == "torch.nn.Parameter" else call.receiver
     if tensor is None or not is_expanded(code, tensor):
         return None
-    return review(call.node, WRITES, code.edit.append(tensor, ".clone()"))
+    # A write to a copy would be lost.
+    return review(call.node, WRITES, *[code.edit.append(tensor, ".clone()")] * (call.name == "Parameter"))
 
 
 @rule.on(ast.AugAssign)

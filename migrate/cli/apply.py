@@ -53,12 +53,17 @@ def apply(
         prepare_output(output)
     if not request.given and (news := recover(request.paths, in_place=not dry_run and not output)):
         echo(news, err=True)
-    migration = _planned(request, interactive)
+    try:
+        migration = _planned(request, interactive)
+    except Exception:
+        if not dry_run:  # an editor replaces its text with what it gets back
+            echo(b"".join(request.given.values()), nl=False)
+        raise
     printer = Printer(migration, output_format, written=not dry_run, err=True)
     if dry_run:
         if output_format == "text":
             printer.diff()
-    elif request.given:  # an editor replaces its text with this, so it is there even after an error
+    elif request.given:
         echo(migration.changes[0].after if migration.changes else b"".join(request.given.values()), nl=False)
     else:
         write(migration, output)

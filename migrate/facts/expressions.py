@@ -253,7 +253,10 @@ class Evaluator(Stepping):
             *zip(reversed(positional), reversed(signature.defaults), strict=False),
             *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
         ]
-        function.defaults = {parameter.arg: self.evaluate(default) for parameter, default in pairs if default}
+        defaults = {parameter.arg: self.evaluate(default) for parameter, default in pairs if default}
+        if defaults != function.defaults and function.runs:
+            self.program.forget_steps()
+        function.defaults = defaults
         return Value(Kind.FUNCTION, ref=function).fact
 
     def _named(self, node: ast.NamedExpr) -> Fact:

@@ -114,12 +114,13 @@ class Step:
     Loops, repeated runs and similar calls meet most statements with the same inputs again, and then reuse the step.
     """
 
-    __slots__ = ("bound", "callees", "cells", "inputs", "is_reusable", "only_for", "outer", "seen")
+    __slots__ = ("borrowed", "bound", "callees", "cells", "inputs", "is_reusable", "only_for", "outer", "seen")
 
     def __init__(self) -> None:
         self.inputs: dict[str, Fact] = {}  # the run's variables that it read
         self.outer: list[str] = []  # the names that were not among those
         self.cells: dict[Cell, Fact] = {}
+        self.borrowed: list[tuple[Run, str, Fact | None]] = []  # variables of other runs, as they were just then
         self.seen: dict[object, Fact] = {}  # by node, or by node and role
         self.bound: dict[str, Fact] = {}
         self.callees: list[tuple[Run, ast.AST]] = []  # with the call that reaches each
@@ -136,8 +137,11 @@ class Step:
             return False
         if not self.inputs.items() <= run.variables.items() or not run.variables.keys().isdisjoint(self.outer):
             return False
-        for cell, value in self.cells.items():  # noqa: SIM110  a generator costs more than the test
+        for cell, value in self.cells.items():
             if cell.value is not value:
+                return False
+        for home, name, held in self.borrowed:  # noqa: SIM110  a generator costs more than the test
+            if home.variables.get(name) is not held:
                 return False
         return True
 

@@ -58,6 +58,11 @@ class Program(State):
         for name, cell in run.shared.items():
             self.write(cell, run.variables.get(name, NOTHING))
 
+    def forget_steps(self) -> None:
+        """A definition was run again and came out differently, which any step may have gone by."""
+        for steps in self.past_steps.values():
+            steps.clear()
+
     def methods_named(self, name: str) -> list[Function]:
         self.depend_on_the_moment()
         return self._methods.get(name, [])
@@ -72,8 +77,9 @@ class Program(State):
 
     def variable(self, run: Run, name: str) -> Fact:
         """A variable of `run`, as an inner function or another module sees it."""
-        cell = run.shared[name]
-        self.write(cell, run.variables.get(name, NOTHING))
+        cell, current = run.shared[name], run.variables.get(name)
+        self.write(cell, current or NOTHING)
+        self.stack[-1].step.borrowed.append((run, name, current))
         return self.read(cell)
 
     def home(self, run: Run, name: str) -> Run:

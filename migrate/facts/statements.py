@@ -320,6 +320,7 @@ class Executor(Evaluator):
 
     def _class(self, node: ast.ClassDef) -> None:
         step, made = self.begin_step(), self.run.made.get(node)
+        earlier = (made.bases, made.library_bases, made.members) if isinstance(made, Class) else None
         if not isinstance(made, Class):
             made = self.run.made[node] = Class(node, self.run.source)
         bases = join(*map(self.evaluate, node.bases))
@@ -332,6 +333,8 @@ class Executor(Evaluator):
         self.block(node.body)
         made.members = {name: known for name, known in self.run.variables.items() if outer.get(name) is not known}
         self.run.variables, self._owner = outer, outer_owner
+        if earlier and earlier != (made.bases, made.library_bases, made.members):
+            self.program.forget_steps()
         self.run.step = step
         self._bind(node.name, fact(Value(Kind.CLASS, ref=made)))
         step.note(node, self.run.variables[node.name])

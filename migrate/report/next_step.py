@@ -78,7 +78,7 @@ def next_step(now: Situation) -> Step:
         return Step("One file shows less than its project does. For a migration, name the project's folder.")
     if migration.problems:
         where = " in the copy" if now.output else ""
-        return _step(now, f"Next, mend or --exclude the files with errors{where}, then:", _again(now))
+        return _step(now, f"Next, deal with the errors above{where}, or --exclude those files, then:", _again(now))
     if not migration.files_read:
         return Step("There is no code to migrate under these paths.")
     if now.written and any(finding.rule == TIDYING_RULE for finding in migration.findings):

@@ -22,6 +22,12 @@ OWN_FINDINGS = (
         "",
     ),
     Rule(
+        "hard-link",
+        "A file that was a hard link is now a file of its own",
+        "Files are replaced whole, so the other names of this one still have the old code.",
+        "",
+    ),
+    Rule(
         "internal-error",
         "torch-migrate failed on this code",
         "It was not checked, so read it for what changed in PyTorch, or compare a run with `torch-migrate verify`.",

@@ -99,7 +99,9 @@ def _totals(migration: Migration, written: bool) -> str:
         edits = counted(migration.count(Status.FIXED), "edit")
         parts = [f"{'Made' if written else 'Would make'} {edits} in {len(migration.changes)} of {files}"]
     else:
-        parts = [f"Nothing to change in {files}"]
+        parts = [
+            f"Nothing was changed in {files}" if written and migration.problems else f"Nothing to change in {files}"
+        ]
     if reviews := migration.count(Status.REVIEW):
         parts.append(f"{reviews} to review")
     if migration.problems:

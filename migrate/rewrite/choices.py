@@ -92,9 +92,7 @@ class Decisions:
     def _decided(self, proposed: Proposed, key: Key) -> Proposed:
         proposal, answer = proposed.proposal, self._answers.get(key)
         if proposal.status is Status.FIXED:
-            return (
-                proposed if answer else replace(proposed, proposal=proposal.held_back("you said no"), is_declined=True)
-            )
+            return proposed if answer else replace(proposed, proposal=proposal.held_back("you said no"))
         if not answer or key in self._spent:
             return proposed
         message = f"{proposal.message}; you took the likely edit"
@@ -108,10 +106,11 @@ def _key(draft: Draft, proposed: Proposed) -> Key:
 
 
 def _linked(keys: dict[Proposed, Key]) -> list[list[Proposed]]:
-    """Proposals belong together if they have one key or share a tie, at any remove."""
+    """Proposals belong together if they have one key, a tie or an edit in common, at any remove."""
     holders: dict[object, list[Proposed]] = defaultdict(list)
-    for each, key in keys.items():
-        for link in (key, *each.proposal.ties):
+    links = {each: (key, *each.proposal.ties, *each.proposal.edits) for each, key in keys.items()}
+    for each in keys:
+        for link in links[each]:
             holders[link].append(each)
     groups, seen = [], set()
     for first in keys:
@@ -119,7 +118,7 @@ def _linked(keys: dict[Proposed, Key]) -> list[list[Proposed]]:
             seen.add(first)
             group = [first]
             for each in group:
-                for other in (other for link in (keys[each], *each.proposal.ties) for other in holders.pop(link, ())):
+                for other in (other for link in links[each] for other in holders.pop(link, ())):
                     if other not in seen:
                         seen.add(other)
                         group.append(other)

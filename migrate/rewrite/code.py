@@ -18,8 +18,9 @@ Result = TypeVar("Result")
 
 
 class Project:
-    def __init__(self, sources: Sequence[Source], facts: Facts, release: Release | None) -> None:
+    def __init__(self, sources: Sequence[Source], facts: Facts, release: Release | None, nearby: bytes = b"") -> None:
         self.facts, self.release = facts, release
+        self.nearby = nearby  # the text of all programs in the folder, if there are others, whose files this may load
         self.files = {source: Code(source, self) for source in sources}
         self._surveys: dict[object, Any] = {}
 

@@ -36,16 +36,22 @@ def rewrite(
     rules: Sequence[Rule],
     traced: "Mapping[Source, FileTrace] | None" = None,
     decisions: Decisions | None = None,
+    nearby: bytes = b"",
 ) -> Rewrite:
     with _room_for_deep_trees():
-        return run_passes(Python(root, release, rules, traced), sources, decisions)
+        return run_passes(Python(root, release, rules, traced, nearby), sources, decisions)
 
 
 class Python:
     def __init__(
-        self, root: Path, release: Release | None, rules: Sequence[Rule], traced: "Mapping[Source, FileTrace] | None"
+        self,
+        root: Path,
+        release: Release | None,
+        rules: Sequence[Rule],
+        traced: "Mapping[Source, FileTrace] | None",
+        nearby: bytes,
     ) -> None:
-        self._root, self._release, self._traced = root, release, traced
+        self._root, self._release, self._traced, self._nearby = root, release, traced, nearby
         self._rules = [rule for rule in rules if release in rule.releases]
         self._dispatcher = Dispatcher(self._rules)
         self._files: dict[Source, Code] = {}  # of the latest pass
@@ -64,7 +70,7 @@ class Python:
         forget_project()
         garbage.collect_if_much()
         facts = infer(sources, self._root, self._release or Release.V0_4_1, observed)
-        self._files = Project(sources, facts, self._release).files
+        self._files = Project(sources, facts, self._release, self._nearby).files
         return [each for code in self._files.values() for each in proposals(code, self._dispatcher)]
 
     def evidence(self, proposed: Proposed) -> str:

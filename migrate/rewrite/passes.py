@@ -55,16 +55,14 @@ def run_passes(
         result.findings += decisions.on_conversions(drafts.values())
     for number in range(1, MOST_PASSES + 1):
         proposed = language.propose([draft.now for draft in drafts.values()], number == 1)
-        proposed = [
-            _only_offered(each) if (each.source.path, each.rule) in unsettled else each
-            for each in proposed
-            if drafts[each.source.path].is_editable
-        ]
+        proposed = _within_reach(proposed, drafts, unsettled)
         if decisions:
             proposed = decisions.on_proposals(proposed, drafts, language, number == 1)
         composed, made = _compose(language, (each.proposal for each in proposed), drafts)
         for each in proposed:
-            if _is_made(each, made) or (each.proposal.status is not Status.FIXED and (number == 1 or each.is_declined)):
+            if _is_made(each, made) or (
+                each.proposal.status is not Status.FIXED and (number == 1 or each.proposal.is_held_back)
+            ):
                 result.findings.append(finding_of(drafts[each.source.path], each, language.evidence(each)))
         if decisions:
             decisions.made(each for each in proposed if _is_made(each, made))
@@ -92,8 +90,21 @@ def _is_made(proposed: Proposed, made: set[Edit]) -> bool:
     return proposed.proposal.status is Status.FIXED and not made.isdisjoint(proposed.proposal.edits)
 
 
-def _only_offered(proposed: Proposed) -> Proposed:
-    return replace(proposed, proposal=proposed.proposal.for_a_person("this rule does not settle in this file"))
+def _within_reach(
+    proposed: Sequence[Proposed], drafts: dict[Path, Draft], unsettled: frozenset[tuple[Path, Rule]]
+) -> list[Proposed]:
+    """Those for files that can be edited. Half of what must go together is not made."""
+    closed = {draft.now for draft in drafts.values() if not draft.is_editable}
+    broken_ties = {tie for each in proposed if each.source in closed for tie in each.proposal.ties}
+    found = []
+    for each in (each for each in proposed if each.source not in closed):
+        proposal = each.proposal
+        if (each.source.path, each.rule) in unsettled:
+            proposal = proposal.for_a_person("this rule does not settle in this file")
+        elif not broken_ties.isdisjoint(proposal.ties) or any(edit.source in closed for edit in proposal.edits):
+            proposal = proposal.for_a_person("it goes with an edit to a file that is left as it is")
+        found.append(replace(each, proposal=proposal))
+    return found
 
 
 def _compose(
@@ -103,7 +114,7 @@ def _compose(
     accepted: dict[Draft, list[Edit]] = defaultdict(list)
     nearby: dict[object, list[Edit]] = defaultdict(list)  # by kilobyte, since generated files have thousands of edits
     for proposal in proposals:
-        if proposal.status is Status.FIXED and all(drafts[edit.source.path].is_editable for edit in proposal.edits):
+        if proposal.status is Status.FIXED:
             placed = [
                 ((edit.source, kilobyte), edit)
                 for edit in proposal.edits

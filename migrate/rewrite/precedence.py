@@ -61,7 +61,7 @@ def binding_needed(parent: ast.AST, node: ast.AST) -> Binding:
             return Binding(binding_of(parent) + 1)
         case ast.Starred():
             return Binding.BIT_OR
-        case ast.Dict(keys, values) if (None, node) in zip(keys, values, strict=True):
+        case ast.Dict(keys, values) if isinstance(node, ast.expr) and node in values and not keys[values.index(node)]:
             return Binding.BIT_OR
         case ast.IfExp() | ast.comprehension():
             return Binding.OR

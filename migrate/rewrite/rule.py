@@ -33,6 +33,7 @@ class Proposal:
     message: str
     edits: tuple[Edit, ...] = ()
     ties: tuple[object, ...] = ()
+    is_held_back: bool = False  # it would have been a fix
     is_for_a_person: bool = False  # the edits can be shown, but not made
 
     def tied_to(self, *ties: object) -> Proposal:
@@ -42,7 +43,8 @@ class Proposal:
     def held_back(self, because: str) -> Proposal:
         if self.status is not Status.FIXED:
             return self
-        return replace(self, status=Status.REVIEW, message=f"{self.message}; not rewritten, because {because}")
+        message = f"{self.message}; not rewritten, because {because}"
+        return replace(self, status=Status.REVIEW, message=message, is_held_back=True)
 
     def for_a_person(self, because: str) -> Proposal:
         return replace(self.held_back(because), is_for_a_person=True)
@@ -56,7 +58,6 @@ class Proposed:
     rule: Rule
     proposal: Proposal
     from_run: bool = False  # the source alone would not have shown it
-    is_declined: bool = False
 
 
 def fixed(node: ast.AST, message: str, *edits: Edit) -> Proposal:

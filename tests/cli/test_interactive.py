@@ -131,3 +131,34 @@ def test_ctrl_c_in_a_terminal_writes_nothing(project):
         process.send_signal(2)
     os.close(ours)
     assert (process.returncode, (folder / "main.py").read_text()) == (130, DROPOUTS)
+
+
+def test_half_of_a_linked_edit_is_not_made_when_the_other_file_stays(answer, project):
+    project({"use.py": PRELUDE + "from main import batch\ntarget = nn.Linear(2, 1)(batch())\nprint target\n"})
+    text = PRELUDE + "def batch(): return Variable(torch.rand(3, 2), volatile=True)\n"
+    result = answer(text, "nyyy")
+    assert result.text == text
+    assert {(found["path"], found["status"]) for found in result.findings} == {
+        ("main.py", "review"),
+        ("use.py", "review"),
+    }
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "m = torch.rand(4) > 0.5\nm[0] = 2\nm[1] = 3\n",
+        "loss = nn.MSELoss()\nloss.size_average = False\nprint(1 if loss.size_average else 10)\n",
+    ],
+    ids=["one edit for two places", "a setting and its reads"],
+)
+def test_what_cannot_be_answered_apart_is_one_question(answer, code):
+    result = answer(PRELUDE + code, "n")
+    assert (result.questions, result.text) == (1, PRELUDE + code)
+
+
+def test_no_likely_edit_throws_a_write_away(answer):
+    text = PRELUDE + "w = torch.zeros(1, 3).expand(2, 3)\nw.copy_(torch.ones(2, 3))\n"
+    text += "h = nn.Linear(2, 2)(Variable(torch.rand(1, 2)))\na, b = h.chunk(2, 1)\nF.relu(a or b, inplace=True)\nb.mul_(0)\nprint(h)\n"
+    result = answer(text, "yyy")
+    assert (result.text, [finding["status"] for finding in result.findings]) == (text, ["review"] * 3)

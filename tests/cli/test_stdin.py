@@ -31,7 +31,7 @@ def test_the_name_places_it_in_its_project(project):
 
 @pytest.mark.parametrize(
     ("content", "name", "code"),
-    [(b"def (:\n", "a.py", 2), (b"x = 1\n", "a.py", 0), (OLD, "vendor/a.py", 0), (b"", "a.py", 0)],
+    [(b"def (:\n", "a.py", 2), (b"x = 1\n", "a.py", 0), (OLD, "vendor/a.py", 0), (b"", "a.py", 0), (OLD, "a.txt", 2)],
 )
 def test_what_is_not_changed_comes_back_as_it_was(project, content, name, code):
     project({"pyproject.toml": '[tool.torch-migrate]\nexclude = ["vendor/"]'})

@@ -162,3 +162,16 @@ def test_what_was_worked_out_for_one_release_or_place_is_not_given_for_another()
     assert [fact("probe(torch.zeros(3)[0])", release).one.kind for release in ("0.3", "0.4")] == ["number", "tensor"]
     known = fact("m = torch.zeros(2) > 0\na = m + m\nprobe(m + m)")
     assert [origin.lineno for origin in known.origins] == [PRELUDE.count("\n") + 3]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def f(tag): probe(x)\nx = torch.LongTensor([1]); f(0)\nx = x.float(); f(1)\nx = x.long()",
+        "x = torch.LongTensor([1])\nfor i in range(2):\n    def f(v=x): probe(v)\n    f()\n    x = x.float()",
+        "x = torch.LongTensor([1])\nfor i in range(2):\n    class C: v = x\n    probe(C.v)\n    x = x.float()",
+    ],
+    ids=["global", "default", "class attribute"],
+)
+def test_what_is_bound_anew_outside_a_statement_is_seen_in_it(code):
+    assert {value.dtype for value in fact(code)} == {"long", "float"}

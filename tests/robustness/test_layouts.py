@@ -117,13 +117,11 @@ def test_an_import_that_another_file_takes_stays(use):
     assert Migrated(files, "0.3").files == files
 
 
-@pytest.mark.xfail(strict=True, reason="the engine reports reviews only from its first pass")
 def test_a_comment_in_the_way_of_a_later_pass_is_reported():
     result = migrated("x = Variable(  # why\n  a, volatile=False)", rules=list(RULES.values()))
     assert "variable-wrapper" in result.rules("review")
 
 
-@pytest.mark.xfail(strict=True, reason="build-flags takes a bracket in a comment for the end of the list")
 def test_a_flag_is_removed_with_a_comma_that_follows_a_comment():
     code = "import torch.utils.cpp_extension\nflags = ['-O2', '-std=c++11'  # see [1]\n  , '-g']"
     assert migrated(code).findings
@@ -134,6 +132,5 @@ def test_a_statement_that_shares_its_line_is_left_with_that_reason():
     assert finding.status == "review" and "shares its line" in finding.message
 
 
-@pytest.mark.xfail(strict=True, reason="inference derives a function without a definition from the receiver")
 def test_a_tensor_method_on_a_function_is_no_fault():
     assert not migrated("(lambda: 0).clamp(min=0)()").findings

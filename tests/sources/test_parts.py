@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
-from migrate.sources.parts import independent_parts
+from codemods import all_rules
+from migrate.planning import Request, plan
+from migrate.sources.parts import independent, texts_if_divisible
 from tests.support import PRELUDE, REPOSITORY
 
 
@@ -12,7 +14,9 @@ def parts_of(tmp_path, files):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(text.encode())
-    found = independent_parts([tmp_path / name for name in files])
+    paths = [tmp_path / name for name in files]
+    texts = texts_if_divisible(paths)
+    found = independent(texts) if texts else [paths]
     return [[path.relative_to(tmp_path).as_posix() for path in part] for part in found]
 
 
@@ -42,13 +46,41 @@ def test_code_above_the_folders_holds_them_together(tmp_path):
         "from model import Net",
         "import importlib\nimportlib.import_module('lib.' + name)",
         "sys.path.append('../lib')",
-        json.dumps({"cells": [{"source": ["import os\n", "from model import Net\n"]}]}, indent=1),
-        json.dumps({"cells": [{"source": "import os\nimport model\n"}]}),
+        "from lib.model \\\n    import Net",
+        "# a comment \\\nimport model",
     ],
 )
 def test_a_folder_stays_with_one_that_it_may_load(tmp_path, text):
     files = {"lib/model.py": "", "scripts/train.py": text, "unrelated/main.py": ""}
     assert parts_of(tmp_path, files) == [["lib/model.py", "scripts/train.py"], ["unrelated/main.py"]]
+
+
+def test_a_notebooks_imports_count(tmp_path):
+    cells = [{"cell_type": "code", "source": ["if True:\n", "\tfrom model import Net\n"]}]
+    assert len(parts_of(tmp_path, {"lib/model.py": "", "work/a.ipynb": json.dumps({"cells": cells})})) == 1
+
+
+def migrated(tmp_path, files, *selected):
+    parts_of(tmp_path, {**files, "setup.cfg": "", "requirements.txt": "torch==0.3.1"})
+    changes = plan(Request([tmp_path / name for name in selected]), all_rules()).changes
+    return b"".join(change.after for change in changes).decode()
+
+
+def test_a_file_that_was_not_selected_can_be_the_link(tmp_path):
+    files = {
+        "api.py": "from lib.ops import halve",
+        "lib/ops.py": "def halve(x): return x / 2",
+        "app/run.py": "import torch\nfrom api import halve\nhalve(torch.LongTensor([1, 3]))",
+    }
+    assert "x // 2" in migrated(tmp_path, files, "app", "lib")
+
+
+def test_what_one_program_saves_another_may_load(tmp_path):
+    files = {
+        "prepare/make.py": "import torch\ntorch.save(torch.ByteTensor([0, 1]), 'mask.pt')",
+        "train/train.py": "import torch\nmask = torch.load('mask.pt')\nprint((~mask).float().sum())",
+    }
+    assert "(mask == 0).float()" in migrated(tmp_path, files, ".")
 
 
 def test_workers_give_what_one_process_gives(tmp_path):

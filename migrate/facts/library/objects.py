@@ -59,7 +59,7 @@ def call_method(name: str, receiver: Value, call: Call) -> Value | Fact:
         return receiver if name in ("item", "astype") else NOTHING
     if receiver.kind is Kind.OBJECT:
         return _object_method(name, receiver, call)
-    return _unknown_method(name, receiver, call)
+    return _unknown_method(name, receiver if receiver.is_unknown else UNKNOWN, call)
 
 
 def _object_method(name: str, receiver: Value, call: Call) -> Value | Fact:

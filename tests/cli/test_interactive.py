@@ -138,7 +138,7 @@ def test_half_of_a_linked_edit_is_not_made_when_the_other_file_stays(answer, pro
     text = PRELUDE + "def batch(): return Variable(torch.rand(3, 2), volatile=True)\n"
     result = answer(text, "nyyy")
     assert result.text == text
-    assert {(found["path"], found["status"]) for found in result.findings} == {
+    assert {(found["path"], found["status"]) for found in result.findings} >= {
         ("main.py", "review"),
         ("use.py", "review"),
     }

@@ -106,7 +106,7 @@ def test_reviews_and_errors_are_listed_above_the_summary(project, command):
     project({"a.py": UNSURE, "b.py": b"'\xe9'"})
     listed, _, rest = command("apply", ".", "--from", "0.3").stderr.partition("To review")
     assert "a.py:3:12: review [scalar-subscript]" in listed and "b.py:1: error" in listed
-    assert "1  scalar-subscript" in rest and "1 to review; 1 error." in rest and "mend or --exclude" in rest
+    assert "1  scalar-subscript" in rest and "1 to review; 1 error." in rest and "deal with the errors above" in rest
 
 
 LIKELY = {"status": Status.REVIEW, "likely_edit": "x.item()"}

@@ -255,7 +255,7 @@ class Evaluator(Stepping):
         ]
         defaults = {parameter.arg: self.evaluate(default) for parameter, default in pairs if default}
         if defaults != function.defaults and function.runs:
-            self.program.forget_steps()
+            self.forget_steps()
         function.defaults = defaults
         return Value(Kind.FUNCTION, ref=function).fact
 

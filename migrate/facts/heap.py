@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -95,12 +96,12 @@ class Class:
 
     def assigns(self, name: str) -> bool:
         """Whether some method sets this attribute on `self`."""
-        for known in self.lineage():
-            for node in known.source.named(ast.Attribute, name):
-                inside = known.node.lineno <= node.lineno <= (known.node.end_lineno or 0)
-                if inside and type(node.ctx) is ast.Store and getattr(node.value, "id", "") == "self":
-                    return True
-        return False
+        return any(name in known._assigned for known in self.lineage())
+
+    @cached_property
+    def _assigned(self) -> set[str]:
+        lines, stores = self.source.scopes.set_on_self
+        return set(stores[bisect_left(lines, self.node.lineno) : bisect_right(lines, self.node.end_lineno or 0)])
 
     def member(self, name: str) -> Fact | None:
         if name in self.members or not self.bases:

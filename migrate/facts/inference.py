@@ -24,8 +24,7 @@ def infer(sources: Sequence[Source], root: Path, release: Release, observed: Obs
 
     def settle() -> None:
         while program.stale:
-            run = next(iter(program.stale))
-            del program.stale[run]
+            run, _ = program.stale.popitem(last=False)
             repeats[run] += 1
             if repeats[run] <= MOST_REPEATS:
                 program.execute(run)

@@ -38,7 +38,7 @@ class Program(State):
         super().__init__(release)
         self.modules, self.observed = modules, observed
         self._interpret = interpret
-        self.past_steps: dict[object, dict[ast.AST, list[Step]]] = defaultdict(dict)  # by function or module, and node
+        self.past_steps: dict[tuple[Function | Run, ast.AST], list[Step]] = {}  # a module goes by its run
         self.module_runs: dict[Path, Run] = {}
         self.functions: list[Function] = []
         self._methods: dict[str, list[Function]] = {}
@@ -57,11 +57,6 @@ class Program(State):
         run.active = False
         for name, cell in run.shared.items():
             self.write(cell, run.variables.get(name, NOTHING))
-
-    def forget_steps(self) -> None:
-        """A definition was run again and came out differently, which any step may have gone by."""
-        for steps in self.past_steps.values():
-            steps.clear()
 
     def methods_named(self, name: str) -> list[Function]:
         self.depend_on_the_moment()

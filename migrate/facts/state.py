@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -19,7 +20,7 @@ class State:
         self.release = release
         self.has_variables = release is Release.V0_3_1
         self.stack: list[Run] = []
-        self.stale: dict[Run, None] = {}
+        self.stale: OrderedDict[Run, None] = OrderedDict()
         self.faults: dict[ast.stmt, str] = {}  # statements on which inference itself failed
         self.options: dict[str, Cell] = {}  # command-line options, by their attribute name
         # Counts each use of the heap or of a call's place. A result that used neither follows from its operands alone.

@@ -334,7 +334,7 @@ class Executor(Evaluator):
         made.members = {name: known for name, known in self.run.variables.items() if outer.get(name) is not known}
         self.run.variables, self._owner = outer, outer_owner
         if earlier and earlier != (made.bases, made.library_bases, made.members):
-            self.program.forget_steps()
+            self.forget_steps()
         self.run.step = step
         self._bind(node.name, fact(Value(Kind.CLASS, ref=made)))
         step.note(node, self.run.variables[node.name])

@@ -13,7 +13,6 @@ STEPS_KEPT = 6  # for each statement
 class Stepping:
     def __init__(self, program: Program, run: Run) -> None:
         self.program, self.run = program, run
-        self._past_steps = program.past_steps[run.function or run]
         self._own_variables = run.variables  # not the copy that a part of an expression works on
 
     def begin_step(self) -> Step:
@@ -24,7 +23,8 @@ class Stepping:
 
     def step(self, node: Any, action: Callable[[Any, Any], object]) -> Step:
         """Do `action(self, node)` as a step of its own, unless an earlier one still holds."""
-        run, past = self.run, self._past_steps.get(node)
+        run = self.run
+        past = self.program.past_steps.get(place := (run.function or run, node))
         for step in past or ():
             if step.holds_in(run):
                 for cell in step.cells:
@@ -35,8 +35,12 @@ class Stepping:
         step = self.begin_step()
         action(self, node)
         if step.is_reusable:
-            self._past_steps[node] = [step, *past[: STEPS_KEPT - 1]] if past else [step]
+            self.program.past_steps[place] = [step, *past[: STEPS_KEPT - 1]] if past else [step]
         return step
+
+    def forget_steps(self) -> None:
+        """A definition was run again and came out differently, which any step may have gone by."""
+        self.program.past_steps.clear()
 
     def set_variable(self, name: str, value: Fact) -> None:
         self.run.variables[name] = value

@@ -24,6 +24,9 @@ class Scopes:
         for name in source.all(ast.Name):
             if type(name.ctx) is not ast.Load:
                 self.bound[self.of(name)].add(name.id)
+        stores = (node for node in source.all(ast.Attribute) if type(node.ctx) is ast.Store)
+        on_self = sorted((node.lineno, node.attr) for node in stores if getattr(node.value, "id", "") == "self")
+        self.set_on_self = [line for line, _ in on_self], [name for _, name in on_self]
         definitions: list[ast.FunctionDef | ast.ClassDef] = [*source.all(ast.FunctionDef), *source.all(ast.ClassDef)]
         for definition in definitions:
             if not isinstance(self._parents[definition], ast.ClassDef):

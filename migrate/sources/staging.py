@@ -5,7 +5,6 @@ take their places. So after a kill, a draft means that nothing was replaced, and
 """
 
 import errno
-import hashlib
 import os
 import shutil
 import stat
@@ -72,6 +71,8 @@ def _stem_for(path: Path) -> str:
 
 
 def _digest(content: bytes) -> str:
+    import hashlib  # slow to import, and `check` gets here only after a kill
+
     return hashlib.sha256(content).hexdigest()[:12]
 
 

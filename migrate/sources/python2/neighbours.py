@@ -28,11 +28,11 @@ def read_if_hinted(known: Sequence[Source], paths: set[Path]) -> list[Source]:
     if not paths or any(s.origin.needs_python_2 or _HINT.search(s.data) for s in known):
         return _read(paths)
     above = {folder for source in known for folder in source.path.parents}
-    names = {path.stem for source in known for path in (source.path, source.path.parent)}
-    any_name = b"|".join(re.escape(os.fsencode(name)) for name in names)
-    imports_one = re.compile(rb"^(?:from|import) .*\b(?:%s)\b" % any_name, re.MULTILINE)
+    names = {os.fsencode(path.stem) for source in known for path in (source.path, source.path.parent)}
+    imports_one = re.compile(rb"\n(?:from|import) .*\b(?:%s)\b" % b"|".join(map(re.escape, names)))
     texts = ((path, _content(path)) for path in paths)
-    is_hinted = any((path.parent in above or imports_one.search(text)) and _HINT.search(text) for path, text in texts)
+    close = (text for path, text in texts if path.parent in above or imports_one.search(b"\n" + text))
+    is_hinted = any(map(_HINT.search, close))
     return _read(paths) if is_hinted else []
 
 

@@ -16,9 +16,8 @@ from migrate.sources.source import LARGEST_FILE, Source, Unreadable
 from migrate.sources.syntax import LIBRARIES
 
 IMPORT = re.compile(rb"import\b[ \t]*(?=(\([^)]*\)|[^\n;#]*))")
-BEFORE_IMPORT = re.compile(
-    rb"(?:^|[;:])[ \t\f]*(?:from[ \t]*([. \t\w\x80-\xff]+))?$"
-)  # on its line, if it is a statement
+# What stands before it on its line, if it is a statement.
+BEFORE_IMPORT = re.compile(rb"(?:^|[;:])[ \t\f]*(?:from[ \t]*([. \t\w\x80-\xff]+))?$")
 LONGEST_NAME = 300  # of a module
 WORD = re.compile(rb"[\w\x80-\xff-]+")
 FINDS_MODULES_ITSELF = (b"importlib", b"__import__", b"imp.", b"sys.path", b"exec", b"runpy", b"%run")
@@ -74,9 +73,8 @@ def _links(folders: dict[str, dict[Path, bytes]]) -> Iterator[tuple[str, str]]:
 def _imported(text: bytes) -> Iterator[list[str]]:
     """The words of each import. Parsing would be exact, but here it is enough to miss none."""
     for found in IMPORT.finditer(text):
-        if before := BEFORE_IMPORT.search(
-            text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()][-LONGEST_NAME:]
-        ):
+        line = text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+        if before := BEFORE_IMPORT.search(line[-LONGEST_NAME:]):
             for spelled in [before[1] + b" " + found[1]] if before[1] else found[1].split(b","):
                 yield [os.fsdecode(word) for word in WORD.findall(spelled)]
 

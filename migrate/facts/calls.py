@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 
 from migrate.facts.heap import Class, Function, Run
 from migrate.facts.library import data, indexing, layers, objects, python, tensors
@@ -26,6 +27,7 @@ from migrate.facts.values import (
 )
 
 MOST_RUNS = 6  # of one function, before further calls share a run
+DEEPEST_WRAPPING = 5  # of modules that pass a call on with no function in between
 AUTOGRAD_FUNCTION = ("torch.autograd.Function", "torch.autograd.function.")
 CRITERION = re.compile(r"crit|loss", re.IGNORECASE)
 # An unknown object's method is looked for in the project's classes, unless libraries use the name too.
@@ -47,14 +49,29 @@ def call_value(program: Program, callee: Value, call: Call) -> Value | Fact:
         call_member(program, instance(callee.ref), "__init__", call)
         return instance(callee.ref)
     if callee.kind is Kind.INSTANCE:
-        return _call_instance(program, callee, call)
+        return _unless_circular(_call_instance, program, callee, call)
     if callee.kind is Kind.OBJECT and callee.const.startswith("torch.nn."):
-        return _call_layer(program, callee, call)
+        return _unless_circular(_call_layer, program, callee, call)
     if callee.kind is Kind.OBJECT and callee.const == python.NAMED_TUPLE:
         return python.named_tuple(callee.ref, call)
     if callee.kind is Kind.OBJECT and callee.const == "torch.dtype":
         return objects.call_name(f"torch.{callee.dtype or 'unknown'}Tensor", call)
     return NOTHING if callee.kind is Kind.NONE else _call_unknown(program, call)
+
+
+def _unless_circular(
+    how: Callable[[Program, Value, Call], Value | Fact], program: Program, callee: Value, call: Call
+) -> Value | Fact:
+    """All instances of a class are one here, so a wrapper of a wrapper seems to call itself."""
+    under_way = program.stack[-1].calling
+    if callee in under_way or len(under_way) >= DEEPEST_WRAPPING:
+        program.depend_on_the_moment()
+        return objects.unknown_result(call)
+    under_way.append(callee)
+    try:
+        return how(program, callee, call)
+    finally:
+        under_way.pop()
 
 
 def _samples(program: Program, loader: Call) -> Fact:

@@ -162,6 +162,7 @@ class Run:
     made: dict[object, Box | Function | Class] = field(default_factory=dict)
     step: Step = field(default_factory=Step)  # the one under way
     steps: dict[Step, bool] = field(default_factory=dict)  # of the last execution, and whether each can be reached
+    calling: list[Value] = field(default_factory=list)  # the modules whose call is under way
     reshapes: bool = False  # changes some tensor's shape in place
     executions: int = 0
     active: bool = False

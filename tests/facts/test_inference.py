@@ -175,3 +175,15 @@ def test_what_was_worked_out_for_one_release_or_place_is_not_given_for_another()
 )
 def test_what_is_bound_anew_outside_a_statement_is_seen_in_it(code):
     assert {value.dtype for value in fact(code)} == {"long", "float"}
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    [
+        "class W:\n    def __init__(self, inner): self.forward = inner\n    def forward(self, x): return x\nm = W(W(None))",
+        "m = nn.Sequential(nn.ReLU())\nm.add_module('again', m)\nm.add_module('more', nn.Sequential(m, m))",
+    ],
+    ids=["instance", "container"],
+)
+def test_a_module_that_seems_to_hold_itself_is_no_fault(wrapping):
+    assert fact(f"{wrapping}\nprobe(m(torch.zeros(2)))")

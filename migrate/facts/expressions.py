@@ -325,7 +325,7 @@ class Evaluator(Stepping):
             self._update(changed, lambda value: value.but(shape=None) if value.is_tensor else value)
 
     def _named_attribute(self, args: list[Fact], name: Value) -> Fact:
-        if name.kind is not Kind.STR or name.const is None:
+        if name.kind is not Kind.STR or not name.const:
             return ANYTHING
         self.program.touches += 1
         return join(args[0].map(lambda owner: self.program.attribute(owner, name.const)), *args[2:])

@@ -187,3 +187,7 @@ def test_what_is_bound_anew_outside_a_statement_is_seen_in_it(code):
 )
 def test_a_module_that_seems_to_hold_itself_is_no_fault(wrapping):
     assert fact(f"{wrapping}\nprobe(m(torch.zeros(2)))")
+
+
+def test_an_empty_attribute_name_is_no_fault():
+    assert fact("from config import *\nfrom torch import *\nprobe(getattr(nn, '')())").one.is_unknown

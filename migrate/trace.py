@@ -59,6 +59,7 @@ class Observation(NamedTuple):
     result: Value | None = None
     differences: frozenset[str] = frozenset()
     raised: bool = False
+    details: frozenset[tuple[str, str]] = frozenset()  # a difference, and what exactly the site relied on
 
     def operand(self, role: str) -> Value | None:
         return next((value for name, value in self.operands if name == role), None)
@@ -190,6 +191,7 @@ def _dump_observation(seen: Observation) -> dict[str, Any]:
         "result": seen.result and _dump_value(seen.result),
         "differences": sorted(seen.differences),
         "raised": seen.raised,
+        "details": {name: sorted(text for of, text in seen.details if of == name) for name, _ in sorted(seen.details)},
     }
     return {name: value for name, value in fields.items() if value}
 
@@ -214,6 +216,11 @@ def _load_observation(seen: Any) -> Observation:
         _load_value(seen["result"]) if "result" in seen else None,
         frozenset(_checked(name, str) for name in _checked(seen.get("differences", []), list)),
         _checked(seen.get("raised", False), bool),
+        frozenset(
+            (name, _checked(text, str))
+            for name, texts in seen.get("details", {}).items()
+            for text in _checked(texts, list)
+        ),
     )
 
 

@@ -52,6 +52,11 @@ class Facts:
         """The names of the differences that a traced run relied on at this operation."""
         return {name for seen in self._observed.sites.get(node, ()) for name in seen.differences}
 
+    def details(self, node: ast.AST, difference: str) -> list[str]:
+        """What exactly a traced run relied on here, in the runtime's words."""
+        observations = self._observed.sites.get(node, ())
+        return sorted({text for seen in observations for name, text in seen.details if name == difference})
+
     def always_relied(self, node: ast.AST, difference: str) -> bool:
         return self.ran(node) and all(difference in seen.differences for seen in self._observed.sites[node])
 

@@ -23,7 +23,8 @@ def unanswered(files: dict[Source, Code], rules: Sequence[Rule], proposed: Seque
                 rule = by_name[name]
                 if rule not in anywhere and code.statement(node) not in statements and not is_ignored(code, rule, node):
                     first_sentence = rule.why.partition(". ")[0].rstrip(".")
-                    message = f"the run relied on this, and no edit is sure to keep it: {first_sentence}"
+                    what = "; ".join(code.facts.details(node, name)) or first_sentence
+                    message = f"the run relied on this, and no edit is sure to keep it: {what}"
                     found.append(Proposed(code.source, rule, review(node, message)))
     return found
 

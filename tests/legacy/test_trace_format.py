@@ -18,6 +18,7 @@ def seen(*shape, dtype="float32", differences=()):
 
 def test_round_trip(tmp_path):
     observations = [seen(), seen(2, None, differences=["volatile"]), Observation((), raised=True)]
+    observations += [seen(differences=["fft"])._replace(details=frozenset({("fft", "one"), ("fft", "two")}))]
     trace.write(Trace(Release.V0_4_0, {"a/b.py": FileTrace("ff", {AT: Site(observations)})}), tmp_path / "t")
     read = trace.read(tmp_path / "t")
     assert (read.release, read.files["a/b.py"].sha256) == (Release.V0_4_0, "ff")
@@ -66,6 +67,7 @@ def with_site(**site):
         (with_site(at=["Call", "1", 0, 1, 5]), "damaged"),
         (with_site(observations=[{"result": {"kind": "thing"}}]), "damaged"),
         (with_site(observations=[{"differences": "volatile"}]), "damaged"),
+        (with_site(observations=[{"details": {"volatile": "text"}}]), "damaged"),
     ],
 )
 def test_bad_traces(tmp_path, text, message):

@@ -37,20 +37,23 @@ class Place:
 class Visit:
     """One execution of a site. A difference may be added long after it ended, say at a later `backward`."""
 
-    __slots__ = ("differences", "observation", "operands", "site", "volatile_visits")
+    __slots__ = ("details", "differences", "observation", "operands", "site", "volatile_visits")
 
     def __init__(self, site: int) -> None:
         self.site = site
         self.operands: list[tuple[str, Value]] = []
         self.differences: set[str] = set()
+        self.details: set[tuple[str, str]] = set()
         self.observation: Observation | None = None
         self.volatile_visits: dict[int, Visit] | None = None  # not None once volatile kept a parameter out of a graph
 
-    def relied(self, difference: str) -> None:
+    def relied(self, difference: str, detail: str = "") -> None:
         if difference == "tensor-number" and _places[self.site].callee == "shuffle":
             difference = "tensor-shuffle"
-        if difference not in self.differences:
+        if difference not in self.differences or (detail and (difference, detail) not in self.details):
             self.differences.add(difference)
+            if detail:
+                self.details.add((difference, detail))
             if self.observation:
                 self._keep(self.observation)
 
@@ -58,7 +61,9 @@ class Visit:
         self._keep(Observation(tuple(self.operands), result, raised=raised))
 
     def _keep(self, observation: Observation) -> None:
-        self.observation = observation._replace(differences=frozenset(self.differences))
+        self.observation = observation._replace(
+            differences=frozenset(self.differences), details=frozenset(self.details)
+        )
         place = _places[self.site]
         site = place.file.sites.get(place.position) or place.file.sites.setdefault(place.position, Site())
         site.add(self.observation)
@@ -100,15 +105,18 @@ def here() -> Visit | None:
     return visits[-1] if visits else None
 
 
-def relied(difference: str) -> None:
-    """Today's torch would have raised, or given another value, at the site that is executing."""
+def relied(difference: str, detail: str = "") -> None:
+    """Today's torch would have raised, or given another value, at the site that is executing.
+
+    `detail` becomes the finding's message. It holds no size or value, since each distinct one is kept.
+    """
     if _trace is not None:
-        blame(here(), difference)
+        blame(here(), difference, detail)
 
 
-def blame(visit: Visit | None, difference: str) -> None:
+def blame(visit: Visit | None, difference: str, detail: str = "") -> None:
     if visit is not None:
-        visit.relied(difference)
+        visit.relied(difference, detail)
 
 
 def note_construction(instance: object) -> None:
@@ -117,10 +125,10 @@ def note_construction(instance: object) -> None:
         weakref.finalize(instance, _constructions.pop, id(instance), None)
 
 
-def relied_through(instance: object, difference: str) -> None:
+def relied_through(instance: object, difference: str, detail: str = "") -> None:
     """Blame the site that is executing, and the one that built `instance`, which is where the cure belongs."""
-    relied(difference)
-    blame(_constructions.get(id(instance)), difference)
+    relied(difference, detail)
+    blame(_constructions.get(id(instance)), difference, detail)
 
 
 def volatile_met_parameter() -> None:

@@ -11,15 +11,11 @@ import threading
 import types
 
 from .patching import wrap, wrap_builtin
+from .paths import is_within
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _MOST_LINKS = 40
 _state = threading.local()
-
-
-def is_within(path, folder):
-    # type: (str, str) -> bool
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def make_private(path, sandbox, keep_content=True, links_left=_MOST_LINKS):

@@ -9,7 +9,7 @@ import struct
 import sys
 import threading
 
-from .guard import is_within
+from .paths import is_within
 
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 

@@ -8,11 +8,11 @@ import random
 import sys
 
 from .clock import Clock
-from .guard import is_within
 from .journal import Journal
 from .lines import Lines
 from .output import Output
 from .patching import after_import, wrap, wrap_builtin
+from .paths import is_within
 
 
 def start(settings, steps):

@@ -5,8 +5,9 @@ import json
 import os
 import sys
 
-from .guard import Guard, is_within
+from .guard import Guard
 from .patching import after_import
+from .paths import is_within
 from .steps import Steps
 
 _HOME = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))

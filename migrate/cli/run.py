@@ -16,8 +16,9 @@ from migrate.release import SPELLINGS
 )
 @click.option(
     "--device",
-    type=click.Choice(["cpu", "cuda"]),
-    help="cpu: run hard-coded CUDA calls on the CPU. cuda: stop unless there is a GPU.",
+    type=click.Choice(["cpu", "simulated", "cuda"]),
+    help="cpu: run hard-coded CUDA calls on the CPU. simulated: act as a GPU does, on the CPU. "
+    "cuda: stop unless there is a GPU.",
 )
 @click.option(
     "--trace", type=click.Path(dir_okay=False, path_type=Path), help="Record what each site saw in this file."

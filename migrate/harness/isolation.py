@@ -80,7 +80,7 @@ def run_isolated(
     if observe:
         environment.setdefault("PYTHONHASHSEED", "0")
         environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} --capture=no"
-        if observe["device"] == "cpu":
+        if observe["device"] != "cuda":
             environment["CUDA_VISIBLE_DEVICES"] = ""
         else:
             environment["NVIDIA_TF32_OVERRIDE"] = "0"

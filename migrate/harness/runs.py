@@ -127,7 +127,7 @@ class Runner:
             "allocating": _allocating_lines(subject.side),
             "tool": [str(Path(migrate.__file__).parent), str(Path(sys.executable).parent)],
         }
-        stand_in = "cpu" if subject.device == "cpu" else None
+        stand_in = None if subject.device == "cuda" else subject.device
         trace_file = folder / "trace.json" if trace else None
         code = "old" if subject.role == "before" else "migrated"
         with progress.stage(f"Running the {code} code on {subject.device}{' again' * (subject in self._first_runs)}"):

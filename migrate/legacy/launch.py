@@ -41,7 +41,7 @@ def install(settings: Settings) -> None:
             trace.write(trace.Trace(settings.release), settings.trace)
         except OSError as error:
             raise UserError(f"cannot write the trace {settings.trace}: {error.strerror}") from error
-    if settings.device == "cpu":
+    if settings.device in ("cpu", "simulated"):
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     os.environ[ENVIRONMENT_VARIABLE] = settings.encode()
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), os.environ.get("PYTHONPATH")]))
@@ -79,7 +79,7 @@ def run(arguments: Sequence[str]) -> None:
         raise SystemExit(2) from None
     except Exception as error:
         if any(text in str(error) for text in _NO_GPU) and project.settings.device is None:
-            error.add_note("torch-migrate: `--device cpu` runs hard-coded CUDA calls on the CPU")
+            error.add_note("torch-migrate: `--device simulated` or `--device cpu` runs CUDA code without a GPU")
         _hide_runtime_frames(error, set())
         sys.excepthook(type(error), error, error.__traceback__)
         raise SystemExit(1) from None
@@ -98,6 +98,8 @@ def _activate() -> None:
     if _active:  # or on the way: the probe, or torch by a clash of names, may import a module of the project
         return
     _active = True
+    if project.settings.device in ("cpu", "simulated"):
+        importlib.import_module("..harness.probe.gpu", __package__).install(project.settings.device == "simulated")
     if probe := project.settings.probe:
         exec(compile(probe.read_bytes(), probe, "exec"), {"__name__": probe.stem, "__file__": str(probe)})
     importlib.import_module(".semantics", __package__).install()

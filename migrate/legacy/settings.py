@@ -11,7 +11,7 @@ ENVIRONMENT_VARIABLE = "TORCH_MIGRATE_LEGACY"
 
 @dataclass(frozen=True)
 class Settings:
-    """`root` holds the code that gets old semantics. `device` is `"cpu"`, `"cuda"`, or `None` for as written.
+    """`root` holds the code that gets old semantics. `device` is "cpu", "simulated", "cuda", or `None` for as written.
 
     `probe` is a Python file that each process runs once, just before torch is given old semantics.
     Whatever it patches in torch therefore sits below the old rules and sees what they really do.

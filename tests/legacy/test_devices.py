@@ -31,9 +31,9 @@ HARD_CODED = """
 needs_gpu = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("device", ["cpu", "simulated", pytest.param("cuda", marks=needs_gpu)])
 def test_hard_coded_cuda(launch, tmp_path, device):
     run = launch(
         tmp_path, "--from", "0.3", "--device", device, "--trace", "t.json", "main.py", files={"main.py": HARD_CODED}
     )
-    assert (run.returncode, run.stdout) == (0, f"{device}\n"), run.stderr
+    assert (run.returncode, run.stdout) == (0, "cpu\n" if device == "cpu" else "cuda\n"), run.stderr

@@ -8,6 +8,7 @@ import weakref
 import torch
 
 from .arrays import describe_all
+from .devices import gpu_was_used
 from .patching import wrap
 
 
@@ -105,8 +106,8 @@ class Layers(object):
             calls.depth -= 1
         with journal.looking():
             key, label, details = self._identity(module)
-            if getattr(result, "is_cuda", False):  # said now, since a run that times out never reaches its end
-                journal.fact("gpu")
+            if getattr(result, "is_cuda", False) and gpu_was_used():
+                journal.fact("gpu")  # said now, since a run that times out never reaches its end
             journal.values("output", key, label, describe_all(result), inner=calls.depth > 0, **details)
         return result
 

@@ -86,16 +86,16 @@ class Observer(object):
         return afterwards
 
     def _watch_torch(self, torch):
-        from . import devices, layers, randomness, training, weights
+        from . import devices, gpu, layers, randomness, training, weights
 
         journal, options = self.journal, self.options
         journal.fact("torch", str(torch.__version__))
         draws = randomness.Randomness(journal)
         modules = layers.Layers(journal, draws)
-        if options["device"] == "cpu":
-            devices.CpuStandIn(journal).install()
-        else:
+        if options["device"] == "cuda":
             devices.prepare_gpu()
+        else:
+            gpu.install(options["device"] == "simulated", lambda: journal.fact("cuda-stand-in"))
         draws.install()
         modules.install()
         weights.InitialWeights(journal, draws, options["weights"]).install()

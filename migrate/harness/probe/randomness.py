@@ -8,12 +8,13 @@ distribution's parameters still act, so a port that changes one is seen.
 
 import weakref
 import zlib
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 
 import numpy as np
 import torch
 
 from .arrays import data_of, fill, is_tensor, to_array
+from .gpu.types import tensor_classes
 from .patching import wrap
 
 _SAVED_STATES = 16
@@ -28,13 +29,6 @@ _LEFT_TO_TORCH = (
     "alpha_dropout",
     "feature_alpha_dropout",
 )
-
-
-def tensor_classes():
-    """One class since 0.4; before that, one for each element type, and Variable."""
-    if isinstance(torch.zeros(1), torch.autograd.Variable):
-        return [torch.Tensor]
-    return [kind for kind in torch._tensor_classes if not kind.is_sparse] + [torch.autograd.Variable]
 
 
 def _argument(args, kwargs, position, names, default=None):
@@ -57,7 +51,7 @@ class Randomness(object):
         self.journal = journal
         self.seed, self.counts = 0, Counter()
         self._source = np.random.RandomState(0)
-        self._parameters = {}  # by address: (reference, name)
+        self._parameters = defaultdict(dict)  # by size, then by id: (reference, name)
         self._saved = OrderedDict()
         self._seed_torch = torch.manual_seed
 
@@ -81,9 +75,8 @@ class Randomness(object):
     def name_parameter(self, parameter, name):
         """Draws into it get a stream of their own, from the start: they then shift no other draw."""
         if parameter.numel():
-            address = data_of(parameter).data_ptr()
-            forget = lambda reference: self._parameters.pop(address, None)  # noqa: E731
-            self._parameters[address] = (weakref.ref(parameter, forget), name)
+            same_size, key = self._parameters[parameter.numel()], id(parameter)
+            same_size[key] = (weakref.ref(parameter, lambda reference: same_size.pop(key, None)), name)
             for family in ("uniform", "normal"):
                 self.counts.pop((family, name), None)
 
@@ -102,15 +95,12 @@ class Randomness(object):
 
     def _draw(self, family, shape, into=None):
         identity = size = int(np.prod(shape))
-        if into is not None and size:
-            reference, name = self._parameters.get(data_of(into).data_ptr(), (lambda: None, None))
-            parameter = reference()
-            if (
-                parameter is not None
-                and parameter.numel() == size
-                and data_of(parameter).data_ptr() == data_of(into).data_ptr()
-            ):
-                identity = name
+        if into is not None and size in self._parameters:
+            address = data_of(into).data_ptr()  # looked up now, since `cuda()` gives a parameter other memory
+            for reference, name in list(self._parameters[size].values()):
+                parameter = reference()
+                if parameter is not None and parameter.numel() == size and parameter.data.data_ptr() == address:
+                    identity = name
         self._source.seed(self._next_seed(family, identity))
         return (self._source.standard_normal if family == "normal" else self._source.random_sample)(tuple(shape))
 

@@ -8,4 +8,3 @@ V040 = project.settings.release is Release.V0_4_0
 V041 = project.settings.release is Release.V0_4_1
 V04 = not V03
 TRACING = project.settings.trace is not None
-CPU_ONLY = project.settings.device == "cpu"

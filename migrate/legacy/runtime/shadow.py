@@ -85,7 +85,9 @@ def _difference(name: str, aspect: str, writes: bool, args: tuple[Any, ...]) -> 
 
 
 def _try(modern: Function, args: tuple[Any, ...], kwargs: dict[str, Any], aspect: str, copy_all: bool) -> Any:
-    devices = {t.device.index for t in tensors_in(args) if t.is_cuda}
+    devices = {
+        t.device.index for t in tensors_in(args) if t.is_cuda and torch.cuda._initialized
+    }  # a simulated one never is
     with torch.no_grad(), torch.random.fork_rng(sorted(devices)), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:

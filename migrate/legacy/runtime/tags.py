@@ -1,5 +1,6 @@
 """What old torch knew about a tensor and today's does not, kept as attributes on the tensor."""
 
+import inspect
 import weakref
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ TENSOR, VARIABLE, VOLATILE = range(3)
 native: Any = torch._C.TensorBase
 requires_grad = native.requires_grad.__get__
 data_of = native.data.__get__
-grad_of = native.grad.__get__
+grad_of: Any = inspect.getattr_static(Tensor, "grad").__get__  # the simulated GPU has its own
 shape_of = native.shape.__get__
 
 

@@ -54,7 +54,7 @@ def install() -> None:
     if project.settings.device == "cuda" and not torch.cuda.is_available():
         raise UserError("--device cuda was asked for, but torch finds no GPU")
     # torch's notices about old spellings would name the runtime's lines, and the spellings are the point here.
-    warnings.filterwarnings("ignore", module=re.escape(__name__.rpartition(".")[0]) + r"\.")
+    warnings.filterwarnings("ignore", module=re.escape(__name__.partition(".")[0]) + r"(_probe)?\.")
     areas = {name: importlib.import_module(f".{name}", __name__) for name in AREAS}
     operations.install()
     slots.stop_being_a_sequence(torch.Tensor)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _NormBase
 from torch.nn.modules.instancenorm import _InstanceNorm
 
-from ..runtime.era import CPU_ONLY, TRACING, V03, V041
+from ..runtime.era import TRACING, V03, V041
 from ..runtime.marks import BUILT_BY_PROJECT
 from ..runtime.switches import Function, replaces
 from ..runtime.tags import native
@@ -70,8 +70,6 @@ def _copy_value(name: str, target: Tensor, value: Tensor) -> None:
 @replaces(torch, "load")
 def torch_load(modern: Function, f: Any, map_location: Any = None, *args: Any, **kwargs: Any) -> Any:
     """Any pickle was loaded, so a file is trusted as far as the old program trusted it."""
-    if CPU_ONLY:
-        map_location = "cpu"
     if "weights_only" not in kwargs and TRACING and not _loads_today(modern, f):
         relied("torch-load")
     with warnings.catch_warnings():

@@ -103,7 +103,7 @@ def integer_gradient(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> 
     origin, passes = source
     if origin.shape != result.shape:
         return result
-    carried: Tensor = _Carry.apply(origin, result, passes, here())  # type: ignore[no-untyped-call]
+    carried: Tensor = _Carry.apply(origin, result, passes, here())
     return carried
 
 

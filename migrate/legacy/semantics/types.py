@@ -2,16 +2,15 @@
 
 import copyreg
 import pkgutil
-from types import ModuleType
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from .. import rewriting
-from ..runtime.era import CPU_ONLY, V03
+from ..runtime.era import V03
 from ..runtime.operations import as_old, old_methods
-from ..runtime.switches import Function, provide, replaces, switch_in_module
+from ..runtime.switches import Function, replaces, switch_in_module
 from ..runtime.tags import TENSOR, is_mask, kind_of
 from ..tracing.recorder import relied
 from .factories import constructor_arguments
@@ -48,8 +47,6 @@ class TensorType(StandIn):
     modern: Any
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        if CPU_ONLY:
-            kwargs.pop("device", None)
         if cls.is_sparse is True:
             return sparse_gradient(cls.modern, *args, **kwargs)
         return as_old(cls.modern(*constructor_arguments(args), **kwargs), TENSOR)
@@ -97,21 +94,11 @@ def _tensor_type(modern: Any) -> Any:
     return _by_name[name]
 
 
-def _switch_types(module: ModuleType, source: ModuleType) -> None:
-    for name in TYPE_NAMES:
-        if not hasattr(source, name):
-            continue
-        if module is source:
-            switch_in_module(module, name, _tensor_type)
-        else:
-            provide(module, name, _tensor_type(getattr(source, name)))
-
-
 pickle_by_name(TensorType)
-_switch_types(torch, torch)
-_switch_types(torch.cuda, torch if CPU_ONLY else torch.cuda)
-_switch_types(torch.sparse, torch.sparse)
-_switch_types(torch.cuda.sparse, torch.sparse if CPU_ONLY else torch.cuda.sparse)
+for _module in (torch, torch.cuda, torch.sparse, torch.cuda.sparse):
+    for _name in TYPE_NAMES:
+        if hasattr(_module, _name):
+            switch_in_module(_module, _name, _tensor_type)
 if V03:
     switch_in_module(torch, "Tensor", _tensor_type)
 

@@ -46,7 +46,7 @@ def as_bool(code: Code, origin: ast.AST) -> Edit | None:
 def is_filled(code: Code, node: ast.expr | None) -> bool:
     """Whether it holds only zeros and ones by the way it was made."""
     call = code.call(node)
-    if call and call.name in ("Variable", "triu", "tril", "cuda", "zero_"):
+    if call and call.name in ("Variable", "triu", "tril", "cuda", "to", "zero_"):
         return call.name == "zero_" or is_filled(code, call.receiver or call.arg(0))
     return bool(call and call.name in ("zeros", "ones", "eye"))
 

@@ -38,13 +38,19 @@ def prelude(source: Source, edits: Sequence[Edit]) -> list[Edit]:
         added.append(Edit(source, Span(start, start), (style.newline * 2,)))
     if helpers:
         blank_lines = len(re.match(rb"(?:[ \t]*(?:\r\n|\r|\n)){0,2}", source.data[end:])[0].splitlines())  # type: ignore[index]
-        text = "".join(f"\n\n{helper.strip()}\n" for helper in helpers) + "\n" * (2 - blank_lines)
+        helpers.sort(key=_blank_lines_around)
+        text = "".join("\n" * _blank_lines_around(helper) + f"{helper.strip()}\n" for helper in helpers)
+        text += "\n" * (_blank_lines_around(helpers[-1]) - blank_lines)
         added.append(Edit(source, Span(end, end), (style.block(text),)))
     return added
 
 
 def _defined_by(helper: str) -> str:
-    return re.split(r"[ (:]", helper.strip())[1]
+    return re.split(r"[ (:]", re.sub(r"^(def|class) ", "", helper.strip()))[0]
+
+
+def _blank_lines_around(helper: str) -> int:
+    return 2 if helper.lstrip().startswith(("def ", "class ")) else 1
 
 
 def _below(source: Source, statement: ast.stmt) -> int:

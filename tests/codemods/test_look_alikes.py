@@ -118,7 +118,7 @@ LOOK_ALIKES = {
     "version-test": ["print(torch.__version__)", "ok = np.__version__ > '1'"],
 }  # fmt: skip
 # These areas keep their look-alikes with their own tests.
-ELSEWHERE = ("native", "python", "libraries")
+ELSEWHERE = ("native", "python", "libraries", "devices")
 
 
 @pytest.mark.parametrize(("name", "code"), [(name, code) for name, codes in LOOK_ALIKES.items() for code in codes])

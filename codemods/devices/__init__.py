@@ -1,0 +1,1 @@
+"""Code that takes a GPU for granted."""

@@ -1,8 +1,9 @@
 """Look for a thing anywhere in a project. Shared by several codemods."""
 
 import ast
+from collections import defaultdict
 
-from migrate.rewrite import Code, Project
+from migrate.rewrite import CallSite, Code, Project
 
 
 def is_named_in(project: Project, *words: str) -> bool:
@@ -32,3 +33,13 @@ def _names(code: Code) -> set[str]:
 def defined_functions(project: Project) -> set[str]:
     """The names of its functions and methods."""
     return {function.name for source in project.files for function in source.all(ast.FunctionDef)}
+
+
+def callers(project: Project) -> dict[ast.AST, list[tuple[Code, CallSite]]]:
+    """The calls that are seen to reach each of its functions."""
+    found: dict[ast.AST, list[tuple[Code, CallSite]]] = defaultdict(list)
+    for code in project.files.values():
+        for node, call in code.calls.items():
+            for callee in project.facts.callees(node):
+                found[callee.node].append((code, call))
+    return found

@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
-from migrate.rewrite import Code, Project
+from codemods.searching import callers
+from migrate.rewrite import Code
 from migrate.rewrite.usage import definition
 
 AVAILABLE, COUNT = "torch.cuda.is_available", "torch.cuda.device_count"
@@ -18,8 +18,8 @@ def is_chosen(code: Code, node: ast.AST) -> bool:
     """Whether `node` runs only if there is a GPU, or the user asked for one."""
     if any(choices(code, node)):
         return True
-    callers = code.project.survey(_callers).get(code.scope(node), [])
-    return bool(callers) and all(any(choices(*caller)) for caller in callers)
+    calls = code.project.survey(callers).get(code.scope(node), [])
+    return bool(calls) and all(any(choices(home, call.node)) for home, call in calls)
 
 
 def choices(code: Code, node: ast.AST) -> Iterator[ast.expr]:
@@ -87,12 +87,3 @@ def _comparison(code: Code, left: ast.expr, operator: ast.cmpop, right: ast.expr
     if is_nothing and isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
         agrees = not agrees
     return side is agrees
-
-
-def _callers(project: Project) -> dict[ast.AST, list[tuple[Code, ast.AST]]]:
-    found: dict[ast.AST, list[tuple[Code, ast.AST]]] = defaultdict(list)
-    for code in project.files.values():
-        for node in code.calls:
-            for callee in project.facts.callees(node):
-                found[callee.node].append((code, node))
-    return found

@@ -1,6 +1,7 @@
 import ast
 
 from codemods.defaults import write_out
+from codemods.libraries.saved_objects import goes_into_a_model
 from codemods.pickled_arrays import holds_objects
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
 from migrate.rewrite.python2 import Dialect, is_guarded
@@ -34,7 +35,7 @@ def encoding(code: Code, call: CallSite) -> Answer:
         return None
     if call.is_from("numpy") and not holds_objects(code, call):
         return None
-    if not call.is_from(*PICKLES, "torch", "numpy"):
+    if not call.is_from(*PICKLES, "torch", "numpy") or (call.is_from("torch") and goes_into_a_model(code, call)):
         return None
     return write_out(code, call, None, "encoding='latin1'", "arrays that Python 2 pickled load only as latin1")
 

@@ -1,6 +1,7 @@
 """Make edits from `ast` nodes, with the parentheses that they need and no others."""
 
 import ast
+import dataclasses
 import re
 import string
 import tokenize
@@ -182,7 +183,8 @@ class Editor:
         if margin is None or punctuation.end_of_last_line(self.source, last) is None:
             return None
         top = starts[first.lineno - 1]
-        edits = [self._edit(Span(top, top), first, margin + header + self.style.newline, "", slots)]
+        opening = self._edit(Span(top, top), first, margin + header + self.style.newline, "", slots)
+        edits = [dataclasses.replace(opening, nests=Span(top, self._span(last).end))]
         for line in range(first.lineno, (last.end_lineno or 0) + 1):
             text = self.source.line(line)
             if text.strip() and line not in self._string_lines:

@@ -17,6 +17,7 @@ class Edit:
     span: Span
     parts: tuple[str | Span, ...]
     needs: tuple[str, ...] = ()  # imports and helpers that the file must have
+    nests: Span | None = None  # the statements that it puts under a header
 
     @property
     def wraps(self) -> bool:

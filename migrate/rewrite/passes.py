@@ -107,13 +107,26 @@ def _within_reach(
     return found
 
 
+def _outermost_headers(proposals: list[Proposal]) -> list[Proposal]:
+    """A line can be indented once in a pass, so a header inside another waits for the next."""
+    edits = (edit for each in proposals if each.status is Status.FIXED for edit in each.edits)
+    inner: set[Edit] = set()
+    reached: dict[Source, int] = defaultdict(int)
+    spans = {edit: edit.nests for edit in edits if edit.nests}
+    for edit, span in sorted(spans.items(), key=lambda pair: (pair[1].start, -pair[1].end)):
+        if span.start < reached[edit.source]:
+            inner.add(edit)
+        reached[edit.source] = max(reached[edit.source], span.end)
+    return [each for each in proposals if not inner or inner.isdisjoint(each.edits)]
+
+
 def _compose(
     language: Language, proposals: Iterable[Proposal], drafts: dict[Path, Draft]
 ) -> tuple[dict[Draft, Composed], set[Edit]]:
     """The new text of each file that changes. A proposal that clashes with an earlier one waits for the next pass."""
     accepted: dict[Draft, list[Edit]] = defaultdict(list)
     nearby: dict[object, list[Edit]] = defaultdict(list)  # by kilobyte, since generated files have thousands of edits
-    for proposal in proposals:
+    for proposal in _outermost_headers(list(proposals)):
         if proposal.status is Status.FIXED:
             placed = [
                 ((edit.source, kilobyte), edit)

@@ -219,3 +219,16 @@ def test_it_composes_with_the_rules_for_masks():
         kept = torch.cuda.FloatTensor([1, 2]).masked_fill_(mask, 0).cuda(async=True)
     """
     assert run(migrated(code, "0.3", DEFAULT_RULES).text)["kept"].tolist() == [0, 2]
+
+
+@without_gpu
+def test_it_composes_with_a_block_that_goes_under_no_grad():
+    code = """
+        def evaluate(net):
+            x = Variable(torch.ones(1, 2).cuda(), volatile=True)
+            hidden = net(x)
+            torch.cuda.synchronize()
+            return net(hidden)
+        y = evaluate(nn.Linear(2, 2).cuda())
+    """
+    assert not run(migrated(code).text)["y"].requires_grad

@@ -8,9 +8,13 @@ import torch
 from tests.support import FIXTURES, migrated, run
 
 LOAD = """
+    import argparse
     model = nn.Sequential(nn.Conv2d(1, 2, 3), nn.BatchNorm2d(2), nn.ReLU(), nn.InstanceNorm2d(2),
                           nn.Upsample(scale_factor=2, mode="bilinear"))
     optimizer = torch.optim.Adam(model.parameters())
+    def keep(path):
+        options = argparse.ArgumentParser().parse_args()
+        torch.save(dict(weights=model.state_dict(), options=options, best=np.mean([0.5])), path)
     saved = torch.load({path!r})
     model.load_state_dict([part for part in saved.values() if isinstance(part, dict) and "0.weight" in part][0])
     optimizer.load_state_dict([part for part in saved.values() if isinstance(part, dict) and "state" in part][0])
@@ -38,5 +42,6 @@ def test_what_python_2_pickled_loads(project):
     with pytest.raises(UnicodeDecodeError):
         torch.load(checkpoint, weights_only=False)
     code = f"import torch, cPickle\nprint 1\nfound = [torch.load({checkpoint!r}), cPickle.load(open({pickled!r}))]\n"
+    code += "import numpy\ndef keep(path): torch.save({'best': numpy.ones(2)}, path)\n"
     project.write({"main.py": code}).apply()
     assert [saved["best"].tolist() for saved in run(project.read("main.py"))["found"]] == [[0.75, -1.5]] * 2

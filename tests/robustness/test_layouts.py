@@ -19,7 +19,7 @@ VOLATILE = "x = Variable(torch.rand(3), volatile=True)\n"
         ("y = np.asscalar((a  # (\n))", "y = (a  # (\n).item()"),
         ("y = np.asscalar(a\n  .b)", "y = (a\n  .b).item()"),
         ("y = np.asscalar(1)", "y = (1).item()"),
-        ("y = torch.load(name for name in names)", "y = torch.load((name for name in names), weights_only=False)"),
+        ("y = F.dropout(name for name in names)", "y = F.dropout((name for name in names), training=False)"),
         ("a = torch.LongTensor(2)\nb = (a) \\\n  / (2)", 'b = (a).div(2, rounding_mode="trunc")'),
         # Precedence, also of an edit inside another
         ("y = np.asscalar(np.NINF)", "y = (-np.inf).item()"),

@@ -17,8 +17,13 @@ from ..runtime.switches import Function, replaces
 from ..runtime.tags import native
 from ..tracing.recorder import relied
 from .broadcasting import refused_write
+from .safe_loading import needs_of_file, needs_of_object
 
 _COUNTER = "num_batches_tracked"
+_OLD_MODEL = (
+    "it holds a whole model whose layers lack attributes of today's, so convert it: "
+    "load it once under `torch-migrate run` and save its state_dict()"
+)
 _NEVER_STORED = ("device", "dtype", "size_average", "reduce")  # arguments that today's layers keep no attribute for
 
 
@@ -70,41 +75,50 @@ def _copy_value(name: str, target: Tensor, value: Tensor) -> None:
 @replaces(torch, "load")
 def torch_load(modern: Function, f: Any, map_location: Any = None, *args: Any, **kwargs: Any) -> Any:
     """Any pickle was loaded, so a file is trusted as far as the old program trusted it."""
-    if "weights_only" not in kwargs and TRACING and not _loads_today(modern, f):
-        relied("torch-load")
+    is_judged = TRACING and not args and not kwargs.keys() & {"weights_only", "pickle_module"}
+    start = f.tell() if is_judged and not isinstance(f, str | os.PathLike) else None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", torch.serialization.SourceChangeWarning)  # all of torch has changed
         loaded = modern(f, map_location, *args, **{"weights_only": False} | kwargs)
-    _adopt_models(loaded)
+
+    def load_safely() -> None:
+        if start is not None:
+            f.seek(start)
+        modern(f, "cpu", weights_only=True, **kwargs)
+
+    end = None if start is None else f.tell()
+    for need in needs_of_file(load_safely, loaded) if is_judged else ():
+        relied("torch-load", need)
+    if end is not None:
+        f.seek(end)
+    if _adopt_models(loaded):
+        relied("torch-load", _OLD_MODEL)
     return loaded
 
 
-def _loads_today(modern: Function, file: Any) -> bool:
-    start = None if isinstance(file, str | os.PathLike) else file.tell()
-    try:
-        modern(file, "cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError):
-        return False
-    finally:
-        if start is not None:
-            file.seek(start)
-    return True
+@replaces(torch, "save", when=TRACING)
+def torch_save(modern: Function, obj: Any, *args: Any, **kwargs: Any) -> Any:
+    """What it saves tells what a load needs, also one that no run reaches."""
+    saved = modern(obj, *args, **kwargs)
+    for need in needs_of_object(obj):
+        relied("torch-load", need)
+    return saved
 
 
-def _adopt_models(loaded: Any) -> None:
-    """A whole model saved by old torch lacks the mark, and the attributes that layers have gained."""
+def _adopt_models(loaded: Any) -> bool:
+    """A whole model saved by old torch lacks the mark, and the attributes that layers have gained. Whether any did."""
     if isinstance(loaded, nn.Module):
-        for module in loaded.modules():
-            if BUILT_BY_PROJECT not in vars(module):
-                _adopt(module)
-    elif isinstance(loaded, dict | list | tuple):
-        for item in loaded.values() if isinstance(loaded, dict) else loaded:
-            _adopt_models(item)
+        repairs = [_adopt(module) for module in loaded.modules() if BUILT_BY_PROJECT not in vars(module)]
+    else:
+        items = loaded.values() if isinstance(loaded, dict) else loaded if isinstance(loaded, list | tuple) else ()
+        repairs = [_adopt_models(item) for item in items]
+    return any(repairs)
 
 
-def _adopt(module: Any) -> None:
+def _adopt(module: Any) -> bool:
     fields = vars(module)
     fields[BUILT_BY_PROJECT] = True
+    count = len(fields)
     layer: Any = next(base for base in type(module).__mro__ if base.__module__.startswith("torch.nn."))
     for name, parameter in inspect.signature(layer.__init__).parameters.items():
         is_setting = parameter.default is not parameter.empty and name not in _NEVER_STORED
@@ -114,6 +128,7 @@ def _adopt(module: Any) -> None:
         module._buffers.setdefault(_COUNTER, None)
     if isinstance(module, nn.modules.conv._ConvNd) and not isinstance(module.padding, str):
         fields.setdefault("_reversed_padding_repeated_twice", [size for size in module.padding[::-1] for _ in range(2)])
+    return len(fields) > count
 
 
 @replaces(pickle, "dump", "dumps", "load", "loads")

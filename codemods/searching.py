@@ -43,3 +43,14 @@ def callers(project: Project) -> dict[ast.AST, list[tuple[Code, CallSite]]]:
             for callee in project.facts.callees(node):
                 found[callee.node].append((code, call))
     return found
+
+
+def passed_as(code: Code, parameter: ast.expr) -> list[tuple[Code, ast.expr]]:
+    """What the callers of its function give for a parameter. Empty for anything else."""
+    function = code.scope(parameter)
+    names = [each.arg for each in function.args.args] if isinstance(function, ast.FunctionDef) else []
+    if not isinstance(parameter, ast.Name) or parameter.id not in names:
+        return []
+    position = names.index(parameter.id) - (names[0] == "self")
+    calls = code.project.survey(callers).get(function, [])
+    return [(home, given) for home, call in calls if (given := call.arg(position, parameter.id))]

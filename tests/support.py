@@ -26,9 +26,10 @@ from torch.autograd import Variable
 class Migrated:
     """Files after a migration, which is checked to be sound and to leave nothing for a second one."""
 
-    def __init__(self, files, release, rules=DEFAULT_RULES):
+    def __init__(self, files, release, rules=DEFAULT_RULES, traces=None):
         sources = [Source(ROOT / name, text) for name, text in files.items()]
-        result = rewrite(sources, ROOT, SPELLINGS.get(release), rules)
+        traced = traces and {source: traces[source.path.name] for source in sources}
+        result = rewrite(sources, ROOT, SPELLINGS.get(release), rules, traced)
         assert not result.problems
         assert not [finding for finding in result.findings if FAULT in finding.message or "settle" in finding.message]
         self.findings = result.findings

@@ -38,7 +38,7 @@ def _inner(code: Code, node: ast.expr) -> ast.expr | None:
     if isinstance(node, ast.Subscript) or (isinstance(node, ast.Attribute) and node.attr == "data"):
         return node.value
     call = code.call(node, *SHARE_MEMORY)
-    return call and (call.receiver or call.arg(0))
+    return (call.receiver or call.arg(0)) if call else None
 
 
 def _sharers(code: Code, node: ast.expr) -> list[ast.expr]:

@@ -1,7 +1,7 @@
 import ast
 
 from codemods.defaults import write_out
-from codemods.importing import move_names
+from codemods.importing import importing, move_names
 from codemods.listing import as_list
 from codemods.pickled_arrays import holds_objects
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
@@ -39,7 +39,7 @@ RENAMED = {
     "Inf": "inf", "Infinity": "inf", "infty": "inf", "PINF": "inf", "NaN": "nan", "NAN": "nan", "float_": "float64",
     "complex_": "complex128", "string_": "bytes_", "unicode_": "str_", "product": "prod", "cumproduct": "cumprod",
     "alltrue": "all", "sometrue": "any", "round_": "round", "mat": "asmatrix", "trapz": "trapezoid",
-    "rank": "ndim", "bool8": "bool_", "int0": "intp", "cfloat": "complex128", "longfloat": "longdouble",
+    "row_stack": "vstack", "rank": "ndim", "bool8": "bool_", "int0": "intp", "cfloat": "complex128", "longfloat": "longdouble",
 }  # fmt: skip
 HELPER = '''
 def array_of_rows(rows):
@@ -77,6 +77,13 @@ def negative_infinity(code: Code, node: ast.Attribute) -> Answer:
     return fixed(node, "NumPy no longer has NINF", code.edit.replace(node, "-{np}.inf", np=node.value))
 
 
+@numpy_alias.on(ast.Attribute, named=["math"])
+def math_module(code: Code, node: ast.Attribute) -> Answer:
+    if code.facts.name(node.value) != "numpy" or code.edit.style.is_variable("math"):
+        return None
+    return fixed(node, "NumPy no longer has math", importing(code, "math", code.edit.replace(node, "math")))
+
+
 @numpy_alias.on(ast.ImportFrom)
 def imported(code: Code, node: ast.ImportFrom) -> Answer:
     places = {**BUILTINS, **{old: f"numpy.{new}" for old, new in RENAMED.items()}}
@@ -105,7 +112,7 @@ def function(code: Code, call: CallSite) -> Answer:
 
 @numpy_arguments.on_call("load")
 def load(code: Code, call: CallSite) -> Answer:
-    if not call.is_from("numpy") or not holds_objects(code, call):
+    if not call.is_from("numpy") or not (holds_objects(code, call) or code.relied(call.node, numpy_arguments.name)):
         return None
     message = (
         "np.load read pickled objects, and refuses them today; allow_pickle=True trusts the file, which can run code"
@@ -119,7 +126,7 @@ def stack(code: Code, call: CallSite) -> Answer:
     if arrays is None or not call.is_from("numpy"):
         return None
     message = "NumPy stacks only a sequence today"
-    if isinstance(arrays, ast.GeneratorExp):
+    if isinstance(arrays, ast.GeneratorExp) or code.relied(call.node, numpy_arguments.name):
         return fixed(call.node, message, as_list(code, arrays))
     if (
         code.call(definition(code, arrays), "map", "zip", "filter", "values")
@@ -127,6 +134,14 @@ def stack(code: Code, call: CallSite) -> Answer:
     ):
         return fixed(call.node, message, as_list(code, arrays))
     return None
+
+
+@numpy_arguments.on_call("linspace")
+def count(code: Code, call: CallSite) -> Answer:
+    points = call.arg(2, "num")
+    if points is None or not code.relied(call.node, numpy_arguments.name):
+        return None
+    return fixed(call.node, "linspace needs a whole number of points today", code.edit.wrap(points, "int({it})"))
 
 
 @numpy_arguments.on_call("array")

@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import dataclass, field
 
-from codemods.searching import callers, is_named_in
+from codemods.searching import is_named_in, passed_as
 from migrate.facts import Fact, Kind, Value
 from migrate.rewrite import CallSite, Code, Project
 from migrate.rewrite.usage import definition, uses
@@ -46,7 +46,8 @@ def suggested(code: Code, load: CallSite) -> tuple[Needs, Needs]:
     if goes_into_a_model(code, load):
         return by_source, by_run
     used = uses(code, load.node)
-    entries = {key: entry for use in used if (entry := code.parent(use)) and (key := _key(code, entry, use))}
+    subscripts = (entry for use in used if isinstance(entry := code.parent(use), ast.Subscript))
+    entries = {key: entry for entry in subscripts if isinstance(key := code.of(entry.slice).const, str)}
     is_model = any(_is_used_as_model(code, use) for use in used)
     for saver, save in code.project.survey(_saves):
         is_dict = saver.of(save.receiver).all(lambda value: value.kind is Kind.DICT)
@@ -66,11 +67,6 @@ def _saves(project: Project) -> list[tuple[Code, CallSite]]:
     return [(code, call) for code, call in project.calls("save") if call.library == "torch.save" and call.receiver]
 
 
-def _key(code: Code, entry: ast.AST, whole: ast.expr) -> str | None:
-    key = code.of(entry.slice).const if isinstance(entry, ast.Subscript) and entry.value is whole else None
-    return key if isinstance(key, str) else None
-
-
 def _is_used_as_model(code: Code, use: ast.AST) -> bool:
     while isinstance(use, ast.expr) and (moved := code.call_on(use, "cuda", "cpu", "to")):
         use = moved.node
@@ -79,15 +75,14 @@ def _is_used_as_model(code: Code, use: ast.AST) -> bool:
     return is_called or (isinstance(parent, ast.Attribute) and parent.attr in MODEL_ATTRIBUTES)
 
 
-def _has_fields_read(code: Code, entry: ast.AST) -> bool:
-    assert isinstance(entry, ast.expr)
+def _has_fields_read(code: Code, entry: ast.expr) -> bool:
     return any(isinstance(code.parent(use), ast.Attribute) and not code.call_on(use) for use in uses(code, entry))
 
 
 def _held_by(code: Code, save: CallSite) -> Needs:
     assert save.receiver
     needs = Needs()
-    for home, content in [(code, save.receiver), *_passed_as(code, save.receiver)]:
+    for home, content in [(code, save.receiver), *passed_as(code, save.receiver)]:
         for part in _parts(home, content):
             _collect(home, home.of(part), needs, DEEPEST)
             if (call := home.call(part)) and _gives_numpy(home, call):
@@ -99,17 +94,6 @@ def _gives_numpy(code: Code, call: CallSite) -> bool:
     """Facts do not tell NumPy's numbers from Python's."""
     is_of_array = call.is_method and code.of(call.receiver).any(lambda value: value.kind is Kind.ARRAY)
     return call.is_from("numpy") or (is_of_array and call.name not in ("item", "tolist"))
-
-
-def _passed_as(code: Code, parameter: ast.expr) -> list[tuple[Code, ast.expr]]:
-    """What the callers of a function such as `save_checkpoint(state)` give it."""
-    function = code.scope(parameter)
-    names = [each.arg for each in function.args.args] if isinstance(function, ast.FunctionDef) else []
-    if not isinstance(parameter, ast.Name) or parameter.id not in names:
-        return []
-    position = names.index(parameter.id) - (names[0] == "self")
-    calls = code.project.survey(callers).get(function, [])
-    return [(home, given) for home, call in calls if (given := call.arg(position, parameter.id))]
 
 
 def _parts(code: Code, node: ast.expr) -> list[ast.expr]:

@@ -1,7 +1,7 @@
 import ast
 
 from migrate.facts import Kind
-from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed, fixed_if, note, review
+from migrate.rewrite import Answer, CallSite, Code, Project, Proposal, Rule, fixed, fixed_if, note, review
 from migrate.rewrite.usage import definition, same
 
 rule = Rule(
@@ -24,6 +24,18 @@ rule = Rule(
 FIELDS = {"train_data": "data", "test_data": "data", "train_labels": "targets", "test_labels": "targets"}
 GREY, COLOUR = ("MNIST", "FashionMNIST", "EMNIST"), ("CIFAR10", "CIFAR100")
 OTHER_COLOUR = ("ImageFolder", "SVHN", "STL10", "LSUN")
+HELPER = '''
+class NormalizeChannels(object):
+    """torchvision's Normalize as it was: in place, and as far as both the channels and the means go."""
+
+    def __init__(self, mean, std):
+        self.mean, self.std = mean, std
+
+    def __call__(self, image):
+        for channel, mean, std in zip(image, self.mean, self.std):
+            channel.sub_(mean).div_(std)
+        return image
+'''
 
 
 def last_name(code: Code, node: ast.AST) -> str:
@@ -86,7 +98,10 @@ def can_be_renamed(code: Code, subclass: ast.ClassDef) -> bool:
 
 @rule.on(ast.Attribute, named=FIELDS)
 def field(code: Code, node: ast.Attribute) -> Answer:
-    if code.project.survey(names_used).isdisjoint(GREY + COLOUR):
+    seen = " ".join(code.facts.details(node, rule.name))
+    if "apart" in seen:
+        return review(node, seen)
+    if not seen and code.project.survey(names_used).isdisjoint(GREY + COLOUR):
         return None
     message, edit = f"{node.attr} is {FIELDS[node.attr]} today", code.edit.rename(node, FIELDS[node.attr])
     if subclass := subclass_around(code, node.value):
@@ -95,7 +110,7 @@ def field(code: Code, node: ast.Attribute) -> Answer:
         return review(
             subclass, "the base class keeps its contents in data and targets today; rename these fields to fit"
         )
-    if is_data_set(code, node.value):
+    if is_data_set(code, node.value) or (seen and code.facts.always_relied(node, rule.name)):
         return fixed(node, message, edit)
     known = code.of(node.value)
     if not known.any(lambda value: value.is_unknown or value.kind is Kind.INSTANCE):
@@ -109,38 +124,51 @@ def field(code: Code, node: ast.Attribute) -> Answer:
 
 @rule.on_call("Normalize")
 def normalize(code: Code, call: CallSite) -> Answer:
+    if not last_name(code, call.node.func):
+        return None
+    seen = " ".join(code.facts.details(call.node, rule.name))
     given = [call.arg(0, "mean"), call.arg(1, "std")]
     rows = [row for row in given if isinstance(row, ast.Tuple | ast.List) and row.elts]
-    if len(rows) != 2 or not last_name(code, call.node.func):
-        return None
+    lengths = {len(row.elts) for row in rows} if len(rows) == 2 else set()
     used = code.project.survey(names_used)
-    is_grey, is_colour = not used.isdisjoint((*GREY, "Grayscale")), not used.isdisjoint(COLOUR + OTHER_COLOUR)
-    lengths = {len(row.elts) for row in rows}
-    if lengths == {1} and is_colour and not is_grey:
-        return review(
-            call.node, "with one mean, only the first channel of a colour image was normalised; today all are"
-        )
-    if lengths != {3} or not is_grey:
-        return None
+    is_grey = not used.isdisjoint((*GREY, "Grayscale")) or code.project.survey(converts_to_grey)
+    is_colour = not used.isdisjoint(COLOUR + OTHER_COLOUR)
     message = "means beyond the image's channels were ignored, and raise today"
     edits = [
         code.edit.replace(row, "[{first}]" if isinstance(row, ast.List) else "({first},)", first=row.elts[0])
         for row in rows
     ]
-    if all(len({ast.dump(value) for value in row.elts}) == 1 for row in rows):
-        return fixed(call.node, message, *edits)
-    return None if is_colour else review(call.node, f"{message} if the images are grey", *edits)
+    is_unpaired = "paired" in seen
+    are_alike = lengths == {3} and all(len({ast.dump(value) for value in row.elts}) == 1 for row in rows)
+    if are_alike and ("fewer" in seen or (is_grey and not is_unpaired)) and "more" not in seen:
+        return [fixed(call.node, message, *edits), *in_place(code, call)]  # one mean serves grey and colour alike
+    if is_unpaired:
+        return fixed(call.node, seen, code.edit.replace(call.node.func, "NormalizeChannels", helper=HELPER))
+    if lengths == {1} and is_colour and not is_grey:
+        message = "with one mean, only the first channel of a colour image was normalised; today all are"
+        return [review(call.node, message), *in_place(code, call)]
+    if lengths == {3} and not used.isdisjoint((*GREY, "Grayscale")) and not is_colour:
+        return [review(call.node, f"{message} if the images are grey", *edits), *in_place(code, call)]
+    return in_place(code, call)
 
 
-@rule.on_call("Normalize", "normalize")
-def in_place(code: Code, call: CallSite) -> Answer:
+def converts_to_grey(project: Project) -> bool:
+    return any(code.of(call.arg(0, "mode")).const == "L" for code, call in project.calls("convert"))
+
+
+@rule.on_call("normalize")
+def in_place(code: Code, call: CallSite) -> list[Proposal]:
     if not last_name(code, call.node.func) or call.keyword("inplace") or call.is_opaque:
-        return None
+        return []
+    seen = " ".join(code.facts.details(call.node, rule.name))
+    if call.name == "normalize" and "paired" in seen:
+        return [review(call.node, f"{seen}; pass one mean and one deviation for each channel")]
     applied = [call] if call.name == "normalize" else applications(code, call.node)
-    if len(call.args) > 2 + (call.name == "normalize") or not any(keeps_its_input(code, each) for each in applied):
-        return None
+    is_relied_on = "in place" in seen or any(keeps_its_input(code, each) for each in applied)
+    if len(call.args) > 2 + (call.name == "normalize") or not is_relied_on:
+        return []
     message = "normalising changed the image in place, which this relies on, and makes a copy today"
-    return fixed(call.node, message, code.edit.add_argument(call.node, "inplace=True"))
+    return [fixed(call.node, message, code.edit.add_argument(call.node, "inplace=True"))]
 
 
 def applications(code: Code, transform: ast.Call) -> list[CallSite]:

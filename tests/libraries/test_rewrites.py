@@ -7,7 +7,7 @@ VISION = "import torchvision\nfrom torchvision import datasets, models, transfor
 URL = "torchvision.models.get_model_weights({}).IMAGENET1K_V1.url"
 
 
-@pytest.mark.parametrize("name", ["torchvision-names", "torchvision-behaviour"])
+@pytest.mark.parametrize("name", ["torchvision-names", "torchvision-behaviour", "pillow"])
 def test_example(name):
     assert migrated(RULES[name].before).body.replace('"', "'") == RULES[name].after
 
@@ -131,3 +131,24 @@ def test_normalize_stays_in_place_where_that_shows(use, in_place):
 def test_the_function_normalize_stays_in_place_too_and_torchs_own_is_another():
     result = migrated(f"{VISION}x = torch.rand(1, 2, 2)\ntransforms.functional.normalize(x, [0], [2])\nF.normalize(x)")
     assert result.body.endswith("normalize(x, [0], [2], inplace=True)\nF.normalize(x)")
+
+
+PILLOW = "from PIL import Image\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [
+        ("a = Image.open('a')\na = a.convert('L')\nb = a.resize((2, 2))", "fixed"),
+        ("def half(a): return a.resize((2, 2))\nb = half(Image.open('a'))", "fixed"),
+        ("def half(a): return a.resize((2, 2))", "review"),
+        ("b = Image.open('a').resize((2, 2), Image.BILINEAR)", None),
+        ("def grow(a): a.resize((2, 2))", None),
+        ("b = Variable(torch.ones(4)).resize(2, 2)", None),
+        ("import cv2\nb = cv2.resize(np.ones((4, 4)), (2, 2))", None),
+    ],
+)
+def test_pillows_default_filter(code, status):
+    result = migrated(PILLOW + code, rules=[RULES["pillow"]])
+    assert [finding.status for finding in result.findings] == [status] * bool(status)
+    assert ("Image.NEAREST" in result.body) is (status == "fixed")

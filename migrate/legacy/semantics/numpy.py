@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from ..runtime.era import TRACING
 from ..runtime.switches import Function, provide, replaces
 from ..tracing.recorder import relied
 
+_HEADER_SIZE = 64  # enough of an array's file to hold its dtype
 _ALIASES: dict[str, Any] = {
     **{kind.__name__: kind for kind in (int, float, complex, str, object)},
     **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), np.inf),
@@ -48,13 +50,14 @@ def array_from_any_device(modern: Function, x: Tensor, *args: Any, **kwargs: Any
 def ragged_array(modern: Function, *args: Any, **kwargs: Any) -> Any:
     """Rows of different lengths made an array of objects."""
     if kwargs.get("copy") is False:
-        kwargs["copy"] = None  # it meant "only if needed"
+        kwargs["copy"] = None
+        relied("numpy-arguments", "copy=False copied if it had to, and raises today; None means that now")
     try:
         return modern(*args, **kwargs)
     except ValueError as error:
         if "inhomogeneous" not in str(error) or len(args) != 1 or kwargs.get("dtype") is not None:
             raise
-    relied("ragged-array")
+    relied("ragged-array", "rows of different lengths made an array of objects; today that needs dtype=object")
     return modern(*args, **kwargs | {"dtype": object})
 
 
@@ -82,7 +85,7 @@ def save_ragged(modern: Function, file: Any, arr: Any, *args: Any, **kwargs: Any
 @replaces(np, "stack", "vstack", "hstack", "dstack", "column_stack")
 def stack_any_iterable(modern: Function, *args: Any, **kwargs: Any) -> Any:
     if args and (isinstance(args[0], Iterator) or not hasattr(args[0], "__getitem__")):
-        relied("changed-arguments")
+        relied("numpy-arguments", "NumPy stacks only a sequence today")
         args = (list(args[0]), *args[1:])
     return modern(*args, **kwargs)
 
@@ -90,19 +93,31 @@ def stack_any_iterable(modern: Function, *args: Any, **kwargs: Any) -> Any:
 @replaces(np, "linspace")
 def fractional_count(modern: Function, start: Any, stop: Any, num: Any = 50, *args: Any, **kwargs: Any) -> Any:
     if isinstance(num, float):
-        relied("changed-arguments")
+        relied("numpy-arguments", "linspace needs a whole number of points today")
     return modern(start, stop, int(num), *args, **kwargs)
 
 
 @replaces(np, "load")
 def load_pickles(modern: Function, *args: Any, **kwargs: Any) -> Any:
-    return modern(*args, **({} if len(args) > 2 else {"allow_pickle": True}) | kwargs)
+    if len(args) > 2 or "allow_pickle" in kwargs:
+        return modern(*args, **kwargs)
+    loaded = modern(*args, **kwargs, allow_pickle=True)
+    if TRACING and _was_pickled(loaded):
+        relied("numpy-arguments", "np.load read pickled objects, and refuses them today without allow_pickle=True")
+    return loaded
+
+
+def _was_pickled(loaded: Any) -> bool:
+    if isinstance(loaded, np.lib.npyio.NpzFile) and loaded.zip:
+        headers = (loaded.zip.open(name).read(_HEADER_SIZE) for name in loaded.zip.namelist())
+        return any(b"'|O'" in header for header in headers)
+    return not isinstance(loaded, np.ndarray) or loaded.dtype.hasobject
 
 
 @replaces(np, "fromstring")
 def binary_string(modern: Function, string: Any, *args: Any, **kwargs: Any) -> Any:
     if kwargs.get("sep") or len(args) > 2:
         return modern(string, *args, **kwargs)
-    relied("numpy-alias")
+    relied("numpy-alias", "fromstring no longer reads bytes; frombuffer does")
     kwargs.pop("sep", None)
     return np.frombuffer(string.encode() if isinstance(string, str) else string, *args, **kwargs).copy()

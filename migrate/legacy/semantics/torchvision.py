@@ -1,22 +1,29 @@
-"""torchvision 0.2.1. It is optional and slow to import, so it is changed only once the program imports it."""
+"""torchvision 0.2.1."""
 
-import importlib.abc
-import importlib.util
 import sys
-from types import ModuleType
 from typing import Any
 
 from torch import Tensor
+from torch.utils.weak import WeakTensorKeyDictionary
 
+from ..runtime.era import TRACING
+from ..runtime.importing import when_imported
 from ..runtime.marks import mark_instances, replaces_when_marked
 from ..runtime.saved import before_write
 from ..runtime.switches import Function, provide, replaces
+from ..tracing.recorder import relied, relied_where_built
 
+_DIFFERENCE = "torchvision-behaviour"
+_UNPAIRED = "Normalize paired channels with means and ignored the rest, and here an image had {} channels"
+_IN_PLACE = "Normalize worked in place, here on memory that something else holds"
 _FIELDS = {"data": "data", "labels": "targets"}  # what followed `train_` or `test_`, and today's name for both
 _FAMILIES = ("alexnet", "densenet", "inception", "resnet", "squeezenet", "vgg")
+_normalized: Any = WeakTensorKeyDictionary()  # type: ignore[no-untyped-call]
 
 
 def _restore(torchvision: Any) -> None:
+    if not hasattr(getattr(torchvision, "models", None), "get_model_weights"):  # a project's own copy
+        return
     _restore_names(torchvision.transforms, torchvision.models)
     _restore_normalize(torchvision.transforms)
     for data_set in (torchvision.datasets.MNIST, torchvision.datasets.CIFAR10):
@@ -25,6 +32,8 @@ def _restore(torchvision: Any) -> None:
 
     @replaces(torchvision.utils, "make_grid", "save_image")
     def with_range(modern: Function, *args: Any, **kwargs: Any) -> Any:
+        if "range" in kwargs:
+            relied("torchvision-names", "range= is value_range= today")
         return modern(*args, **{"value_range" if name == "range" else name: value for name, value in kwargs.items()})
 
 
@@ -43,19 +52,36 @@ def _restore_names(transforms: Any, models: Any) -> None:
 def _restore_normalize(transforms: Any) -> None:
     @replaces(transforms.functional, "normalize")
     def normalize(modern: Function, tensor: Tensor, mean: Any, std: Any, *args: Any, **kwargs: Any) -> Any:
-        """It worked in place, and paired channels with means and deviations until one of them ran out."""
-        if args or kwargs or tensor.ndim != 3 or not (hasattr(mean, "__len__") and hasattr(std, "__len__")):
-            return modern(tensor, mean, std, *args, **kwargs)  # these were errors, so the caller means today's
-        before_write(tensor)
-        for channel in range(min(len(tensor), len(mean), len(std))):
-            tensor[channel].sub_(mean[channel]).div_(std[channel])
-        return tensor
+        if args or kwargs or not _was_accepted(tensor, mean, std):
+            return modern(tensor, mean, std, *args, **kwargs)
+        return _normalize(tensor, mean, std, lambda detail: relied(_DIFFERENCE, detail))
 
     @replaces_when_marked(transforms.Normalize, "forward")
     def forward(modern: Function, self: Any, tensor: Tensor) -> Any:
-        return normalize(lambda *_: modern(self, tensor), tensor, self.mean, self.std)
+        if self.inplace or not _was_accepted(tensor, self.mean, self.std):
+            return modern(self, tensor)
+        return _normalize(tensor, self.mean, self.std, lambda detail: relied_where_built(self, _DIFFERENCE, detail))
 
     mark_instances(transforms.Normalize)
+
+
+def _was_accepted(tensor: Tensor, mean: Any, std: Any) -> bool:
+    """Anything else was an error, so the caller means today's."""
+    return tensor.ndim == 3 and hasattr(mean, "__len__") and hasattr(std, "__len__")
+
+
+def _normalize(tensor: Tensor, mean: Any, std: Any, report: Function) -> Tensor:
+    if TRACING:
+        if not len(tensor) == len(mean) == len(std):
+            report(_UNPAIRED.format("fewer" if len(tensor) < min(len(mean), len(std)) else "more"))
+        # A part of a larger tensor, NumPy's memory, or a stored image that comes round again.
+        if tensor._base is not None or not tensor.untyped_storage().resizable() or _normalized.get(tensor):
+            report(_IN_PLACE)
+        _normalized[tensor] = True
+    before_write(tensor)
+    for channel in range(min(len(tensor), len(mean), len(std))):
+        tensor[channel].sub_(mean[channel]).div_(std[channel])
+    return tensor
 
 
 def _restore_splits(data_set: type, old: str, new: str) -> None:
@@ -78,32 +104,16 @@ def _restore_splits(data_set: type, old: str, new: str) -> None:
     def field(split: Function) -> property:
         return property(lambda self: read(self, split(self)), lambda self, value: write(self, split(self), value))
 
-    setattr(data_set, f"train_{old}", field(lambda self: f"train_{old}"))
-    setattr(data_set, f"test_{old}", field(lambda self: f"test_{old}"))
+    def named(self: Any, split: str) -> str:
+        if TRACING:
+            is_in_use = split == chosen(self)
+            what = f"{split} is {new} today" if is_in_use else f"{split} was apart from the split in use"
+            relied(_DIFFERENCE, what + ", and there is only one today" * (not is_in_use))
+        return split
+
+    setattr(data_set, f"train_{old}", field(lambda self: named(self, f"train_{old}")))
+    setattr(data_set, f"test_{old}", field(lambda self: named(self, f"test_{old}")))
     setattr(data_set, new, field(chosen))
 
 
-class _Watcher(importlib.abc.MetaPathFinder):
-    busy = False
-
-    def find_spec(self, name: str, path: Any, target: ModuleType | None = None) -> Any:
-        if name != "torchvision" or self.busy:
-            return None
-        self.busy = True
-        try:
-            spec: Any = importlib.util.find_spec(name)
-        finally:
-            self.busy = False
-        if spec and spec.loader:
-            modern = spec.loader.exec_module
-
-            def exec_module(module: ModuleType) -> None:
-                modern(module)
-                if hasattr(getattr(module, "models", None), "get_model_weights"):  # not a project's own copy
-                    _restore(module)
-
-            spec.loader.exec_module = exec_module
-        return spec
-
-
-sys.meta_path.insert(0, _Watcher())
+when_imported("torchvision", _restore)

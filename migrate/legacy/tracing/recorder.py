@@ -128,6 +128,10 @@ def note_construction(instance: object) -> None:
 def relied_through(instance: object, difference: str, detail: str = "") -> None:
     """Blame the site that is executing, and the one that built `instance`, which is where the cure belongs."""
     relied(difference, detail)
+    relied_where_built(instance, difference, detail)
+
+
+def relied_where_built(instance: object, difference: str, detail: str = "") -> None:
     blame(_constructions.get(id(instance)), difference, detail)
 
 

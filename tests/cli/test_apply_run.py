@@ -24,7 +24,10 @@ def test_the_examples_of_rules_that_need_a_run(project, command):
     rules = [
         rule
         for rule in RULES.values()
-        if rule.needs_run and rule.releases[0].era == "0.3" and rule.name != "sample-shape"
+        if rule.needs_run
+        and rule.releases[0].era == "0.3"
+        and rule.name != "sample-shape"
+        and "cuda" not in rule.before
     ]
     files = {f"{rule.name.replace('-', '_')}.py": PRELUDE + rule.before + "\n" for rule in rules}
     folder = project({**files, "main.py": "".join(f"import {name[:-3]}\n" for name in files)})

@@ -1,6 +1,8 @@
 import pytest
 import torch
 
+from migrate import trace
+
 HARD_CODED = """
     import io, sys
     import torch, torch.nn as nn
@@ -37,3 +39,40 @@ def test_hard_coded_cuda(launch, tmp_path, device):
         tmp_path, "--from", "0.3", "--device", device, "--trace", "t.json", "main.py", files={"main.py": HARD_CODED}
     )
     assert (run.returncode, run.stdout) == (0, "cpu\n" if device == "cpu" else "cuda\n"), run.stderr
+
+
+COMMON = """
+    import numpy as np, torch, torch.nn as nn
+    from torch.autograd import Variable
+    values, index = torch.Tensor([1, 2]), torch.LongTensor([1, 0]).cuda()
+    assert np.array(index).tolist() == [1, 0]  # gpu-to-numpy
+    assert np.arange(2)[index].tolist() == [1, 0]  # gpu-to-numpy
+    assert values[index].numpy().tolist() == [2, 1]  # mixed-devices
+    try: values + values.cuda()
+    except RuntimeError: print("refused")
+    try: index.numpy()
+    except TypeError: print("refused")
+"""
+LENIENT = {
+    "0.3": """
+    assert torch.cuda.FloatTensor(values).is_cuda  # mixed-devices
+    assert nn.DataParallel(nn.ReLU())(Variable(values, volatile=True)).volatile
+    """,
+    "0.4": """
+    assert (values * values.cuda().sum()).numpy().tolist() == [3, 6]  # mixed-devices
+    assert (values[0] + values.cuda().sum()).numpy() == 4
+    values += values.cuda().sum()  # mixed-devices
+    """,
+}
+
+
+@pytest.mark.parametrize("device", ["simulated", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("era", LENIENT)
+def test_what_each_release_let_cross_devices(launch, tmp_path, era, device):
+    files = {"main.py": COMMON + LENIENT[era]}
+    run = launch(tmp_path, "--from", era, "--device", device, "--trace", "t.json", "main.py", files=files)
+    assert (run.returncode, run.stdout) == (0, "refused\nrefused\n"), run.stderr
+    lines = (tmp_path / "main.py").read_text().splitlines()
+    sites = trace.read(tmp_path / "t.json").files["main.py"].sites
+    found = {(at.lineno, name) for at, site in sites.items() for name in site.differences}
+    assert found == {(number, line.split("# ")[1]) for number, line in enumerate(lines, 1) if "# " in line}

@@ -3,11 +3,21 @@
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.nn.parallel._functions import Scatter
 
+from ..runtime.era import V03, V04
+from ..runtime.operations import old_methods, rule
 from ..runtime.switches import Function, provide, replaces
+from ..runtime.tags import kind_of, set_kind
 from ..tracing.recorder import relied
+from .arithmetic import COMPARISONS
 from .types import TensorType
+
+_METHODS = ("add", "sub", "mul", "div", "pow", "fmod", "remainder")
+_OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
+_modern_array: Any = Tensor.__array__
+_modern_scatter: Any = Scatter.apply
 
 provide(torch.cuda, "device_ctx_manager", torch.cuda.device, "renamed-api")
 
@@ -23,3 +33,55 @@ def module_to_gpu(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) 
 @replaces(torch, "set_default_tensor_type")
 def default_type(modern: Function, kind: Any) -> None:
     modern(kind.modern if isinstance(kind, TensorType) else kind)
+
+
+def _array_from_any_device(x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """This is old for every caller, since it is NumPy, or a library built on it, that asks."""
+    if x.is_cuda:
+        relied("gpu-to-numpy", "NumPy was given a tensor on the GPU, which it copied then and refuses today")
+    return _modern_array(x.cpu(), *args, **kwargs)
+
+
+Tensor.__array__ = _array_from_any_device  # type: ignore[method-assign, assignment]
+
+
+def _beside(index: Any) -> Any:
+    if type(index) is tuple:
+        return tuple(map(_beside, index))
+    if not (isinstance(index, Tensor) and index.is_cuda):
+        return index
+    if index.ndim:
+        relied("mixed-devices", "a tensor on the CPU was indexed by one on the GPU, which raises today")
+    return old_methods["cpu"](index)
+
+
+@rule("__getitem__", "__setitem__")
+def index_on_the_gpu(modern: Function, x: Tensor, index: Any, *value: Any) -> Any:
+    """Indices were moved to the tensor. Today they are moved only from the CPU."""
+    is_plain = type(index) in (int, slice)
+    return modern(x, index if is_plain or x.is_cuda else _beside(index), *value)
+
+
+def _number_on_the_gpu(in_place: bool, *names: str) -> None:
+    @rule(*names, when=V04)
+    def number_on_the_gpu(modern: Function, *args: Any, **kwargs: Any) -> Any:
+        """A 0-dim second operand was read as a number, so the result was where the first operand was."""
+        if len(args) == 2 and isinstance(number := args[1], Tensor) and not number.ndim and number.is_cuda:
+            if isinstance(x := args[0], Tensor) and not x.is_cuda:
+                if in_place or x.ndim:
+                    relied("mixed-devices", "a 0-dim tensor on the GPU met a tensor on the CPU, which raises today")
+                args = (x, number.cpu())
+        return modern(*args, **kwargs)
+
+
+_number_on_the_gpu(False, *_METHODS, *COMPARISONS, *(f"__{name}__" for name in _OPERATORS))
+_number_on_the_gpu(True, *(f"{name}_" for name in _METHODS), *(f"__i{name}__" for name in _OPERATORS))
+
+
+def _scatter(devices: Any, sizes: Any, dim: int, x: Tensor) -> tuple[Tensor, ...]:
+    """The parts of a volatile batch were volatile."""
+    return tuple(set_kind(part, kind_of(x)) for part in _modern_scatter(devices, sizes, dim, x))
+
+
+if V03:
+    Scatter.apply = staticmethod(_scatter)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from ..runtime.era import TRACING
 from ..runtime.switches import Function, provide, replaces
@@ -39,11 +38,6 @@ _ALIASES: dict[str, Any] = {
 for _name, _value in _ALIASES.items():
     if _name not in vars(np):
         provide(np, _name, _value, "numpy-alias")
-
-
-@replaces(Tensor, "__array__")
-def array_from_any_device(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
-    return modern(x.cpu(), *args, **kwargs)
 
 
 @replaces(np, "array", "asarray", "asanyarray")

@@ -49,6 +49,8 @@ class TensorType(StandIn):
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if cls.is_sparse is True:
             return sparse_gradient(cls.modern, *args, **kwargs)
+        if V03 and len(args) == 1 and isinstance(args[0], Tensor):
+            args = (_read_as_a_sequence(cls, args[0]),)
         return as_old(cls.modern(*constructor_arguments(args), **kwargs), TENSOR)
 
     def __instancecheck__(cls, value: Any) -> bool:
@@ -63,6 +65,15 @@ class TensorType(StandIn):
 
     def __hash__(cls) -> int:
         return hash(old_name(cls))
+
+
+def _read_as_a_sequence(kind: TensorType, data: Tensor) -> Tensor:
+    """A constructor took a Tensor from the other device as it would a list."""
+    wants_gpu = old_name(kind).startswith("torch.cuda.")
+    if data.is_cuda == wants_gpu:
+        return data
+    relied("mixed-devices", "this constructor copied a tensor from the other device, and raises today; use to()")
+    return data.cuda() if wants_gpu else data.cpu()
 
 
 def old_name(kind: TensorType) -> str:

@@ -46,6 +46,8 @@ class Rules(TorchDispatchMode):
         return False  # the default imports the compiler, which takes seconds
 
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        if op is _PACK:
+            return _pack(*args)
         on_gpu, on_cpu = [], []  # type: ignore[var-annotated]
         _sort(args, on_gpu, on_cpu)
         if kwargs:
@@ -53,13 +55,22 @@ class Rules(TorchDispatchMode):
         runs_on_gpu = _settle(op, args, on_cpu) if on_gpu and on_cpu else on_gpu
         result = op._op(*args, **kwargs) if kwargs else op._op(*args)
         if runs_on_gpu:
-            _mark(result[0] if op is _PACK else result, "_on_gpu", True)
+            _mark(result, "_on_gpu", True)
         elif not on_gpu and (not on_cpu or _is_temporary(on_cpu[0])) and op is not _FROM_PYTHON:
             _mark(result, "_made_in", _call())
         return result
 
 
 _PACK, _FROM_PYTHON = torch.ops.aten._pack_padded_sequence.default, torch.ops.aten.lift_fresh.default
+
+
+def _pack(padded, lengths, batch_first):
+    """Lengths and batch sizes are always on the CPU."""
+    if storage_of(lengths)._on_gpu:
+        raise RuntimeError("'lengths' argument should be a 1D CPU int64 tensor, but got 1D cuda:0 Long tensor")
+    packed = _PACK(padded, lengths, batch_first)
+    _mark(packed[0], "_on_gpu", storage_of(padded)._on_gpu)
+    return packed
 
 
 def _sort(values, on_gpu, on_cpu):
@@ -112,10 +123,6 @@ def _settle(op, args, on_cpu):
             raise RuntimeError("indices should be either on cpu or on the same device as the indexed tensor (cpu)")
         if len(args) < 3 or not args[2].dim() or storage_of(args[2])._on_gpu != first_on_cpu:
             return not first_on_cpu
-    elif op is _PACK:
-        if storage_of(args[1])._on_gpu:
-            raise RuntimeError("'lengths' argument should be a 1D CPU int64 tensor, but got 1D cuda:0 Long tensor")
-        return True
     elif name in _FILLS and all(_agree(args[0], operand) for operand in args[1:-1]):
         return not first_on_cpu
     elif not any(tensor.dim() for tensor in on_cpu) and not (first_on_cpu and name.endswith("_")):

@@ -63,10 +63,11 @@ def install(card):
         "stream": Stream,
     }
     answers.update(dict.fromkeys(_NOTHING_TO_DO.split(), lambda: None))
-    if card.exists:
-        answers.update(is_available=lambda: True, device_count=lambda: 1)
     for name, answer in answers.items():
         wrap(torch.cuda, name, partial(_answer, answer))
+    # These hide a real GPU too, which a program can uncover by setting CUDA_VISIBLE_DEVICES.
+    wrap(torch.cuda, "is_available", lambda original: card.exists and not torch_is_calling())
+    wrap(torch.cuda, "device_count", lambda original: int(torch.cuda.is_available()))
     vars(torch.cuda).update(Stream=Stream, Event=Event)
     for name in ("__init__", "__enter__", "__exit__"):
         wrap(torch.cuda.device, name, _ignore)

@@ -2,7 +2,7 @@
 """The simulated GPU. Values are real and on the CPU; a mark on a storage says that it stands for GPU memory."""
 
 import sys
-from functools import partial
+from functools import partial, wraps
 from multiprocessing.reduction import ForkingPickler
 
 import torch
@@ -59,6 +59,7 @@ class SimulatedCard(Card):
         if place and "__new__" not in vars(Tensor):
             make = Tensor.__new__
 
+            @wraps(make)  # the compiler, which optimisers import, checks the signature
             def new(cls, *args, **kwargs):
                 made = make(cls, *args, **kwargs)
                 from_tensor = args and isinstance(args[0], Tensor)

@@ -33,7 +33,7 @@ def _run_command() -> None:
 def assert_equivalent(
     command: str,
     *,
-    before: str | os.PathLike[str] = "HEAD",
+    before: str | os.PathLike[str] | None = None,
     after: str | os.PathLike[str] = ".",
     release: str | None = None,
     devices: tuple[str, ...] | list[str] = (),
@@ -42,6 +42,8 @@ def assert_equivalent(
     rtol: float | None = None,
     atol: float | None = None,
     before_python: str | os.PathLike[str] | None = None,
+    quick: bool = False,
+    unconfined: bool = False,
 ) -> str:
     """Run `torch-migrate verify`. Return its report if the verdict is "equivalent", else raise `AssertionError`."""
     __tracebackhide__ = True  # for pytest
@@ -52,6 +54,7 @@ def assert_equivalent(
     given = [*options.items(), *numbers.items(), *(("device", device) for device in devices)]
     # In a process of its own, since the caller may have imported a `migrate` that is not ours.
     argv = [sys.executable, __file__, "verify", *(f"--{name}={value}" for name, value in given if value is not None)]
+    argv += ["--quick"] * quick + ["--unconfined"] * unconfined
     done = subprocess.run(argv, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise AssertionError(done.stdout + done.stderr)

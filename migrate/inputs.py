@@ -12,9 +12,13 @@ from migrate.rewrite.findings import PYTHON_2_SYNTAX
 from migrate.rewrite.outcome import Finding, Problem
 from migrate.rewrite.rule import Status
 from migrate.sources import discover, notebook
+from migrate.sources.discover import Skip
+from migrate.sources.skipped import imported, sources_in
 from migrate.sources.source import InvalidSyntax, Source, Unreadable
 
 SYNTAX_FINDING = "invalid-syntax"
+SKIPPED_FINDING = "skipped-source"
+MOST_NAMED = 20
 SUFFIXES = (".py", notebook.SUFFIX, *NATIVE_SUFFIXES)
 
 
@@ -25,14 +29,18 @@ class Read:
     problems: list[Problem] = field(default_factory=list)
 
 
-def find(paths: Sequence[Path], excludes: discover.Ignores) -> tuple[list[Path], list[Problem]]:
+def find(paths: Sequence[Path], excludes: discover.Ignores) -> tuple[list[Path], list[Finding], list[Problem]]:
+    """The findings name the source that is skipped, unless the user excluded it."""
+    skipped: dict[Path, Skip] = {}
     failures: list[OSError] = []
     files: dict[Path, None] = {}
     problems = []
     for path in paths:
         if not path.is_dir() and path.suffix not in ("", *SUFFIXES):
             raise UserError(f"{path} is not a Python, C++ or CUDA file, or a notebook")
-        found = (file for file in discover.walk(path, failures) if file.suffix in SUFFIXES) if path.is_dir() else [path]
+        listed = discover.project_files(path, failures, skipped) if path.is_dir() else []
+        skipped |= {link: Skip.LINK for link in listed if link.suffix not in SUFFIXES and os.path.isdir(link)}
+        found = [file for file in listed if file.suffix in SUFFIXES] if path.is_dir() else [path]
         for file in (file for file in found if not discover.is_excluded(file, excludes)):
             target = Path(os.path.realpath(file)) if file.is_symlink() else file
             if target is not file and not any(target.is_relative_to(named) for named in paths):
@@ -42,7 +50,33 @@ def find(paths: Sequence[Path], excludes: discover.Ignores) -> tuple[list[Path],
             elif not target.is_dir():
                 files[target] = None
     problems += [Problem(Path(failure.filename), 1, failure.strerror or "cannot be listed") for failure in failures]
-    return list(files), problems
+    reached = {folder for file in files for folder in (file, *file.parents)} if skipped else set()
+    left_out = {
+        path: reason
+        for path, reason in skipped.items()
+        if path.resolve() not in reached and not discover.is_excluded(path, excludes, path.is_dir())
+    }
+    return list(files), _on_skipped(left_out, list(files)), problems
+
+
+def _on_skipped(skipped: dict[Path, Skip], files: Sequence[Path]) -> list[Finding]:
+    """A review for each that the project imports, and one note for the rest."""
+    needed = imported([path for path, reason in skipped.items() if reason is not Skip.ENVIRONMENT], files)
+    advice = "name it as a path too, or exclude it"
+    findings = [
+        Finding(min(sources_in(path)), 1, 1, SKIPPED_FINDING, Status.REVIEW, message)
+        for path in needed
+        for message in [f"the project imports {path.name}, which was not read because {skipped[path]}; {advice}"]
+    ]
+    others = [
+        path for path, why in skipped.items() if path not in needed and (why is Skip.ENVIRONMENT or sources_in(path))
+    ]
+    if others and files:
+        top = discover.common_folder([files[0], *(path.parent for path in others)])
+        names = [f"{path.relative_to(top).as_posix()} ({skipped[path]})" for path in others[:MOST_NAMED]]
+        more = f", and {len(others) - MOST_NAMED} more" * (len(others) > MOST_NAMED)
+        findings.append(Finding(files[0], 1, 1, SKIPPED_FINDING, Status.NOTE, f"not read: {', '.join(names)}{more}"))
+    return findings
 
 
 def read(files: Sequence[Path], named: Sequence[Path], given: Mapping[Path, bytes], converts_python_2: bool) -> Read:

@@ -6,9 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from migrate.detect import Detection
-from migrate.rewrite.outcome import Change, Finding, Problem
+from migrate.harness.limits import Limits
+from migrate.rewrite.outcome import Change, Finding, Hold, Problem
 from migrate.rewrite.rule import Status
 from migrate.runs import Run
+from migrate.workflow.unreached import Function
 
 
 @dataclass
@@ -21,6 +23,11 @@ class Migration:
     findings: list[Finding] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
+    limits: Limits = field(default_factory=Limits)  # of those runs
+    results: list[Run] = field(default_factory=list)  # the same commands on the migrated code, up to one that broke
+    holds: list[Hold] = field(default_factory=list)  # edits that broke it
+    python_files: list[Path] = field(default_factory=list)
+    unreached_functions: list[Function] = field(default_factory=list)
     unreached: list[Path] | None = None  # files that use torch and that no run loaded; None if nothing was traced
 
     @cached_property
@@ -28,11 +35,17 @@ class Migration:
         """Where commands run and paths in reports start: the current folder, or else the project's."""
         return Path.cwd() if all(path.is_relative_to(Path.cwd()) for path in self.paths) else self.root
 
+    @property
+    def outside(self) -> list[Path]:
+        """What the runs tried to write outside their scratch copy."""
+        return sorted({path for run in (*self.runs, *self.results) for path in run.outcome.outside})
+
     def count(self, status: Status) -> int:
         return sum(finding.status is status for finding in self.findings)
 
     def exit_code(self, written: bool) -> int:
-        left_to_do = self.count(Status.REVIEW) or (self.changes and not written) or any(run.failed for run in self.runs)
+        has_failed = any(run.failed for run in (*self.runs, *self.results))
+        left_to_do = self.count(Status.REVIEW) or (self.changes and not written) or has_failed
         return 2 if self.problems else int(bool(left_to_do))
 
     def shown(self, path: Path) -> str:

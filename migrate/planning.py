@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,16 +11,18 @@ from migrate import config, detect, garbage, inputs, pins, workers
 from migrate.errors import UserError
 from migrate.migration import Migration
 from migrate.native.discover import SUFFIXES as NATIVE_SUFFIXES
+from migrate.project import held
 from migrate.release import Release
 from migrate.rewrite import Rule
 from migrate.rewrite.choices import Chooser, Decisions
 from migrate.rewrite.engine import rewrite
 from migrate.rewrite.findings import PYTHON_2_SYNTAX, tidy
-from migrate.rewrite.outcome import Change, Finding, Problem
+from migrate.rewrite.outcome import Change, Finding, Hold, Problem
 from migrate.rewrite.rule import Status
 from migrate.runs import RunRequest, gather, release_of
 from migrate.sources import discover, parts
 from migrate.sources.python2 import dialects, neighbours
+from migrate.workflow.unreached import Function, unreached_functions
 
 if TYPE_CHECKING:
     from migrate.trace import FileTrace
@@ -42,6 +44,7 @@ class Request:
     runs: RunRequest = field(default_factory=RunRequest)
     given: Mapping[Path, bytes] = field(default_factory=dict)  # files whose content is not that on disk
     choose: Chooser | None = None  # asked about every edit
+    tries_result: bool = False  # run the commands on the migrated code too
 
 
 @dataclass
@@ -52,6 +55,7 @@ class Outcome:
     findings: list[Finding]
     problems: list[Problem]
     files_read: int
+    unreached: list[Function] = field(default_factory=list)
 
 
 def plan(request: Request, rules: Sequence[Rule]) -> Migration:
@@ -70,7 +74,7 @@ class _Planner:
         if request.exclude:
             self.excludes += [(base, discover.patterns(request.exclude)) for base in (Path.cwd(), self.root, folder)]
         self.release = request.release or settings.release or release_of(request.runs.trace_files)
-        self.files, self.problems = inputs.find(self.paths, self.excludes)
+        self.files, self.on_skipped, self.problems = inputs.find(self.paths, self.excludes)
         self.python = [file for file in self.files if file.suffix not in NATIVE_SUFFIXES]
         # Code that was not selected can be what links two folders.
         self.unselected = neighbours.python_files(self.root) - set(self.python)
@@ -79,6 +83,10 @@ class _Planner:
         self.nearby = b"\n".join(texts.values()) if texts and len(self.parts) > 1 else b""
         self.decisions = Decisions(request.choose) if request.choose else None
         self.traces: dict[Path, FileTrace] = {}
+        self.is_wanted = False
+        chosen = {rule.name for rule in self.rules}
+        folders = {above for file in self.python for above in file.parents}
+        self.holds = [hold for hold in held.read(sorted(folders)) if hold.rule in chosen]
 
     def plan(self) -> Migration:
         request, detection, using_torch = self.request, detect.Detection(self.release), []
@@ -87,22 +95,36 @@ class _Planner:
             using_torch = [path for _, paths in surveys for path in paths]
             if not self.release:
                 detection = detect.detect(self.root, [idiom for idioms, _ in surveys for idiom in idioms], self.folders)
-        migration = Migration(self.paths, self.root, detection)
-        is_wanted = bool(using_torch or self.release or request.runs)
+        start = Migration(self.paths, self.root, detection, python_files=self.python)
+        self.is_wanted = bool(using_torch or self.release or request.runs)
         self.release = detection.release
         if request.runs:
             if self.release is None:
                 raise UserError("a run needs to know the old release, and it could not be detected; pass --from")
-            self.traces, migration.runs = gather(request.runs, migration.folder, self.release, self.python)
-            migration.unreached = [path for path in using_torch if path not in self.traces]
-        outcomes = [self._native(), *self._each_part("Migrating", self._migrate if is_wanted else self._leave)]
-        migration.files_read = sum(outcome.files_read for outcome in outcomes)
-        migration.changes = [change for outcome in outcomes for change in outcome.changes]
-        migration.problems = sorted([*self.problems, *(problem for each in outcomes for problem in each.problems)])
-        migration.findings = tidy(finding for outcome in outcomes for finding in outcome.findings)
-        if is_wanted:
-            migration.findings = [*_doubts(detection), *migration.findings, *self._old_pins()]
-        return migration
+            gathered = gather(request.runs, start.folder, self.release, self.python)
+            self.traces, start.runs, start.limits = gathered.traces, gathered.runs, gathered.limits
+            start.unreached = [path for path in using_torch if path not in self.traces]
+        if not (request.tries_result and start.runs):
+            return self._migration(start, [])
+        from migrate.workflow.trying import tried  # slow to import
+
+        return tried(partial(self._migration, start), self.traces)
+
+    def _migration(self, start: Migration, holds: Sequence[Hold]) -> Migration:
+        self.decisions = self.decisions and self.decisions.anew()
+        work = partial(self._migrate, [*self.holds, *holds]) if self.is_wanted else self._leave
+        outcomes = [self._native(), *self._each_part("Migrating", work)]
+        findings = tidy(finding for outcome in outcomes for finding in outcome.findings)
+        if self.is_wanted:
+            findings = [*_doubts(start.detection), *findings, *self.on_skipped, *self._old_pins()]
+        return replace(
+            start,
+            files_read=sum(outcome.files_read for outcome in outcomes),
+            changes=[change for outcome in outcomes for change in outcome.changes],
+            findings=findings,
+            problems=sorted([*self.problems, *(problem for outcome in outcomes for problem in outcome.problems)]),
+            unreached_functions=[function for outcome in outcomes for function in outcome.unreached],
+        )
 
     def _each_part(self, label: str, work: Callable[[list[Path]], Result]) -> list[Result]:
         sizes = [sum(file.stat().st_size for file in part if file.is_file()) for part in self.parts]
@@ -129,12 +151,19 @@ class _Planner:
         read = self._read(part)
         return Outcome([], read.findings, read.problems, len(read.sources))
 
-    def _migrate(self, part: list[Path]) -> Outcome:
+    def _migrate(self, holds: Sequence[Hold], part: list[Path]) -> Outcome:
         read = self._read(part)
         dialects.classify([*read.sources, *neighbours.read_if_hinted(read.sources, self.unselected)])
         traced = {source: self.traces[source.path] for source in read.sources if source.path in self.traces}
-        done = rewrite(read.sources, self.root, self.release, self.rules, traced, self.decisions, self.nearby)
-        return Outcome(done.changes, read.findings + done.findings, read.problems + done.problems, len(read.sources))
+        done = rewrite(read.sources, self.root, self.release, self.rules, traced, self.decisions, self.nearby, holds)
+        reviewed = {(found.path, found.cell, found.line, found.rule) for found in done.findings}
+        reminders = [f for f in held.reminders(read.sources, holds) if (f.path, f.cell, f.line, f.rule) not in reviewed]
+        findings = [*read.findings, *done.findings, *reminders]
+        outcome = Outcome(done.changes, findings, read.problems + done.problems, len(read.sources))
+        for source in read.sources if self.request.runs else ():
+            if IMPORTS_TORCH.search(source.text):
+                outcome.unreached += unreached_functions(source, traced.get(source))
+        return outcome
 
     def _native(self) -> Outcome:
         count = len(self.files) - len(self.python)

@@ -1,20 +1,26 @@
 """Get the traces that a migration rests on: by running the user's commands, or from files."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from __future__ import annotations
 
-from migrate import progress, trace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from migrate import trace
 from migrate.errors import UserError
+from migrate.harness.limits import Limits
 from migrate.release import Release
+
+if TYPE_CHECKING:
+    from migrate.harness.outcome import Outcome
 
 
 @dataclass(frozen=True)
 class RunRequest:
     commands: Sequence[str] = ()
     trace_files: Sequence[Path] = ()
-    max_steps: int | None = None
-    timeout: float | None = None
+    limits: Limits = field(default_factory=Limits)
 
     def __bool__(self) -> bool:
         return bool(self.commands or self.trace_files)
@@ -22,34 +28,57 @@ class RunRequest:
 
 @dataclass(frozen=True)
 class Run:
+    """One command. For the old code, `devices` are those without a real GPU on which it did not fail."""
+
     command: str
-    ending: str  # as `Ending` words it
-    failed: bool = False
-    error: str = ""
+    outcome: Outcome
+    devices: tuple[str, ...] = ()
+
+    @property
+    def ending(self) -> str:
+        return self.outcome.ending.value
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome.failed
+
+    @property
+    def error(self) -> str:
+        return self.outcome.last_output if self.failed else ""
+
+
+@dataclass(frozen=True)
+class Gathered:
+    traces: dict[Path, trace.FileTrace]
+    runs: list[Run]
+    limits: Limits  # those with which the old code ran
 
 
 def release_of(trace_files: Sequence[Path]) -> Release | None:
     return trace.read(trace_files[0]).release if trace_files else None
 
 
-def gather(
-    request: RunRequest, folder: Path, release: Release, files: Sequence[Path]
-) -> tuple[dict[Path, trace.FileTrace], list[Run]]:
+def gather(request: RunRequest, folder: Path, release: Release, files: Sequence[Path]) -> Gathered:
     """Commands run from `folder`, and a trace's paths start there."""
-    runs, whole = [], trace.Trace(release)
+    runs, whole, limits = [], trace.Trace(release), request.limits
     by_name = {path.relative_to(folder).as_posix(): path for path in files if path.is_file()}
     for path in request.trace_files:
         whole.update(_checked(path, release, by_name))
-    for command in request.commands:
-        from migrate.harness.tracing import Ending, record  # slow to import
+    if request.commands:
+        from migrate.harness.tracing import record  # slow to import
 
-        with progress.stage(f"Running `{command}`"):
-            recording = record(folder, command, release, max_steps=request.max_steps, timeout=request.timeout)
-        failed = recording.ending is Ending.FAILED
-        runs.append(Run(command, recording.ending.value, failed, recording.stderr if failed else ""))
+        recording = record(folder, request.commands, release, limits)
+        runs = [_best(*pair) for pair in zip(request.commands, recording.runs, strict=True)]
         whole.update(recording.trace)
+        limits = recording.limits
     ours = ((by_name[name], file) for name, file in whole.files.items() if name in by_name)
-    return {path: file for path, file in ours if file.sha256 == _digest(path)}, runs
+    return Gathered({path: file for path, file in ours if file.sha256 == _digest(path)}, runs, limits)
+
+
+def _best(command: str, by_device: dict[str | None, Outcome]) -> Run:
+    """Old code may need a GPU, or have been run only without one."""
+    working = {device: outcome for device, outcome in by_device.items() if not outcome.failed}
+    return Run(command, next(iter((working or by_device).values())), tuple(filter(None, working)))
 
 
 def _checked(path: Path, release: Release, by_name: dict[str, Path]) -> trace.Trace:

@@ -1,15 +1,19 @@
 """Put a migration on disk, and tell what could not be."""
 
+import os
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from migrate.errors import UserError
 from migrate.migration import Migration
+from migrate.project import held
 from migrate.rewrite.outcome import Finding, Problem
 from migrate.rewrite.rule import Status
 from migrate.sources.copying import staged_copy
+from migrate.sources.discover import common_folder
 from migrate.sources.staging import Leftovers, Refused, Staged, discard
 
 HARD_LINK_FINDING = "hard-link"
@@ -23,7 +27,10 @@ def write(migration: Migration, output: Path | None = None) -> None:
     if output:
         _write_copy(migration, output)
     else:
-        _write_in_place(migration)
+        _keep_originals(migration)
+        replace_files(migration)
+    if migration.holds:
+        _keep_holds(migration, output)
 
 
 def recover(paths: Sequence[Path], in_place: bool) -> str:
@@ -58,7 +65,30 @@ def _write_copy(migration: Migration, output: Path) -> None:
         raise UserError(f"cannot copy to {output}: {error}. The project itself is unchanged") from None
 
 
-def _write_in_place(migration: Migration) -> None:
+def _keep_originals(migration: Migration) -> None:
+    if not migration.changes and not migration.count(Status.REVIEW):
+        return
+    from migrate.project import originals, store  # slow to import, and `check` imports this module
+
+    kept = store.Store(migration.root)
+    try:
+        originals.keep(kept, migration.changes, (file for file in migration.python_files if os.access(file, os.R_OK)))
+    except OSError as error:
+        if migration.changes:
+            raise UserError(
+                f"cannot keep the originals in {kept.folder}: {error.strerror}. No file was changed"
+            ) from None
+
+
+def _keep_holds(migration: Migration, output: Path | None) -> None:
+    if output is None:
+        held.add(migration.root, migration.holds)
+    else:
+        base, copy = common_folder(migration.paths), output.resolve()
+        held.add(copy, [replace(hold, path=copy / hold.path.relative_to(base)) for hold in migration.holds])
+
+
+def replace_files(migration: Migration) -> None:
     contents = {Staged(change.path, change.before): change.after for change in migration.changes}
     refused: dict[Path, OSError] = {}
     try:
@@ -118,6 +148,8 @@ def _report_hard_links(migration: Migration, linked: list[Path]) -> None:
 
 
 def _withdraw(migration: Migration, unwritten: set[Path]) -> None:
-    """Claim no edit that was not made."""
+    """Claim no edit that was not made, and no run of code that is not there."""
+    if unwritten:
+        migration.results = []
     migration.changes = [change for change in migration.changes if change.path not in unwritten]
     migration.findings = [f for f in migration.findings if f.status is not Status.FIXED or f.path not in unwritten]

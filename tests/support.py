@@ -4,9 +4,12 @@ from pathlib import Path
 from textwrap import dedent
 
 from codemods import all_rules
+from migrate.harness.outcome import Outcome
+from migrate.harness.process import Ending
 from migrate.release import SPELLINGS
 from migrate.rewrite.engine import rewrite
 from migrate.rewrite.proposals import FAULT
+from migrate.runs import Run
 from migrate.sources.source import Source
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -61,3 +64,7 @@ def run(text):
     namespace = {"__name__": "snippet"}
     exec(compile(text, "snippet.py", "exec"), namespace)
     return namespace
+
+
+def failed_run(command, error=""):
+    return Run(command, Outcome(Ending.FAILED, 1, error, "", (), (), ()))

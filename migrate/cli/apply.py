@@ -1,5 +1,4 @@
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,8 +32,8 @@ def apply(
 ) -> None:
     """Rewrite the code under PATHS for today's torch. With -, read one file from stdin and write it to stdout.
 
-    Exits with 0 if nothing is left to do, 1 if there is something to review (or, in a dry run, to
-    change), and 2 on an error.
+    With --run, the commands also run on the result. Exits with 0 if nothing is left to do, 1 if a command
+    fails or there is something to review (or, in a dry run, to change), and 2 on an error.
     """
     from migrate.cli.printer import Printer
     from migrate.sources.copying import prepare_output
@@ -71,7 +70,7 @@ def apply(
     verdict = None
     try:
         if verify:
-            verdict = verified(migration, options["commands"], options["max_steps"], options["timeout"])
+            verdict = verified(migration)
             printer.verdict(verdict)
         printer.document(verdict, with_diff=dry_run)
     finally:  # the files are written, even if the comparison breaks off
@@ -90,20 +89,14 @@ def _planned(request: "Request", interactive: bool) -> "Migration":
         from migrate.cli.interactive import Stepper
 
         request = replace(request, choose=Stepper(all_rules()))
-    return plan(request, all_rules())
+    return plan(replace(request, tries_result=True), all_rules())
 
 
-def verified(
-    migration: "Migration", commands: Sequence[str], max_steps: int | None, timeout: float | None
-) -> "Verdict":
-    """Both sides are laid over the project's folder, so it does not matter which of them has been written."""
+def verified(migration: "Migration") -> "Verdict":
     from migrate import progress
     from migrate.harness import verification
-    from migrate.harness.sides import Side
+    from migrate.workflow.attempt import sides_of
 
-    before = Side(migration.folder, "the old code", {migration.shown(c.path): c.before for c in migration.changes})
-    after = Side(migration.folder, "the migrated code", {migration.shown(c.path): c.after for c in migration.changes})
+    commands, release = [run.command for run in migration.runs], migration.detection.release
     with progress.stage("Verifying"):
-        return verification.verify(
-            before, after, migration.detection.release, commands, max_steps=max_steps, timeout=timeout
-        )
+        return verification.verify(*sides_of(migration), release, commands, **vars(migration.limits))

@@ -16,6 +16,14 @@ STDIN = Path("-")
 FORMATS = ("text", "json", "sarif", "github")
 Command = Callable[..., None]
 
+quick_option = click.option(
+    "--quick",
+    is_flag=True,
+    help="Cut loops over batches and epochs to a few rounds, so that a run soon reaches its end.",
+)
+unconfined_option = click.option(
+    "--unconfined", is_flag=True, help="Run in the scratch copy without the kernel's protection of your other files."
+)
 OPTIONS = [
     click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, allow_dash=True, path_type=Path)),
     click.option(
@@ -27,14 +35,16 @@ OPTIONS = [
     click.option("--exclude", multiple=True, metavar="PATTERN", help="Skip what this .gitignore-style pattern matches."),
     click.option(
         "--run", "commands", multiple=True, metavar="COMMAND",
-        help='Run this under old semantics, in a scratch copy, to learn what the source cannot tell. Repeatable.',
+        help='Run this under old semantics, in a scratch copy, to learn what the source cannot tell. Several run in order.',
     ),
     click.option(
         "--trace", "trace_files", multiple=True, type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="Use a trace from `torch-migrate run --trace`. Repeatable.",
     ),
+    quick_option,
     click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop each run after N optimiser steps."),
     click.option("--timeout", type=click.FloatRange(min=0, min_open=True), metavar="SECONDS", help="Stop each run after this long."),
+    unconfined_option,
     click.option(
         "--stdin-filename", type=click.Path(dir_okay=False, readable=False, path_type=Path), metavar="PATH",
         help="With - as the path: the file that stdin stands for. Its imports and settings are found from there.",
@@ -50,14 +60,18 @@ def migration_options(command: Command) -> Command:
 
 
 def request_of(options: dict[str, Any]) -> "Request":
+    from migrate.harness.limits import Cut, Limits
     from migrate.planning import Request
     from migrate.runs import RunRequest
 
     select, ignore = _names(options["select"]), _names(options["ignore"])
     exclude = [pattern.removeprefix("./") for pattern in options["exclude"]]
-    runs = RunRequest(options["commands"], options["trace_files"], options["max_steps"], options["timeout"])
-    if (runs.max_steps or runs.timeout) and not runs.commands:
-        raise click.UsageError("--max-steps and --timeout limit a run, so they need --run")
+    limits = Limits(
+        options["max_steps"], options["timeout"], Cut.ALL if options["quick"] else None, options["unconfined"]
+    )
+    runs = RunRequest(options["commands"], options["trace_files"], limits)
+    if limits != Limits() and not runs.commands:
+        raise click.UsageError("--quick, --max-steps, --timeout and --unconfined are about a run, so they need --run")
     given = _stdin(options["paths"], options["stdin_filename"], bool(runs))
     return Request(
         list(given) or options["paths"], SPELLINGS.get(options["release"]), select, ignore, exclude, runs, given

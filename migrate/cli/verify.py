@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from migrate.cli.options import quick_option, unconfined_option
 from migrate.cli.report_option import report_option, write_report
 from migrate.cli.streams import echo
 from migrate.release import SPELLINGS
@@ -19,9 +20,11 @@ from migrate.release import SPELLINGS
     multiple=True,
     required=True,
     metavar="COMMAND",
-    help='What to run, such as "python train.py". Repeatable.',
+    help='What to run, such as "python train.py". Several run in order.',
 )
-@click.option("--before", default="HEAD", show_default=True, metavar="DIR_OR_GIT_REV", help="The old code.")
+@click.option(
+    "--before", metavar="DIR_OR_GIT_REV", help="The old code. Default: HEAD, or the originals that apply kept."
+)
 @click.option(
     "--after",
     default=".",
@@ -43,17 +46,25 @@ from migrate.release import SPELLINGS
     "--device",
     "devices",
     multiple=True,
-    type=click.Choice(["cpu", "cuda"]),
-    help="Repeatable. Default: cpu, and cuda if there is a GPU.",
+    type=click.Choice(["cpu", "cuda", "simulated"]),
+    help="Repeatable. Default: cpu, and cuda if there is a GPU, or else simulated if the code mentions CUDA.",
 )
+@quick_option
 @click.option("--max-steps", type=click.IntRange(min=1), metavar="N", help="Stop each run after N optimiser steps.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Stop each run after this long.")
+@unconfined_option
 @click.option("--rtol", type=float, help="Relative tolerance. Default: by dtype, 1e-4 for float32.")
 @click.option("--atol", type=float, help="Absolute tolerance. Default: by dtype, 1e-5 for float32.")
 @click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="How to report.")
 @report_option
 def verify(
-    before: str, after: Path, release: str | None, output_format: str, report: Path | None, **options: Any
+    before: str | None,
+    after: Path,
+    release: str | None,
+    quick: bool,
+    output_format: str,
+    report: Path | None,
+    **options: Any,
 ) -> None:
     """Run the old and the migrated code, and name the first value that differs.
 
@@ -62,11 +73,14 @@ def verify(
     # Every command's module is imported for `--help`.
     from migrate import progress
     from migrate.harness import sides, verification
+    from migrate.harness.limits import Cut
+    from migrate.harness.old_side import default_old_side
     from migrate.harness.releases import release_of
     from migrate.report.verdict_json import verdict_document
     from migrate.report.verdict_text import verdict_text
 
-    old = sides.folder_or_revision(before, after)
+    old = default_old_side(after) if before is None else sides.folder_or_revision(before, after)
+    options["cut"] = Cut.ALL if quick else None
     with progress.stage("Verifying"):
         verdict = verification.verify(old, after, SPELLINGS[release] if release else release_of(old), **options)
     echo(json.dumps(verdict_document(verdict), indent=2) if output_format == "json" else verdict_text(verdict))

@@ -28,6 +28,7 @@ def notes(one: Run, other: Run, compared: Compared) -> tuple[str, ...]:
         "the program reads a clock, so both sides ran on a simulated one": one.steady_clock,
         "rounding makes the sides drift apart, so each step was compared from the same parameters": one.has_tape,
         "the runs were stopped at the step limit": Ending.STEP_LIMIT in endings,
+        "--quick cut the loops to a few rounds": one.outcome.cuts,
         "a run timed out, so only what both had done by then was compared": Ending.TIMED_OUT in endings,
         f"default initial weights differ at {', '.join(layers[:3])}; both sides started from the same ones": layers,
         "Adam's default eps weighs less in today's first steps; that alone was not counted": (
@@ -36,6 +37,6 @@ def notes(one: Run, other: Run, compared: Compared) -> tuple[str, ...]:
         f"at {tensors.kinks} steps the gradient was off by under 5%, as at a ReLU's kink": tensors.kinks,
         f"not compared, since the sides call them unequally often: {', '.join(skipped[:5])}": skipped,
         "the loss is NaN on both sides, so their agreement proves little": tensors.diverged,
-        "hard-coded CUDA calls ran on the CPU": "cuda-stand-in" in other.facts,
+        "hard-coded CUDA calls ran on the CPU": "cuda-stand-in" in other.facts and other.subject.device == "cpu",
     }
     return tuple(note for note, applies in possible.items() if applies)

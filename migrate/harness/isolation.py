@@ -1,43 +1,23 @@
-"""One run of the user's command: a scratch copy, the probe, and an environment that points at the copy."""
+"""One run of the user's command: confinement, the probe, and an environment that points at the copy."""
 
-import contextlib
 import json
 import os
-import re
 import shutil
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from migrate import legacy
 from migrate.errors import UserError
 from migrate.harness import probe
 from migrate.harness.commands import Command
-from migrate.harness.probe.guard import make_private
-from migrate.harness.process import Ending, Limits, execute
+from migrate.harness.confinement import Launcher, confine
+from migrate.harness.limits import Limits
+from migrate.harness.outcome import PROBE_PACKAGE, Outcome
+from migrate.harness.probe.links import make_private
+from migrate.harness.process import execute
 from migrate.harness.redirection import redirected_argument, redirected_variables
-from migrate.harness.scratch import WORKSPACE_PREFIX, Scratch, workspace_of
-
-PROBE_PACKAGE = "_torch_migrate_probe"  # a name that no project has
-_INSIDE = "TORCH_MIGRATE_ISOLATED"
-_TAIL_BYTES, _TAIL_LINES = 2**16, 30
-_PROBE_FRAME = re.compile(rf'^  File "[^"\n]*/{PROBE_PACKAGE}/.*\n(?:    .*\n)*', re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How a run ended. `status` is `None` if it was stopped. `stderr` is the tail, with the project's own paths."""
-
-    ending: Ending
-    status: int | None
-    stderr: str
-
-
-@contextlib.contextmanager
-def workspace() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix=WORKSPACE_PREFIX, ignore_cleanup_errors=True) as folder:
-        yield Path(folder).resolve()
+from migrate.harness.scratch import Scratch
+from migrate.harness.watchdog import MARK
 
 
 def run_isolated(
@@ -49,43 +29,52 @@ def run_isolated(
     *,
     aliases: Sequence[Path] = (),
     observe: Mapping[str, object] | None = None,
+    follow_lines: bool = False,
 ) -> Outcome:
     """Run on the legacy runtime or on an interpreter, and leave the run's records in `folder`.
 
     `aliases` are other versions of the project: paths into them lead to the scratch copy as well.
     """
-    if os.environ.get(_INSIDE):
+    if os.environ.get(MARK):
         raise UserError("the command calls torch-migrate again, which would never end; leave that test out of it")
+    workspace = scratch.workspace
     projects = sorted({scratch.project, *aliases}, key=lambda path: -len(path.parts))
     arguments = [redirected_argument(word, projects, scratch.root) for word in command.arguments]
     if command.script is not None:
         _check_script(command, arguments[0], scratch)
-    if isinstance(runtime, legacy.Settings):
-        python, *arguments = legacy.command(runtime, arguments)
-    else:
-        python = str(runtime)
+    launcher = confine(workspace, scratch.layer, scratch.project) if limits.is_confined else Launcher()
     settings = {
         "folder": str(folder),
-        "workspace": str(workspace_of(scratch.sandbox)),
+        "workspace": str(workspace.folder),
+        "temporary": str(workspace.temporary),
         "root": str(scratch.root),
         "sandbox": str(scratch.sandbox),
         "projects": [str(path) for path in projects],
         "max_steps": limits.max_steps,
+        "cut": limits.cut,
+        "follow_lines": follow_lines,
         "observe": observe,
     }
-    environment = _environment(command, projects, scratch.root)
-    environment["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [str(_install_probe(folder, settings)), environment.get("PYTHONPATH")])
-    )
+    startup = _install_probe(folder, settings)
+    if isinstance(runtime, legacy.Settings):
+        python, *arguments = legacy.command(runtime, arguments)
+    else:
+        python = str(runtime)
+        if limits.cut and command.script is not None:
+            arguments.insert(0, str(startup / PROBE_PACKAGE / "script.py"))
+    environment = _environment(command, projects, scratch, launcher.has_layer)
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(startup), environment.get("PYTHONPATH")]))
     if observe:
         environment.setdefault("PYTHONHASHSEED", "0")
         environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} --capture=no"
-        if observe["device"] != "cuda":
-            environment["CUDA_VISIBLE_DEVICES"] = ""
-        else:
+        if observe["device"] == "cuda":
             environment["NVIDIA_TF32_OVERRIDE"] = "0"
-    ending, status = execute([python, *command.options, *arguments], scratch.root, environment, folder, limits.timeout)
-    return Outcome(ending, status, scratch.restore_paths(_tail(folder / "stderr")))
+        else:
+            environment["CUDA_VISIBLE_DEVICES"] = ""
+    scratch.mark()
+    argv = [python, *command.options, *arguments]
+    ending, status = execute(argv, scratch.root, environment, folder, limits.timeout, launcher, workspace)
+    return Outcome.read(ending, status, folder, scratch)
 
 
 def _check_script(command: Command, script: str, scratch: Scratch) -> None:
@@ -107,14 +96,13 @@ def _install_probe(folder: Path, settings: Mapping[str, object]) -> Path:
     return startup
 
 
-def _environment(command: Command, projects: Sequence[Path], root: Path) -> dict[str, str]:
-    environment = redirected_variables({**os.environ, **dict(command.variables)}, projects, root)
+def _environment(command: Command, projects: Sequence[Path], scratch: Scratch, has_layer: bool) -> dict[str, str]:
+    environment = redirected_variables({**os.environ, **dict(command.variables)}, projects, scratch.root)
     environment.setdefault("MPLBACKEND", "Agg")  # a plot window would wait for ever
-    return environment | {_INSIDE: "1", "PWD": str(root), "PYTHONDONTWRITEBYTECODE": "1", "GIT_OPTIONAL_LOCKS": "0"}
-
-
-def _tail(path: Path) -> str:
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
-        text = _PROBE_FRAME.sub("", file.read().decode(errors="replace"))
-    return "\n".join(text.rstrip().split("\n")[-_TAIL_LINES:])
+    home = Path(environment.get("HOME", ""))
+    # Python can then save to `~` and fill its caches there, through the scratch copy's links.
+    if not has_layer and home.is_absolute() and not home.is_relative_to(scratch.sandbox):
+        if scratch.mirrored(home).is_dir():
+            environment["HOME"] = str(scratch.mirrored(home))
+    places = {"PWD": str(scratch.root), "TMPDIR": str(scratch.workspace.temporary)}
+    return environment | places | {"PYTHONDONTWRITEBYTECODE": "1", "GIT_OPTIONAL_LOCKS": "0"}

@@ -29,7 +29,8 @@ class Judge:
         reference = self.runner.first_run(self.first)
         failed = reference.outcome.ending is Ending.FAILED
         if failed and ("chose-to-exit" not in reference.facts or has_traceback(reference)):
-            return self._unable(f"{self.first.name} failed, so there is nothing to compare with", reference)
+            reason = f"{self.first.name} failed, so there is nothing to compare with ({reference.outcome.ended})"
+            return self._unable(reason, reference)
         candidate = self.runner.first_run(self.second, follow=reference)
         compared = self._compare(reference, candidate)
         ending = other_ending(reference, candidate)
@@ -51,7 +52,7 @@ class Judge:
         earlier = compared.divergences.get(VALUES)
         divergence = earlier if earlier and (reference.has_tape or not earlier.may_be_drift) else crash
         traced = self._again([divergence], reference) if isinstance(self.first.runtime, Release) else None
-        return replace(self._different(divergence, compared, traced), stderr=candidate.outcome.stderr)
+        return replace(self._different(divergence, compared, traced), stderr=candidate.outcome.last_output)
 
     def _look_closer(self, reference: Run, candidate: Run, compared: Compared) -> Comparison:
         drifts = not reference.has_tape and any(divergence.may_be_drift for divergence in compared.divergences.values())
@@ -123,7 +124,8 @@ class Judge:
         return replace(self._base(Result.EQUIVALENT, compared), notes=caveats.notes(one, other, compared))
 
     def _unable(self, reason: str, failed: Run | None = None) -> Comparison:
-        return replace(self._base(Result.NOT_COMPARED), reason=reason, stderr=failed.outcome.stderr if failed else "")
+        output = failed.outcome.last_output if failed else ""
+        return replace(self._base(Result.NOT_COMPARED), reason=reason, stderr=output)
 
     def _base(self, result: Result, compared: Compared | None = None) -> Comparison:
         base = Comparison(self.runner.command.text, self.first.name, self.second.name, result)

@@ -7,11 +7,13 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
 from migrate.errors import UserError
+from migrate.harness.confinement import Launcher
+from migrate.harness.watchdog import MARK, kill_marked
+from migrate.harness.workspace import Workspace
 
 GRACE_SECONDS = 10.0  # for a process to save its trace once it is told to stop
 _POLL_SECONDS = 0.02
@@ -24,47 +26,42 @@ class Ending(Enum):
     FAILED = "failed"
 
 
-@dataclass(frozen=True)
-class Limits:
-    max_steps: int | None = None
-    timeout: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.max_steps is not None and self.max_steps < 1:
-            raise UserError(f"the step limit must be at least 1, not {self.max_steps}")
-        if self.timeout is not None and not self.timeout > 0:
-            raise UserError(f"the timeout must be a positive number of seconds, not {self.timeout}")
-
-
 def execute(
-    argv: Sequence[str], cwd: Path, environment: Mapping[str, str], folder: Path, timeout: float | None
+    argv: Sequence[str],
+    cwd: Path,
+    environment: Mapping[str, str],
+    folder: Path,
+    timeout: float | None,
+    launcher: Launcher,
+    workspace: Workspace,
 ) -> tuple[Ending, int | None]:
     """Output goes to `stdout` and `stderr` in `folder`. Any process ends the run by creating `step-limit` there."""
-    if os.name != "posix":
-        raise UserError("running a command in isolation needs Linux or macOS; on Windows, use WSL")
     limit_reached = folder / "step-limit"
     with (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
         try:
             child = subprocess.Popen(
-                argv,
+                [*launcher.prefix, *argv],
                 cwd=cwd,
-                env=environment,
+                env={**environment, MARK: str(workspace.temporary)},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
+                preexec_fn=launcher.before_exec,
             )
         except OSError as error:
             raise UserError(f"cannot start {argv[0]}: {error.strerror}") from error
     started = time.monotonic()
-    try:
-        with _exit_on_termination():
-            while child.poll() is None and not limit_reached.exists():
-                if timeout is not None and time.monotonic() - started > timeout:
-                    return Ending.TIMED_OUT, None
-                time.sleep(_POLL_SECONDS)
-    finally:
-        _stop_group(child)
+    with workspace.watching(child.pid):
+        try:
+            with _exit_on_termination():
+                while child.poll() is None and not limit_reached.exists():
+                    if timeout is not None and time.monotonic() - started > timeout:
+                        return Ending.TIMED_OUT, None
+                    time.sleep(_POLL_SECONDS)
+        finally:
+            _stop_group(child)
+            kill_marked(str(workspace.temporary))
     if limit_reached.exists():
         return Ending.STEP_LIMIT, None
     return Ending.FAILED if child.returncode else Ending.FINISHED, child.returncode

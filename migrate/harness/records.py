@@ -80,17 +80,17 @@ def events(folder: Path, kind: str | None = None) -> Iterator[Event]:
 
 
 def texts(folder: Path) -> Iterator[dict[str, Any]]:
-    return _json_lines(folder / "text")
+    return json_lines(folder / "text")
 
 
 def facts(folder: Path) -> dict[str, list[Any]]:
     found = defaultdict(list)
-    for name, value in _json_lines(folder / "facts"):
+    for name, value in json_lines(folder / "facts"):
         found[name].append(value)
     return dict(found)
 
 
-def _json_lines(path: Path) -> Iterator[Any]:
+def json_lines(path: Path) -> Iterator[Any]:
     if path.exists():
         with path.open(encoding="ascii") as file:
             yield from (json.loads(line) for line in file if line.endswith("\n"))

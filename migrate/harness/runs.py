@@ -5,8 +5,10 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,11 +18,13 @@ from migrate import legacy, progress
 from migrate.harness import records
 from migrate.harness.commands import Command
 from migrate.harness.edits import Edits
-from migrate.harness.isolation import Outcome, run_isolated
-from migrate.harness.process import Limits
+from migrate.harness.isolation import run_isolated
+from migrate.harness.limits import Limits
+from migrate.harness.outcome import Outcome
 from migrate.harness.scratch import Scratch
 from migrate.harness.sides import Side
 from migrate.harness.verdict import subject_name
+from migrate.harness.workspace import Workspace
 from migrate.release import Release
 
 _MAY_ALLOCATE = re.compile(rb"(?:Tensor|tensor|\bnew|empty(?:_like)?|resize_|resize_as_)\s*\((?!\s*\[)")
@@ -73,6 +77,10 @@ class Run:
         """How much it recorded: a measure of how far it got."""
         return self._kinds.total() or sum(1 for _ in records.texts(self.folder))
 
+    @property
+    def has_computed(self) -> bool:
+        return bool(self._kinds)
+
     @cached_property
     def _kinds(self) -> Counter[str]:
         return Counter(event.kind for event in records.events(self.folder))
@@ -84,13 +92,21 @@ class Run:
 
 
 class Runner:
-    """Runs one command. All its runs start from the initial weights of the first."""
+    """Runs one command. All its runs start from the initial weights of the first.
 
-    def __init__(self, command: Command, edits: Edits, limits: Limits, folder: Path) -> None:
-        self.command, self.edits, self.limits, self.folder = command, edits, limits, folder
+    A subject starts from its state in `starts`, or else from a fresh copy. While `keeps_ends`, `ends` has the state
+    that each subject's latest whole run left, for the next command to start from.
+    """
+
+    def __init__(
+        self, command: Command, edits: Edits, limits: Limits, workspace: Workspace, starts: Mapping[Subject, Path]
+    ) -> None:
+        self.command, self.edits, self.limits, self.workspace, self.starts = command, edits, limits, workspace, starts
+        self.folder = Path(tempfile.mkdtemp(prefix="command", dir=workspace.folder))
+        self.keeps_ends, self.ends = False, dict(starts)
         self._numbers = itertools.count()
         self._first_runs: dict[Subject, Run] = {}
-        (folder / "weights").mkdir(parents=True)
+        (self.folder / "weights").mkdir()
 
     def first_run(self, subject: Subject, follow: Run | None = None) -> Run:
         if subject not in self._first_runs:
@@ -114,8 +130,12 @@ class Runner:
         """If `follow` has a tape, this run takes over its gradients and parameters at each step."""
         folder = self.folder / f"run{next(self._numbers)}"
         runtime, side = subject.runtime, subject.side
-        replaced = side.replaced if isinstance(runtime, Release) else side.for_plain_python(self.command.script)
-        scratch = Scratch(side.root, folder / "sandbox", replaced)
+        if start := self.starts.get(subject):
+            scratch = Scratch.resumed(side.root, self.workspace, start)
+        else:
+            scratch = Scratch.of(side.root, self.workspace, side.replaced)
+        if not isinstance(runtime, Release):
+            scratch.replace(side.notebook_as_script(self.command.script))
         observe = {
             "device": subject.device,
             "steady_clock": steady_clock,
@@ -137,13 +157,17 @@ class Runner:
                 legacy.Settings(scratch.root, runtime, stand_in, trace_file)
                 if isinstance(runtime, Release)
                 else runtime,
-                Limits(min(filter(None, [max_steps, self.limits.max_steps]), default=None), self.limits.timeout),
+                replace(self.limits, max_steps=min(filter(None, [max_steps, self.limits.max_steps]), default=None)),
                 folder,
                 aliases=[self.edits.before.root, self.edits.after.root],
                 observe=observe,
             )
         written = _keep_results(scratch, folder)
-        shutil.rmtree(scratch.sandbox, ignore_errors=True)
+        if self.keeps_ends and not trace:
+            self.ends[subject] = self.folder / subject.name
+            scratch.keep(self.ends[subject])
+        else:
+            scratch.discard()
         return Run(subject, folder, scratch.root, outcome, written, steady_clock)
 
 
@@ -161,13 +185,13 @@ def _allocating_lines(side: Side) -> dict[str, list[int]]:
 
 def _keep_results(scratch: Scratch, folder: Path) -> dict[str, Path]:
     kept = {}
-    for number, path in enumerate(scratch.written()):
-        name = Path(os.path.relpath(path, scratch.root))
+    for number, (real, path) in enumerate(sorted(scratch.written().items())):
+        name = Path(os.path.relpath(real, scratch.project))
         is_cache = any(part.startswith(".") and part != ".." for part in name.parts)
-        if not is_cache and name.suffix not in (".py", ".pyc"):
+        if path.is_file() and not is_cache and name.suffix not in (".py", ".pyc"):
             kept[name.as_posix()] = copy = folder / f"written{number}"
             if path.stat().st_size <= _LARGEST_RESULT_FILE:
-                shutil.move(path, copy)
+                shutil.copyfile(path, copy)
             else:
                 copy.write_bytes(b"\0")  # it is known to exist, and not compared
     return kept

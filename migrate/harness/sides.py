@@ -32,7 +32,7 @@ class Side:
     @cached_property
     def files(self) -> dict[str, bytes]:
         found: dict[str, bytes | None] = {}
-        for path in discover.walk(self.root, []):
+        for path in discover.project_files(self.root):
             if path.suffix in _CODE and path.is_file() and os.access(path, os.R_OK):
                 found[path.relative_to(self.root).as_posix()] = path.read_bytes()
         found |= {name: content for name, content in self.replaced.items() if name.endswith(_CODE)}
@@ -44,14 +44,14 @@ class Side:
         except Unreadable:
             return None
 
-    def for_plain_python(self, script: str | None) -> Mapping[str, bytes | None]:
-        """`replaced`, and a program in the place of `script` if that is a notebook."""
+    def notebook_as_script(self, script: str | None) -> Mapping[str, bytes]:
+        """If `script` is a notebook, the program that plain Python runs in its place."""
         if not (script and script.endswith(notebook.SUFFIX)):
-            return self.replaced
+            return {}
         name = Path(os.path.relpath(self.root / script, self.root)).as_posix()
         path = self.root / name
         raw = self.replaced.get(name, path.read_bytes() if path.is_file() and not name.startswith("../") else None)
-        return self.replaced if raw is None else {**self.replaced, name: as_script(raw)}
+        return {} if raw is None else {name: as_script(raw)}
 
 
 def folder(path: Path) -> Side:
@@ -61,18 +61,20 @@ def folder(path: Path) -> Side:
 
 
 def folder_or_revision(name: str, working_tree: Path) -> Side:
-    """A revision keeps the working tree's untracked files, since that is where the data usually is."""
-    if Path(name).is_dir():
-        return folder(Path(name))
+    return folder(Path(name)) if Path(name).is_dir() else revision(name, working_tree)
+
+
+def revision(name: str, working_tree: Path) -> Side:
+    """It keeps the working tree's untracked files, since that is where the data usually is."""
     root = working_tree.resolve()
     if _git(root, "rev-parse", "--is-inside-work-tree") is None:
         raise UserError(f"{name} is not a folder, and {working_tree} is not in a git repository; give --before DIR")
     commit = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
     if commit is None:
         raise UserError(f"{name} is neither a folder nor a git revision")
-    revision = commit.decode().strip()
-    listing = _git(root, "diff", "--raw", "-z", "--no-renames", "--relative", "--no-ext-diff", revision, "--", ".")
-    if listing is None or not _git(root, "ls-tree", revision):
+    sha = commit.decode().strip()
+    listing = _git(root, "diff", "--raw", "-z", "--no-renames", "--relative", "--no-ext-diff", sha, "--", ".")
+    if listing is None or not _git(root, "ls-tree", sha):
         raise UserError(f"git has no files of {working_tree} at {name}; commit the old code, or give --before DIR")
     fields = listing.split(b"\0")
     replaced: dict[str, bytes | None] = {}
@@ -84,11 +86,11 @@ def folder_or_revision(name: str, working_tree: Path) -> Side:
             raise UserError(
                 f"{path} is a link or submodule that changed since {name}; check it out and give --before DIR"
             )
-        elif (content := _git(root, "cat-file", "--filters", f"{revision}:./{path}")) is None:
+        elif (content := _git(root, "cat-file", "--filters", f"{sha}:./{path}")) is None:
             raise UserError(f"git cannot read {path} at {name}")
         else:
             replaced[path] = content
-    return Side(root, f"{name} ({revision[:7]})", replaced)
+    return Side(root, f"{name} ({sha[:7]})", replaced)
 
 
 def _git(cwd: Path, *arguments: str) -> bytes | None:

@@ -1,39 +1,65 @@
-"""Trace the user's command under old semantics, without touching the project."""
+"""Trace the user's commands under old semantics, one after another in one scratch copy."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from migrate import legacy, trace
+from migrate import legacy, progress, trace
 from migrate.errors import UserError
-from migrate.harness import commands
-from migrate.harness.devices import has_gpu
-from migrate.harness.isolation import run_isolated, workspace
-from migrate.harness.process import Ending, Limits
+from migrate.harness import devices
+from migrate.harness.commands import Command, parse
+from migrate.harness.isolation import run_isolated
+from migrate.harness.limits import Cut, Limits
+from migrate.harness.outcome import Outcome
 from migrate.harness.scratch import Scratch
+from migrate.harness.sides import Side
+from migrate.harness.workspace import workspace
 from migrate.release import Release
-
-__all__ = ["Ending", "Recording", "record"]
 
 
 @dataclass(frozen=True)
 class Recording:
-    """`status` is `None` if the run was stopped. `stderr` is the tail, with the project's own paths."""
+    """`runs` has, for each command, its outcome by device. The device `None` is this machine as it is."""
 
     trace: trace.Trace
-    ending: Ending
-    status: int | None
-    stderr: str
+    runs: list[dict[str | None, Outcome]]
+    limits: Limits  # those that held in the end
 
 
-def record(root: Path, command: str, release: Release, *, max_steps: int | None, timeout: float | None) -> Recording:
-    """Run `command` from a scratch copy of `root`. Without a GPU, hard-coded CUDA calls run on the CPU."""
-    parsed, limits = commands.parse(command), Limits(max_steps, timeout)
+def record(root: Path, commands: Sequence[str], release: Release, limits: Limits) -> Recording:
+    parsed = [parse(command) for command in commands]
     if not root.is_dir():
         raise UserError(f"{root} is not a folder")
-    with workspace() as folder:
-        scratch = Scratch(root.resolve(), folder / "sandbox")
-        path = folder / "trace.json"
-        settings = legacy.Settings(scratch.root, release, None if has_gpu() else "cpu", path)
-        outcome = run_isolated(parsed, scratch, settings, limits, folder)
-        traced = trace.read(path) if path.exists() else trace.Trace(release)
-    return Recording(traced, outcome.ending, outcome.status, outcome.stderr)
+    recording = Recording(trace.Trace(release), [{} for _ in parsed], limits)
+    for device in _devices(Side(root.resolve(), "")):
+        outcomes = _chain(root.resolve(), parsed, device, limits, recording.trace)
+        if any(outcome.may_need_whole_evaluation for outcome in outcomes) and not recording.runs[0]:
+            return record(root, commands, release, replace(limits, cut=Cut.TRAINING))
+        for by_device, outcome in zip(recording.runs, outcomes, strict=True):
+            by_device[device] = outcome
+    return recording
+
+
+def _devices(project: Side) -> list[str | None]:
+    """Without a GPU, both sides of `if use_cuda:` are traced."""
+    if devices.has_gpu():
+        return [None]
+    if not devices.mentions_cuda(project.sources.values()):
+        return ["cpu"]
+    return [devices.SIMULATED, *["cpu"] * devices.branches_on_the_device(project.sources.values())]
+
+
+def _chain(
+    root: Path, commands: Sequence[Command], device: str | None, limits: Limits, whole: trace.Trace
+) -> list[Outcome]:
+    outcomes = []
+    with workspace() as place:
+        scratch = Scratch.of(root, place)
+        for number, command in enumerate(commands):
+            folder = place.folder / f"run{number}"
+            settings = legacy.Settings(scratch.root, whole.release, device, folder / "trace.json")
+            with progress.stage(f"Running `{command.text}`" + " on a simulated GPU" * (device == devices.SIMULATED)):
+                outcomes.append(run_isolated(command, scratch, settings, limits, folder))
+            if (folder / "trace.json").exists():
+                whole.update(trace.read(folder / "trace.json"))
+    return outcomes

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-DEVICES = ("cpu", "cuda")
+DEVICES = ("cpu", "cuda", "simulated")
 RAN = "ran"
 
 
@@ -128,7 +128,7 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`devices` says for `"cpu"` and `"cuda"` whether the program ran there, and if not, why."""
+    """`devices` says whether the program ran on each, and if not, why. It has "simulated" only if that was tried."""
 
     before: str
     before_runtime: str
@@ -139,6 +139,8 @@ class Verdict:
     coverage: Coverage
     hazards: tuple[Hazard, ...]
     files: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)  # the code, by side and path
+    outside: tuple[str, ...] = ()  # the paths outside the project that the runs tried to write
+    is_confined: bool = True
 
     @property
     def result(self) -> Result:

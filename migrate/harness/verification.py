@@ -3,21 +3,22 @@
 import importlib.util
 import os
 import shutil
-import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from migrate.errors import UserError
 from migrate.harness import hazards
-from migrate.harness.commands import parse
-from migrate.harness.devices import has_gpu
+from migrate.harness.commands import Command, parse
+from migrate.harness.devices import SIMULATED, has_gpu, mentions_cuda
 from migrate.harness.edits import Edits
-from migrate.harness.isolation import workspace
-from migrate.harness.process import Ending, Limits
+from migrate.harness.limits import Cut, Limits
+from migrate.harness.matrix import Matrix
 from migrate.harness.runs import Run, Runner, Subject
 from migrate.harness.sides import Side, folder
 from migrate.harness.tolerance import Tolerance
-from migrate.harness.verdict import DEVICES, RAN, Comparison, Coverage, Hazard, Location, Result, Verdict
+from migrate.harness.verdict import DEVICES, Comparison, Coverage, Hazard, Location, Verdict
+from migrate.harness.workspace import workspace
 from migrate.release import Release
 
 
@@ -29,47 +30,73 @@ def verify(
     *,
     max_steps: int | None = None,
     timeout: float | None = None,
+    cut: Cut | None = None,
+    unconfined: bool = False,
     devices: Sequence[str] = (),
     before_python: str | Path | None = None,
     rtol: float | None = None,
     atol: float | None = None,
 ) -> Verdict:
-    """No `devices` means the CPU, and CUDA where there is one. `release` is not needed with `before_python`."""
+    """No `devices` means the CPU and a GPU, real or simulated. `release` is not needed with `before_python`."""
     parsed = [parse(command) for command in commands]
     if not parsed:
         raise UserError('there is nothing to run; give a command such as --run "python train.py"')
-    limits, tolerance, chosen = Limits(max_steps, timeout), Tolerance(rtol, atol), _choose(devices)
+    limits, tolerance = Limits(max_steps, timeout, cut, unconfined), Tolerance(rtol, atol)
     old = _old_runtime(release, before_python)
     edits = Edits(*(folder(side) if isinstance(side, Path) else side for side in (before, after)))
+    chosen = _choose(devices, edits, old)
+    return _verdict(parsed, Matrix(edits, old, chosen, bool(devices), tolerance), limits)
+
+
+def _verdict(commands: Sequence[Command], matrix: Matrix, limits: Limits) -> Verdict:
+    edits = matrix.edits
     comparisons: list[Comparison] = []
     found: list[Hazard] = []
-    with workspace() as scratch:
-        runners = [Runner(command, edits, limits, scratch / str(number)) for number, command in enumerate(parsed)]
-        for runner in runners:
-            comparisons += _across_devices(runner, old, chosen, "cuda" in devices, tolerance)
+    runs: list[Run] = []
+    with workspace() as place:
+        states: dict[Subject, Path] = {}
+        for number, command in enumerate(commands, 1):
+            runner = Runner(command, edits, limits, place, states)
+            runner.keeps_ends = number < len(commands)
+            comparisons += matrix.compare(runner)
+            old_runs = [run.outcome for run in runner.first_runs if run.subject.role == "before"]
+            if all(outcome.failed for outcome in old_runs) and any(o.may_need_whole_evaluation for o in old_runs):
+                return _verdict(
+                    commands, replace(matrix, compared=set(), left_out={}), replace(limits, cut=Cut.TRAINING)
+                )
             found += hazards.collect(runner.first_runs, edits)
-        runs = [run for runner in runners for run in runner.first_runs]
+            runs += runner.first_runs
+            states = runner.ends
         return Verdict(
             edits.before.name,
-            _describe(runs, "before", old),
+            _describe(runs, "before", matrix.old),
             edits.after.name,
             _describe(runs, "after", None),
-            {device: _device_status(device, chosen, bool(devices), runs) for device in DEVICES},
+            matrix.statuses(),
             tuple(comparisons),
             _coverage(edits, runs),
             tuple(dict.fromkeys(found)),
             {"before": edits.before.files, "after": edits.after.files},
+            tuple(sorted({str(path) for run in runs for path in run.outcome.outside})),
+            limits.is_confined,
         )
 
 
-def _choose(devices: Sequence[str]) -> list[str]:
+def _choose(devices: Sequence[str], edits: Edits, old: Release | Path) -> list[str]:
     if unknown := sorted(set(devices) - set(DEVICES)):
-        raise UserError(f"{unknown[0]} is not a device; use cpu or cuda")
+        raise UserError(f"{unknown[0]} is not a device; use cpu, cuda or simulated")
     if not all(importlib.util.find_spec(name) for name in ("torch", "numpy")):
         raise UserError("verify needs torch and NumPy; install the `torch` extra: pip install 'torch-migrate[torch]'")
     if "cuda" in devices and not has_gpu():
         raise UserError("CUDA was asked for, but torch finds no GPU here; nothing was run")
-    return [device for device in DEVICES if (device in devices if devices else device == "cpu" or has_gpu())]
+    if SIMULATED in devices and isinstance(old, Path):
+        raise UserError("the simulated GPU needs today's torch, so it cannot go with --before-python")
+    if devices:
+        return [device for device in DEVICES if device in devices]
+    if has_gpu():
+        return ["cpu", "cuda"]
+    sources = [*edits.before.sources.values(), *edits.after.sources.values()]
+    return ["cpu", *[SIMULATED] * (isinstance(old, Release) and mentions_cuda(sources))]
 
 
 def _old_runtime(release: Release | None, python: str | Path | None) -> Release | Path:
@@ -83,38 +110,6 @@ def _old_runtime(release: Release | None, python: str | Path | None) -> Release 
     if release is None:
         raise UserError("say which PyTorch the old code was written for: --from 0.3 or --from 0.4")
     return release
-
-
-def _across_devices(
-    runner: Runner, old: Release | Path, devices: Sequence[str], cuda_required: bool, tolerance: Tolerance
-) -> list[Comparison]:
-    from migrate.harness.judge import Judge  # it imports NumPy, whose absence is reported above
-
-    after = {device: Subject("after", runner.edits.after, Path(sys.executable), device) for device in devices}
-    results: list[Comparison] = []
-    for device in devices:
-        before = Subject("before", runner.edits.before, old, device)
-        comparison = Judge(runner, before, after[device], tolerance).decide()
-        ran = [run for run in runner.first_runs if run.subject is after[device]]
-        if device == "cuda" and comparison.result is Result.EQUIVALENT and "gpu" not in ran[0].facts:
-            reason = "the program never put a tensor on the GPU"
-            unused = Comparison(comparison.command, before.name, after[device].name, Result.NOT_COMPARED, reason)
-            return [*results, unused] if cuda_required else results
-        results.append(comparison)
-    afters = [
-        run for run in runner.first_runs if run.subject.role == "after" and run.outcome.ending is not Ending.FAILED
-    ]
-    if len(afters) > 1 and "gpu" in afters[1].facts:
-        results.append(Judge(runner, after["cpu"], after["cuda"], tolerance).decide())
-    return results
-
-
-def _device_status(device: str, chosen: Sequence[str], asked: bool, runs: Sequence[Run]) -> str:
-    if device not in chosen:
-        return "not run (not asked for)" if asked else "not run (no GPU)"
-    if device == "cuda" and not any("gpu" in run.facts for run in runs if run.subject.role == "after"):
-        return "not run (the migrated program never put a tensor on the GPU)"
-    return RAN
 
 
 def _describe(runs: Sequence[Run], role: str, old: Release | Path | None) -> str:

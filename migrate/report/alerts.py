@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrate.migration import Migration
-from migrate.report.text import ENDINGS, LONGEST_ERROR
+from migrate.report.text import last_output, told_runs
 from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Status
 
@@ -89,10 +89,9 @@ def failures(migration: Migration, verdict: Verdict | None) -> Iterator[Failure]
     """What makes the command fail and is no finding."""
     for problem in migration.problems:
         yield Failure(problem.message, problem.path, problem.line)
-    for run in migration.runs:
+    for run, ending in told_runs(migration):
         if run.failed:
-            error = run.error.splitlines()[-LONGEST_ERROR:]
-            yield Failure("\n".join([f"`{run.command}` {ENDINGS[run.ending]}", *error]))
+            yield Failure("\n".join([f"`{run.command}` {ending}", *last_output(run)]))
     if verdict is not None and verdict.exit_code:
         from migrate.report.verdict_text import verdict_text
 

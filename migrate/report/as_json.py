@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from migrate.migration import Migration
 from migrate.rewrite.rule import Status
+from migrate.runs import Run
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict
@@ -41,8 +42,14 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: "Verdict | N
         "summary": {"files": migration.files_read, **{status.value: migration.count(status) for status in Status}},
     }
     if migration.unreached is not None:
-        report["runs"] = [{"command": run.command, "ending": run.ending, "error": run.error} for run in migration.runs]
+        report["runs"] = [_run(run) | {"devices": list(run.devices)} for run in migration.runs]
+        report["results"] = [_run(run) for run in migration.results]
+        report["outside"] = [str(path) for path in migration.outside]
         report["unreached"] = [shown(path) for path in migration.unreached]
+        report["unreached_functions"] = [
+            {"path": shown(each.path), "cell": each.cell, "line": each.line, "name": each.name}
+            for each in migration.unreached_functions
+        ]
     if verdict is not None:
         from migrate.report.verdict_json import verdict_document
 
@@ -52,3 +59,7 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: "Verdict | N
 
         report["diff"] = unified_diff(migration).decode(errors="surrogateescape")
     return json.dumps(report, indent=2)
+
+
+def _run(run: Run) -> dict[str, object]:
+    return {"command": run.command, "ending": run.ending, "status": run.outcome.status, "error": run.error}

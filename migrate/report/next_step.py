@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import subprocess
 from collections.abc import Sequence
@@ -15,12 +14,12 @@ from migrate.migration import Migration
 from migrate.release import SPELLINGS
 from migrate.report.command_line import CommandLine, as_operand, quoted
 from migrate.rewrite.rule import Status
-from migrate.sources.discover import common_folder
+from migrate.sources.discover import STORE, common_folder
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict
 
-RUN_OPTIONS = ("--run", "--max-steps", "--timeout")
+RUN_OPTIONS = ("--run", "--quick", "--max-steps", "--timeout", "--unconfined")
 SAMPLE_RUN = "python train.py"
 TIDYING_RULE = "variable-wrapper"
 LONGEST_PATHS = 400  # characters; a shell's `*` can give thousands
@@ -92,7 +91,7 @@ def next_step(now: Situation) -> Step:
     if now.at_keyboard and _has_edits_to_offer(now):
         stepping = replace(_again(now), command="apply").without("--dry-run", "--format").plus("--interactive")
         return _step(now, "Next, step through the likely edits of the reviews:", stepping)
-    if now.verdict is None or now.disagrees or migration.count(Status.REVIEW):
+    if now.verdict is None or now.disagrees or migration.exit_code(now.written):
         return _verifying(now)
     return _tidying(now)
 
@@ -134,11 +133,7 @@ def _writing(now: Situation) -> Step:
     if "--run" in line.options:
         line = line.plus("--verify")
     hint = "" if now.migration.unreached is not None else " (--run COMMAND finds more)"
-    if now.folder_in_git:
-        return _step(now, f"Next, with your work committed, make the edits{hint}:", line)
-    names = (f"{now.base}-migrated" + f"-{number}" * (number > 1) for number in itertools.count(1))
-    copy = _from_here(Path(next(name for name in names if not os.path.lexists(name))))
-    return _step(now, f"Next, write a migrated copy, as this is not in git{hint}:", line.plus("--output", copy))
+    return _step(now, f"Next, make the edits, which `undo` can take back{hint}:", line)
 
 
 def _has_edits_to_offer(now: Situation) -> bool:
@@ -153,7 +148,9 @@ def _has_edits_to_offer(now: Situation) -> bool:
 
 def _verifying(now: Situation) -> Step:
     migration, has_run = now.migration, "--run" in now.typed.options
-    if now.disagrees:
+    if any(run.failed for run in migration.results):
+        advice = "Next, mend what makes the migrated code fail, then compare old and new"
+    elif now.disagrees:
         advice = "Next, deal with what the comparison above found, then compare again"
     elif migration.count(Status.REVIEW):
         advice = "Next, edit or silence the places to review, then compare old and new"
@@ -167,11 +164,11 @@ def _verifying(now: Situation) -> Step:
     folder = now.base if now.output else now.folder_in_git or migration.folder
     line = CommandLine("verify", (), {"--from": [now.release], **now.typed.only(*RUN_OPTIONS).options})
     if not has_run or folder != migration.folder:  # the user's commands work only from where they were typed
-        advice, line = f"{advice}, with your own command", line.plus("--run", SAMPLE_RUN).plus("--max-steps", "20")
+        advice, line = f"{advice}, with your own command", line.plus("--run", SAMPLE_RUN).plus("--quick")
     if now.output:
         return Step(f"{advice}:", str(line.plus("--before", _from_here(folder)).plus("--after", now.output)))
-    if not now.folder_in_git:
-        needs_copy = migration.changes or migration.count(Status.REVIEW)
+    if not now.folder_in_git and not (migration.root / STORE).is_dir():
+        needs_copy = migration.count(Status.REVIEW)
         advice += ". OLD is a copy of the old code, which git does not have" if needs_copy else ""
         line = line.plus("--before", "OLD" if needs_copy else _from_here(folder))
     if folder != Path.cwd():

@@ -22,6 +22,20 @@ OWN_FINDINGS = (
         "",
     ),
     Rule(
+        "skipped-source",
+        "Source files were not read",
+        """Git ignores them, or they lie in a virtual environment or behind a link. Name one as a path to migrate it.
+        If the project imports one, that is a review until it is named or excluded.""",
+        "",
+    ),
+    Rule(
+        "result-fails",
+        "The migrated code fails where the old code ran",
+        """`apply --run` runs its result on plain torch. This is the line at which it failed, with the error and the
+        rule that is most likely involved.""",
+        "",
+    ),
+    Rule(
         "hard-link",
         "A file that was a hard link is now a file of its own",
         "Files are replaced whole, so the other names of this one still have the old code.",

@@ -41,6 +41,7 @@ def summary(
     ending = [
         *(click.style(line, bold=True) for line in textwrap.wrap(_totals(migration, written), COLUMNS)),
         *_run_lines(migration),
+        *_result_lines(migration, written),
         *_verdict_lines(verdict),
         "",
         *textwrap.wrap(step.advice, COLUMNS, break_on_hyphens=False),
@@ -118,6 +119,29 @@ def _run_lines(migration: Migration) -> Iterator[str]:
     if migration.unreached:
         names = plain(", ".join(map(migration.shown, migration.unreached)))
         yield cut(f"No run reached {counted(len(migration.unreached), 'file')} using torch: {names}", COLUMNS)
+    if functions := [
+        each.name for each in migration.unreached_functions if each.path not in (migration.unreached or ())
+    ]:
+        yield cut(
+            plain(
+                f"No run reached {counted(len(functions), 'function')} in the files that ran: {', '.join(functions)}"
+            ),
+            COLUMNS,
+        )
+
+
+def _result_lines(migration: Migration, written: bool) -> Iterator[str]:
+    if not migration.results:
+        return
+    is_real = written or not migration.changes
+    if failed := next((run for run in migration.results if run.failed), None):
+        start = "The project does not run yet" if is_real else "The project would not run yet"
+        text = cut(plain(f"{start}: `{failed.command}`"), COLUMNS - len(" fails.")) + " fails."
+    else:
+        stopped = any(run.ending != "finished" for run in migration.results)
+        extent = "as far as the limit let it" if stopped else "to its end"
+        text = f"The project {'runs now' if is_real else 'would run'}: on plain torch, each command ran {extent}."
+    yield click.style(text, fg="red" if failed else "green")
 
 
 def _verdict_lines(verdict: Verdict | None) -> Iterator[str]:

@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 import click
 
 from migrate.migration import Migration
+from migrate.report.outside import outside_lines
 from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Status
+from migrate.runs import Run
 
 COLOURS = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.NOTE: "cyan"}
 LONGEST_SOURCE_LINE = 200
 LONGEST_ERROR = 20  # lines
+MOST_LISTED = 12
 ENDINGS = {
-    "finished": "ran to its end.",
-    "step-limit": "was stopped at the step limit.",
-    "timed-out": "was stopped at the time limit.",
-    "failed": "failed; only what it did up to this error was used:",
+    "finished": "ran to its end",
+    "step-limit": "was stopped at the step limit",
+    "timed-out": "was stopped at the time limit",
 }
+DEVICES = {"simulated": "a simulated GPU", "cpu": "the CPU"}
 
 
 def plain(text: str) -> str:
@@ -50,10 +54,62 @@ def version_lines(migration: Migration) -> Iterator[str]:
             )
 
 
+def old_ending(run: Run) -> str:
+    if run.failed:
+        return f"failed with {run.outcome.ended}; only what it did up to this error was used:"
+    places = " and ".join(DEVICES[device] for device in run.devices) if "simulated" in run.devices else ""
+    return _ending(run) + f", on {places}" * bool(places) + "."
+
+
+def new_ending(run: Run) -> str:
+    return f"failed with {run.outcome.ended}:" if run.failed else f"{_ending(run)}."
+
+
+def _ending(run: Run) -> str:
+    loops = len({place for _, place in run.outcome.cuts})
+    return ENDINGS[run.ending] + f" with {counted(loops, 'loop')} cut short" * bool(loops)
+
+
+def told_runs(migration: Migration) -> Iterator[tuple[Run, str]]:
+    """Each run, and what is said after its command."""
+    yield from ((run, old_ending(run)) for run in migration.runs)
+    yield from ((run, f"on the migrated code and plain torch {new_ending(run)}") for run in migration.results)
+
+
 def run_lines(migration: Migration) -> Iterator[str]:
-    for run in migration.runs:
-        yield plain(f"`{run.command}` {ENDINGS[run.ending]}")
-        yield from ("    " + plain(line) for line in run.error.splitlines()[-LONGEST_ERROR:])
+    for run, ending in told_runs(migration):
+        yield plain(f"`{run.command}` {ending}")
+        yield from ("    " + plain(line) for line in last_output(run))
+    yield from map(plain, _advice_on_limits(migration))
+    yield from map(plain, outside_lines([str(path) for path in migration.outside], migration.limits.is_confined))
+    yield from map(plain, _unreached_lines(migration))
+
+
+def last_output(run: Run) -> list[str]:
+    """Of a run that failed."""
+    streams = (run.outcome.stdout, run.outcome.stderr) if run.failed else ()
+    return [line for stream in streams for line in stream.splitlines()[-LONGEST_ERROR:]]
+
+
+def _advice_on_limits(migration: Migration) -> Iterator[str]:
+    for earlier, run in zip([None, *migration.runs], migration.runs, strict=False):
+        if run.failed and earlier and earlier.ending in ("step-limit", "timed-out"):
+            yield f"`{earlier.command}` was stopped before it could save anything at its end. --quick reaches the end."
+        elif run.failed and run.outcome.cuts:
+            yield f"--quick cut the loop at {run.outcome.cuts[-1][1]}. If that is the cause, use --max-steps."
+
+
+def _unreached_lines(migration: Migration) -> Iterator[str]:
+    """The summary names the files that were never loaded."""
+    functions = [each for each in migration.unreached_functions if each.path not in (migration.unreached or ())]
+    if functions:
+        yield "No run reached these functions, so only their source was used:"
+    by_file = [(path, [each.name for each in some]) for path, some in groupby(functions, lambda each: each.path)]
+    for path, names in by_file[:MOST_LISTED]:
+        more = f" and {len(names) - MOST_LISTED} more" * (len(names) > MOST_LISTED)
+        yield f"    {migration.shown(path)}: {', '.join(names[:MOST_LISTED])}{more}"
+    if by_file[MOST_LISTED:]:
+        yield f"    and those of {counted(len(by_file) - MOST_LISTED, 'more file')}, which --format json lists"
 
 
 def finding_lines(migration: Migration, finding: Finding, written: bool) -> Iterator[str]:

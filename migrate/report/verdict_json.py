@@ -18,6 +18,7 @@ def verdict_document(verdict: Verdict) -> dict[str, Any]:
         "comparisons": [_plain(comparison) for comparison in verdict.comparisons],
         "coverage": {"executed": verdict.coverage.executed, **_plain(verdict.coverage)},
         "hazards": [_plain(hazard) for hazard in verdict.hazards],
+        "outside": list(verdict.outside),
     }
 
 

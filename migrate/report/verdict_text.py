@@ -3,8 +3,10 @@
 import textwrap
 
 from migrate.harness.verdict import Comparison, Coverage, Difference, Result, Seen, Verdict
+from migrate.report.outside import outside_lines
 
 _MISSED_SHOWN = 5
+_DEVICES = {"cpu": "CPU", "cuda": "CUDA", "simulated": "Simulated GPU"}
 
 
 def verdict_text(verdict: Verdict) -> str:
@@ -19,8 +21,9 @@ def verdict_text(verdict: Verdict) -> str:
         lines += ["", f"{hazard.location}{side}: hazard {hazard.name}: {hazard.message}", f"  {hazard.advice}"]
     lines += [
         "",
+        *outside_lines(verdict.outside, verdict.is_confined),
         _coverage(verdict.coverage),
-        *(f"{name.upper()}: {status}" for name, status in verdict.devices.items()),
+        *(f"{_DEVICES[name]}: {status}" for name, status in verdict.devices.items()),
     ]
     hazards = f", with {_count(len(verdict.hazards), 'hazard')}" if verdict.hazards else ""
     text = "\n".join([*lines, f"{verdict.result.headline}{hazards}."])

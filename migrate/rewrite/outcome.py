@@ -37,3 +37,13 @@ class Change:
     path: Path
     before: bytes
     after: bytes
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The edits of `rule` on a line with this `text` are not made."""
+
+    path: Path
+    rule: str
+    text: str  # without its indentation
+    reason: str

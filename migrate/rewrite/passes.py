@@ -10,7 +10,7 @@ from migrate.rewrite.choices import Decisions
 from migrate.rewrite.draft import Draft
 from migrate.rewrite.edits import Composed, Composition, Edit
 from migrate.rewrite.findings import conversions, finding_of, tidy
-from migrate.rewrite.outcome import Change, Finding, Problem
+from migrate.rewrite.outcome import Change, Finding, Hold, Problem
 from migrate.rewrite.rule import Proposal, Proposed, Rule, Status
 from migrate.rewrite.safety import Unsafe
 from migrate.sources.source import Source
@@ -46,6 +46,7 @@ def run_passes(
     language: Language,
     sources: Sequence[Source],
     decisions: Decisions | None = None,
+    holds: Sequence[Hold] = (),
     unsettled: frozenset[tuple[Path, Rule]] = frozenset(),
 ) -> Rewrite:
     """Where a rule is `unsettled` in a file, its edits there are only offered."""
@@ -55,7 +56,7 @@ def run_passes(
         result.findings += decisions.on_conversions(drafts.values())
     for number in range(1, MOST_PASSES + 1):
         proposed = language.propose([draft.now for draft in drafts.values()], number == 1)
-        proposed = _within_reach(proposed, drafts, unsettled)
+        proposed = _without_held(_within_reach(proposed, drafts, unsettled), drafts, holds)
         if decisions:
             proposed = decisions.on_proposals(proposed, drafts, language, number == 1)
         composed, made = _compose(language, (each.proposal for each in proposed), drafts)
@@ -70,7 +71,7 @@ def run_passes(
             break
         if number == MOST_PASSES:
             restless = {(each.source.path, each.rule) for each in proposed if _is_made(each, made)}
-            return run_passes(language, sources, decisions and decisions.anew(), unsettled | restless)
+            return run_passes(language, sources, decisions and decisions.anew(), holds, unsettled | restless)
         for draft, step in composed.items():
             try:
                 draft.now = language.checked(draft.now, step.text)
@@ -118,6 +119,24 @@ def _outermost_headers(proposals: list[Proposal]) -> list[Proposal]:
             inner.add(edit)
         reached[edit.source] = max(reached[edit.source], span.end)
     return [each for each in proposals if not inner or inner.isdisjoint(each.edits)]
+
+
+def _without_held(proposed: list[Proposed], drafts: dict[Path, Draft], holds: Sequence[Hold]) -> list[Proposed]:
+    """What must go together with a held edit is held with it."""
+    if not holds:
+        return proposed
+    by_line = {(hold.path, hold.rule, hold.text): hold.reason for hold in holds}
+    reasons = {}
+    for each in proposed:
+        draft = drafts[each.source.path]
+        text = draft.original.origin.place(*draft.place(each.proposal.node)).text.strip()
+        if reason := by_line.get((each.source.path, each.rule.name, text)):
+            reasons[each] = reason
+    linked = {link: reason for each, reason in reasons.items() for link in (*each.proposal.ties, *each.proposal.edits)}
+    for each in proposed:
+        if reason := next((linked[link] for link in (*each.proposal.ties, *each.proposal.edits) if link in linked), ""):
+            reasons.setdefault(each, reason)
+    return [replace(p, proposal=p.proposal.for_a_person(reasons[p])) if p in reasons else p for p in proposed]
 
 
 def _compose(

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.sources.discover import common_folder, walk
+from migrate.sources.discover import common_folder, project_files
 
 # Inside the output folder, which can be a mount point or the only place that the user may write to.
 UNFINISHED = ".torch-migrate-unfinished"
@@ -29,7 +29,7 @@ def prepare_output(output: Path) -> None:
 def staged_copy(paths: Sequence[Path], contents: Mapping[Path, bytes], output: Path) -> Iterator[list[Path]]:
     """The top entries of a hidden copy of `paths` that has the new `contents`. What is not moved out is removed."""
     failures: list[OSError] = []
-    files = [file for path in paths for file in (walk(path, failures) if path.is_dir() else [path])]
+    files = [file for path in paths for file in (project_files(path, failures) if path.is_dir() else [path])]
     if failures:
         raise failures[0]
     base, top = common_folder(paths), output / UNFINISHED / "copy"

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrate.sources.discover import walk
+from migrate.sources.discover import project_files
 
 PREFIX, DRAFT, READY = ".torch-migrate-", ".draft", ".ready"
 
@@ -98,7 +98,7 @@ class Leftovers:
     @classmethod
     def under(cls, paths: Sequence[Path]) -> "Leftovers":
         # By folder, since a .gitignore can hide these files from the walk.
-        folders = {file.parent for path in paths for file in (walk(path, []) if path.is_dir() else [path])}
+        folders = {file.parent for path in paths for file in (project_files(path) if path.is_dir() else [path])}
         found = (file for folder in folders for file in folder.glob(f"{PREFIX}*"))
         return cls(sorted(file for file in found if file.suffix in (DRAFT, READY)))
 

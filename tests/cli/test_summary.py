@@ -19,8 +19,7 @@ from migrate.report.next_step import Situation, next_step
 from migrate.report.summary import summary
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
-from migrate.runs import Run
-from tests.support import RULES
+from tests.support import RULES, failed_run
 
 OLD = "import torch.nn.functional as F\ny = F.dropout(x)\n"
 UNSURE = "import torch\ndef first(x):\n    return x.data[0]\n"
@@ -141,7 +140,7 @@ def test_next_command(options, review, result, expected, project):
 
 
 def test_a_failed_run_is_repeated(project):
-    failed = migration(runs=[Run("python m.py", "failed", failed=True)])
+    failed = migration(runs=[failed_run("python m.py")])
     step = next_step(Situation(failed, CommandLine("apply", ["."], RUN), written=True))
     assert step.command == "torch-migrate apply . --run 'python m.py' --from 0.3" and "fail" in step.advice
 

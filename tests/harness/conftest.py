@@ -9,6 +9,7 @@ import pytest
 
 from migrate.harness import process
 from migrate.harness.devices import has_gpu
+from migrate.harness.limits import UNCONFINED
 from migrate.harness.verification import verify
 from migrate.release import SPELLINGS
 
@@ -36,6 +37,7 @@ class ForkedPython:
 
 @pytest.fixture
 def forked(monkeypatch):
+    monkeypatch.setenv(UNCONFINED, "1")  # confinement has its own tests, in real processes
     monkeypatch.setattr(process, "subprocess", SimpleNamespace(Popen=ForkedPython, DEVNULL=subprocess.DEVNULL))
 
 

@@ -1,15 +1,20 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 
 from migrate.errors import UserError
 from migrate.harness import scratch
-from migrate.harness.tracing import Ending, record
+from migrate.harness.limits import Limits
+from migrate.harness.process import Ending
+from migrate.harness.tracing import record
+from migrate.harness.workspace import workspace
 from migrate.release import Release
 
 
 def trace(root, command="python main.py", max_steps=None, timeout=None):
-    return record(root, command, Release.V0_3_1, max_steps=max_steps, timeout=timeout)
+    recording = record(root, [command], Release.V0_3_1, Limits(max_steps, timeout))
+    return SimpleNamespace(trace=recording.trace, **vars(next(iter(recording.runs[0].values()))))
 
 
 def contents(root):
@@ -72,19 +77,13 @@ def test_the_project_stays_as_it_was(write, tmp_path, monkeypatch, forked, linke
     assert (root / "data/images/3.txt").stat().st_mode == mode
 
 
-def test_a_hard_coded_path_into_the_project_is_refused(write, tmp_path, forked):
-    root = write("project", f"open({str(tmp_path / 'project' / 'out.txt')!r}, 'w')")
-    recording = trace(root)
-    assert recording.ending is Ending.FAILED and "real project" in recording.stderr
-    assert not (root / "out.txt").exists()
-
-
-def test_bulk_data_is_linked(write, tmp_path):
+def test_bulk_data_is_linked(write):
     root = write("project", {"main.py": "", "data/huge.bin": ""})
     os.truncate(root / "data/huge.bin", 50 * 2**30)
-    copy = scratch.Scratch(root, tmp_path / "work" / "sandbox").root
-    assert (copy / "data/huge.bin").is_symlink() and (copy / "data/huge.bin").stat().st_size == 50 * 2**30
-    assert not (copy / "main.py").is_symlink()
+    with workspace() as place:
+        copy = scratch.Scratch.of(root, place).root
+        assert (copy / "data/huge.bin").is_symlink() and (copy / "data/huge.bin").stat().st_size == 50 * 2**30
+        assert not (copy / "main.py").is_symlink()
     (root / "data/huge.bin").unlink()
 
 

@@ -22,8 +22,7 @@ from migrate.release import Release
 from migrate.report.html.page import write_page
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
-from migrate.runs import Run
-from tests.support import DEFAULT_RULES
+from tests.support import DEFAULT_RULES, failed_run
 
 MARKUP = (
     """"'></script></style></pre><script>window.ran=1</script><img src=x onerror="window.ran=1">{{ 7*7 }}&lt;<!--"""
@@ -59,7 +58,7 @@ def hostile_page(folder):
     name, code = MARKUP.replace("/", "") + "\udcff.py", MARKUP.encode() + b"\xff\x1b\n"
     found = finding(folder / name, 1, status="review", message=HOSTILE, likely_edit=HOSTILE, evidence=f"`{HOSTILE}`")
     whole = migration(folder, {name: (code, b"x" + code)}, [found], problems=[Problem(folder / name, 9, HOSTILE)])
-    whole.runs, whole.unreached = [Run(HOSTILE, "failed", True, HOSTILE)], [folder / name]
+    whole.runs, whole.unreached = [failed_run(HOSTILE, HOSTILE)], [folder / name]
     at, curve = Location(name, 1), Curve((1,), (1.0,))
     seen = Seen(at, (1,), HOSTILE, HOSTILE)
     difference = Difference("printed", HOSTILE, 1, seen, seen, defined=at, causes=(Cause(HOSTILE, at),))

@@ -18,9 +18,8 @@ from migrate.report.html import destination
 from migrate.report.html.matching import changed_words, paired
 from migrate.report.html.plot import BOTTOM, LEFT, RIGHT, TOP, plot
 from migrate.rewrite.outcome import Problem
-from migrate.runs import Run
 from tests.report.html_support import HOSTILE, comparison, finding, hostile_page, migration, page, verdict
-from tests.support import DEFAULT_RULES
+from tests.support import DEFAULT_RULES, failed_run
 
 OLD = "import torch\nloss = torch.autograd.Variable(torch.ones(2)).sum()\nprint(loss.data[0])\n"
 
@@ -64,7 +63,7 @@ def test_what_needs_thought_comes_before_hundreds_of_edits(tmp_path):
         finding(tmp_path / "z.py", 1, "integer-division", "review", likely_edit="n // 2"),
     ]
     whole = migration(tmp_path, files, findings, problems=[Problem(tmp_path / "big.py", 1, "larger than the limit")])
-    whole.runs, whole.unreached = [Run("python a.py", "failed", True, "KeyError: 'data'")], [tmp_path / "b.py"]
+    whole.runs, whole.unreached = [failed_run("python a.py", "KeyError: 'data'")], [tmp_path / "b.py"]
     document = page(tmp_path, whole)
     attention = document.all("section")[0]
     assert attention.texts(".badge") == ["error", "error", "review", "kept bug"]

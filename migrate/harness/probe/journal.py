@@ -9,7 +9,7 @@ import struct
 import sys
 import threading
 
-from .paths import is_within
+from .paths import ProjectPaths
 
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 
@@ -27,7 +27,7 @@ class Journal(object):
         self.sequence = 0
         self.backward_passes = 0  # they number the steps of a program that has no optimiser
         self._lock = threading.RLock()
-        self._paths = {}
+        self._paths = ProjectPaths(self.root)
         self._facts = set()
         self._files = {name: os.open(os.path.join(self.folder, name), _APPEND) for name in ("values", "text", "facts")}
         self._pid = self._claim()
@@ -49,11 +49,6 @@ class Journal(object):
 
     def project_path(self, filename):
         """The path within the project, or `None` for a library."""
-        if filename not in self._paths:
-            path = os.path.abspath(filename)
-            inside = is_within(path, self.root) and not filename.startswith("<") and os.path.isfile(path)
-            relative = os.path.relpath(path, self.root) if inside else ""
-            self._paths[filename] = relative if inside and "site-packages" not in relative else None
         return self._paths[filename]
 
     def project_frame(self):

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 
-from .guard import Guard
+from .links import Writes
 from .patching import after_import
 from .paths import is_within
 from .steps import Steps
@@ -18,12 +18,21 @@ def start():
         settings = json.load(file)
     _run_hidden_sitecustomize()
     sys.path[:] = [_redirect(entry, settings) for entry in sys.path]
-    guard = Guard(settings["workspace"], settings["sandbox"], settings["projects"])
-    guard.install()
-    after_import("torch", guard.watch_torch)
-    after_import("sqlite3", guard.watch_sqlite)
+    own = [settings["workspace"], settings["temporary"]]
+    writes = Writes(settings["sandbox"], own, os.path.join(settings["folder"], "outside"))
+    writes.install()
+    after_import("torch", writes.watch_torch)
+    after_import("sqlite3", writes.watch_sqlite)
     steps = Steps(settings["folder"], settings["max_steps"])
     after_import("torch", steps.install)
+    if settings["cut"]:
+        from .quick import Quick
+
+        Quick(settings, steps).install()
+    if settings["follow_lines"]:
+        from .reach import Reach
+
+        Reach(settings["root"], os.path.join(settings["folder"], "lines")).install()
     if settings["observe"]:
         from . import observing
 

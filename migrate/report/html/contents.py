@@ -12,6 +12,7 @@ from migrate.report.html.cells import cells_of
 from migrate.report.html.listing import Listing, Row
 from migrate.report.html.remarks import Kind, Remark, Spot, Spots, tally
 from migrate.report.reference import OWN_FINDINGS
+from migrate.report.text import told_runs
 from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Rule
 
@@ -29,7 +30,8 @@ class Contents:
         by_rule, by_kind = (tally(self.remarks, attrgetter(name)) for name in ("rule", "kind"))
         self.rule_counts = [(name, count) for name, count in by_rule.most_common() if name]
         self.kind_counts = {kind: by_kind[kind] for kind in Kind if kind in by_kind}
-        self.failed_runs = [run for run in migration.runs if run.failed] if migration else []
+        self.runs = list(told_runs(migration)) if migration else []
+        self.failed_runs = [(run, ending) for run, ending in self.runs if run.failed]
         comparisons = verdict.comparisons if verdict else ()
         self.unsettled = [comparison for comparison in comparisons if comparison.result is not Result.EQUIVALENT]
         self._files = verdict.files if verdict else {}

@@ -13,7 +13,7 @@ from migrate.migration import Migration
 from migrate.report.html import destination, plot, text, verification
 from migrate.report.html.contents import Contents
 from migrate.report.html.remarks import Kind
-from migrate.report.text import ENDINGS, counted, line_of
+from migrate.report.text import counted, line_of
 from migrate.rewrite.rule import Rule
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -55,7 +55,7 @@ def write_page(
         "role": role_of,
     }
     environment.globals |= {"contents": contents, "migration": migration, "verdict": verdict, "written": written}
-    environment.globals |= {"Kind": Kind, "ENDINGS": ENDINGS, "line_of": line_of}
+    environment.globals |= {"Kind": Kind, "line_of": line_of}
     environment.globals |= {"verification": verification, "canvas": plot}
     page = environment.get_template("page.html").render(policy=policy, style=Markup(style), script=Markup(script))
     destination.write(path, page)

@@ -7,10 +7,15 @@ from migrate.report.html.plot import Plot, plot
 
 COLUMNS = {
     "CPU": (("before", "cpu"), ("after", "cpu")),
+    "Simulated GPU": (("before", "simulated"), ("after", "simulated")),
     "CUDA": (("before", "cuda"), ("after", "cuda")),
     "After: CPU against CUDA": (("after", "cpu"), ("after", "cuda")),
 }
 MEASURES = ("outputs", "gradients", "parameters")
+
+
+def columns(verdict: Verdict) -> list[str]:
+    return [title for title, subjects in COLUMNS.items() if all(device in verdict.devices for _, device in subjects)]
 
 
 def matrix(verdict: Verdict) -> dict[str, list[list[Comparison] | str]]:
@@ -18,7 +23,7 @@ def matrix(verdict: Verdict) -> dict[str, list[list[Comparison] | str]]:
     rows: dict[str, list[list[Comparison] | str]] = {}
     for command in dict.fromkeys(comparison.command for comparison in verdict.comparisons):
         rows[command] = []
-        for subjects in COLUMNS.values():
+        for subjects in (COLUMNS[title] for title in columns(verdict)):
             key = command, *(subject_name(*subject) for subject in subjects)
             found = [each for each in verdict.comparisons if (each.command, each.first, each.second) == key]
             excuses = (verdict.devices[device] for _, device in subjects if verdict.devices[device] != RAN)

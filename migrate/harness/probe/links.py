@@ -1,9 +1,12 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-"""Keep the program's writes inside the scratch copy, where bulk data is only linked."""
+"""Make the scratch copy's links to bulk data behave as the files and folders that they stand for.
 
-import errno
+This protects nothing: confinement does. It lets a program save over a linked checkpoint where writes are denied.
+"""
+
 import importlib
 import io
+import json
 import os
 import shutil
 import sys
@@ -58,17 +61,21 @@ def _detach(link, target, keep_content):
         os.unlink(private)
 
 
-class Guard(object):
-    def __init__(self, workspace, sandbox, projects):
-        self.workspace, self.sandbox, self.projects = workspace, sandbox, projects
+class Writes(object):
+    """It notes in `log` each path outside the `own` folders that the program is about to change."""
+
+    def __init__(self, sandbox, own, log):
+        self.sandbox, self.own, self.log = sandbox, own, log
+        self._noted = set()
 
     def install(self):
         builtins = "builtins" if sys.version_info[0] > 2 else "__builtin__"
         for module in (importlib.import_module(builtins), io):
             self._wrap(module, "open", self._before_open)
         self._wrap(os, "open", self._before_os_open)
-        for name in ("remove", "unlink", "rmdir", "mkdir", "mkfifo"):
+        for name in ("remove", "unlink", "rmdir", "mkfifo"):
             self._wrap(os, name, self._before_entry_change)
+        self._wrap(os, "mkdir", self._before_mkdir)
         for name in ("truncate", "chmod", "chown", "utime"):
             self._wrap(os, name, self._before_content_change)
         for name in ("rename", "replace"):
@@ -86,8 +93,8 @@ class Guard(object):
     def watch_sqlite(self, sqlite3):
         self._wrap(sqlite3, "connect", lambda database=None, *args, **kwargs: self.prepare(database))
 
-    def prepare(self, path, keep_content=True, entry_only=False, refuse=True):
-        """Make `path` safe to write. With `entry_only` its folder changes, and what a link points to does not."""
+    def prepare(self, path, keep_content=True, entry_only=False, is_write=True):
+        """Make `path` ready to be written. With `entry_only` its folder changes, and what a link points to does not."""
         path = path.__fspath__() if hasattr(path, "__fspath__") else path
         if isinstance(path, bytes) and sys.version_info[0] > 2:
             path = os.fsdecode(path)
@@ -98,15 +105,16 @@ class Guard(object):
         _state.busy = True
         try:
             landing = os.path.join(make_private(folder, self.sandbox, keep_content), name)
+            if is_write:
+                self._note(landing.rstrip(os.sep))
         finally:
             _state.busy = False
-        if refuse and self._is_protected(landing):
-            message = "torch-migrate does not let a run write into the real project; use a relative path"
-            raise IOError(errno.EACCES, message, path)
 
-    def _is_protected(self, path):
-        ours = is_within(path, self.workspace) or "site-packages" in path.split(os.sep)
-        return not ours and any(is_within(path, project) for project in self.projects)
+    def _note(self, path):
+        if path not in self._noted and not any(is_within(path, folder) for folder in self.own):
+            self._noted.add(path)
+            with open(self.log, "a") as log:
+                log.write(json.dumps(path) + "\n")
 
     def _before_open(self, file=None, mode="r", *args, **kwargs):
         if set(str(mode)) & set("wax+"):
@@ -118,6 +126,9 @@ class Guard(object):
 
     def _before_entry_change(self, path=None, *args, **kwargs):
         self.prepare(path, entry_only=True)
+
+    def _before_mkdir(self, path=None, *args, **kwargs):
+        self.prepare(path, entry_only=True, is_write=not os.path.isdir(path))
 
     def _before_content_change(self, path=None, *args, **kwargs):
         self.prepare(path)
@@ -135,16 +146,16 @@ class Guard(object):
 
     def _before_chdir(self, path=None):
         if not isinstance(path, int) and os.path.isdir(path):
-            self.prepare(path, refuse=False)
+            self.prepare(path, is_write=False)
 
     def _wrap(self, module, name, before):
-        def guarded(original, *args, **kwargs):
+        def prepared(original, *args, **kwargs):
             if not any(key.endswith("dir_fd") and value is not None for key, value in kwargs.items()):
                 before(*args, **kwargs)
             return original(*args, **kwargs)
 
         original = getattr(module, name, None)
-        (wrap if isinstance(original, types.FunctionType) else wrap_builtin)(module, name, guarded)
+        (wrap if isinstance(original, types.FunctionType) else wrap_builtin)(module, name, prepared)
         for feature in ("supports_dir_fd", "supports_fd", "supports_follow_symlinks"):
             if original in getattr(os, feature, ()):
                 getattr(os, feature).add(getattr(module, name))

@@ -1,0 +1,95 @@
+"""One run of the user's commands on a migration's result, told in the lines of the original."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.harness.edits import Edits
+from migrate.harness.sides import Side
+from migrate.harness.trial import Tried, try_out
+from migrate.harness.verdict import Location
+from migrate.migration import Migration
+from migrate.runs import Run
+from migrate.sources.origin import Place
+from migrate.sources.source import Source, Unreadable
+
+
+class Line(NamedTuple):
+    """Of the original. `number` counts in the text that is analysed, and `place` in the file."""
+
+    path: Path
+    number: int
+    place: Place
+
+
+def sides_of(migration: Migration) -> tuple[Side, Side]:
+    """Both are laid over the project's folder, so it does not matter which of them has been written."""
+    changes = {migration.shown(change.path): change for change in migration.changes}
+    before = Side(migration.folder, "the old code", {name: change.before for name, change in changes.items()})
+    return before, Side(migration.folder, "the migrated code", {name: change.after for name, change in changes.items()})
+
+
+class Attempt:
+    def __init__(self, migration: Migration) -> None:
+        self.migration = migration
+        self._before, self._after = sides_of(migration)
+        commands, must_work = [run.command for run in migration.runs], [not run.failed for run in migration.runs]
+        self._tried = try_out(self._after, commands, migration.limits, must_work)
+        self.runs = [Run(command, tried.outcome) for command, tried in zip(commands, self._tried, strict=False)]
+        self.is_broken = self._last.outcome.failed and must_work[len(self._tried) - 1]
+        self._sources: dict[tuple[Side, str], Source | None] = {}
+
+    @cached_property
+    def frames(self) -> list[Line]:
+        """Where it failed, the innermost first."""
+        return self._in_the_original(reversed(self._last.outcome.frames))
+
+    @cached_property
+    def executed(self) -> list[Line]:
+        """The lines that ran, the latest to begin first."""
+        return self._in_the_original(reversed([line for tried in self._tried for line in tried.lines]))
+
+    def got_further_than(self, other: "Attempt") -> bool:
+        if not self.is_broken or len(self.runs) != len(other.runs):
+            return not self.is_broken or len(self.runs) > len(other.runs)
+        mine, theirs = self._unedited_lines(other), other._unedited_lines(self)
+        return mine > theirs and self.frames[:1] != other.frames[:1]
+
+    def text_after(self, line: Line) -> str:
+        """What a line of the original has become."""
+        moved, _ = self._forwards.in_after(Location(self.migration.shown(line.path), line.number))
+        source = self._source(self._after, moved.file)
+        return (source.origin.place(moved.line, 1) if source else line.place).text.strip()
+
+    @property
+    def _last(self) -> Tried:
+        return self._tried[-1]
+
+    @cached_property
+    def _forwards(self) -> Edits:
+        return Edits(self._before, self._after)
+
+    @cached_property
+    def _backwards(self) -> Edits:
+        return Edits(self._after, self._before)
+
+    def _unedited_lines(self, other: "Attempt") -> set[Location]:
+        """Those that the last command ran, and that neither attempt changed."""
+        traced_back = map(self._backwards.in_after, self._last.lines)
+        return {line for line, is_edited in traced_back if not is_edited and not other._forwards.in_after(line)[1]}
+
+    def _in_the_original(self, locations: Iterable[Location]) -> list[Line]:
+        found = []
+        for name, number in dict.fromkeys(self._backwards.in_after(location)[0] for location in locations):
+            if source := self._source(self._before, name):
+                found.append(Line(source.path, number, source.origin.place(number, 1)))
+        return found
+
+    def _source(self, side: Side, name: str) -> Source | None:
+        if (side, name) not in self._sources:
+            try:
+                self._sources[side, name] = Source.of(side.root / name, side.files[name])
+            except (KeyError, Unreadable):
+                self._sources[side, name] = None
+        return self._sources[side, name]

@@ -18,7 +18,7 @@ _UNPAIRED = "Normalize paired channels with means and ignored the rest, and here
 _IN_PLACE = "Normalize worked in place, here on memory that something else holds"
 _FIELDS = {"data": "data", "labels": "targets"}  # what followed `train_` or `test_`, and today's name for both
 _FAMILIES = ("alexnet", "densenet", "inception", "resnet", "squeezenet", "vgg")
-_normalized: Any = WeakTensorKeyDictionary()  # type: ignore[no-untyped-call]
+_normalized: Any = WeakTensorKeyDictionary()
 
 
 def _restore(torchvision: Any) -> None:

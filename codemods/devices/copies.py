@@ -2,8 +2,10 @@
 
 import ast
 
+from codemods.devices.choice import is_chosen
 from codemods.searching import is_named_in
-from migrate.rewrite import CallSite, Code
+from migrate.facts import Mark
+from migrate.rewrite import Answer, CallSite, Code, Project, review
 from migrate.rewrite.usage import definition, is_written, reads, same, variable_of
 
 SHARE_MEMORY = frozenset(
@@ -90,3 +92,29 @@ def is_on_cpu(code: Code, node: ast.expr) -> bool:
         return False
     is_factory = made.name in MADE_ON_CPU or made.name.endswith("Tensor")
     return is_factory and not is_named_in(code.project, "set_default_tensor_type")
+
+
+def snapshot(code: Code, move: CallSite) -> Answer:
+    """Weights that are put aside with `.cpu()` while training goes on."""
+    if move.receiver is None or not _is_a_weight(code, move.receiver) or not code.project.survey(_trains_on_gpu_only):
+        return None
+    kept = code.call_on(move.node, "numpy") or move
+    holder = code.parent(kept.node)
+    variable = variable_of(code, holder) if isinstance(holder, ast.DictComp | ast.ListComp) else None
+    is_held = variable is not None and not any(code.call(code.parent(use), "save") for use in reads(code, variable))
+    if not is_held and not code.call(holder, "append"):
+        return None
+    message = "from the GPU this made a copy; without one it is the weight itself, which training goes on to change"
+    return review(move.node, message, code.edit.append(move.node, ".clone()"))
+
+
+def _is_a_weight(code: Code, node: ast.expr) -> bool:
+    owner = _sharers(code, node)[-1]
+    is_named_so = isinstance(owner, ast.Attribute) and owner.attr in ("weight", "bias", "grad")
+    loops = (loop for loop in code.source.all(ast.comprehension) if same(loop.target, owner))
+    is_parameter = any(code.call(loop.iter, "parameters") and code.scope(loop) is code.scope(node) for loop in loops)
+    return is_named_so or is_parameter or code.of(owner).any(lambda value: value.has(Mark.STATE))
+
+
+def _trains_on_gpu_only(project: Project) -> bool:
+    return any(project.calls("step")) and any(not is_chosen(code, call.node) for code, call in project.calls("cuda"))

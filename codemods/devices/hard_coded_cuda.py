@@ -2,7 +2,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from codemods.devices import moves, refusals, runtime_calls, tensor_types
+from codemods.devices import copies, moves, refusals, runtime_calls, tensor_types
 from codemods.devices.choice import is_chosen
 from migrate.rewrite import Answer, CallSite, Code, Rule
 
@@ -33,6 +33,7 @@ def unless_chosen(port: Port) -> Port:
 
 
 rule.on_call("cuda")(unless_chosen(moves.cuda))
+rule.on_call("cpu")(unless_chosen(copies.snapshot))
 rule.on_call("pin_memory")(unless_chosen(moves.pin_memory))
 rule.on_call("data_parallel")(unless_chosen(moves.data_parallel))
 rule.on_call(*runtime_calls.WITHOUT_GPU, *runtime_calls.NO_CPU_FORM)(unless_chosen(runtime_calls.cuda_function))

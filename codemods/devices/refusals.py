@@ -7,11 +7,13 @@ from codemods.devices.choice import AVAILABLE, COUNT, LOOKS_LIKE_CPU_FLAG, choic
 from codemods.devices.moves import NEEDS_GPU
 from codemods.devices.target import HAS_GPU, has_gpu_early
 from codemods.devices.tensor_types import spelled_type
+from codemods.searching import callers
 from migrate.rewrite import Answer, CallSite, Code, Project, fixed, review
 from migrate.rewrite.usage import definition, is_condition, uses
 
 REFUSES = "this stopped the program where there is no GPU; it now goes on with the CPU"
 EXITS = ("sys.exit", "builtins.exit", "builtins.quit", "os._exit")
+SET_UP = ("builtins.print", "logging.", "torch.cuda.", "torch.backends.", "torch.set_default_tensor_type")
 # A file with kernels of its own does need its GPU.
 HAS_KERNELS = re.compile(r"cupy|pycuda|pynvrtc|numba|data_ptr|cpp_extension|utils\.ffi|\b_ext\b|\w_(cuda|gpu)[.(]")
 
@@ -60,11 +62,24 @@ def guard(code: Code, node: ast.If) -> Answer:
     on_gpu, on_cpu = (node.body, node.orelse) if found else (node.orelse, node.body)
     if not on_cpu or not _stops(code, on_cpu[-1]) or HAS_KERNELS.search(code.source.text):
         return None
-    if on_gpu:
-        return review(
-            node, "this stops the program where there is no GPU; to run there, do the other branch's work too"
-        )
-    return fixed(node, REFUSES, code.edit.delete(node if len(on_cpu) == 1 else on_cpu[-1]))
+    if not all(_only_sets_up(code, statement) for statement in on_gpu):
+        message = "this stops the program where there is no GPU; to run there, do the other branch's work too"
+        return review(node, message)
+    has_comment = any(node.lineno <= line <= (node.end_lineno or 0) for line in code.source.comments)
+    is_all_there_is = len(on_cpu) == 1 and not on_gpu and not has_comment and not _is_elif(code, node)
+    return fixed(node, REFUSES, code.edit.delete(node if is_all_there_is else on_cpu[-1]))
+
+
+def _is_elif(code: Code, node: ast.If) -> bool:
+    return code.source.read_span(code.source.span(node)).startswith("elif")
+
+
+def _only_sets_up(code: Code, statement: ast.stmt) -> bool:
+    """Whether the CPU can do without it."""
+    match statement:
+        case ast.Expr(ast.Call(subject)) | ast.Assign([ast.Attribute(subject)]):
+            return (code.facts.name(subject) or "").startswith(SET_UP)
+    return isinstance(statement, ast.Pass)
 
 
 def _stops(code: Code, statement: ast.stmt) -> bool:
@@ -110,6 +125,11 @@ def constant_flag(code: Code, node: ast.Constant) -> Answer:
             is_fixed = ast.unparse(option.arg(None, "type") or node) in ("bool", "True")
         case ast.keyword(str(name)):
             is_fixed = code.facts.is_ours(code.parent(parent))
+        case ast.arguments(_, parameters, defaults=defaults) if node in defaults and len(defaults) <= len(parameters):
+            position = len(parameters) - len(defaults) + defaults.index(node)
+            name, skipped = parameters[position].arg, parameters[0].arg == "self"
+            calls = code.project.survey(callers).get(code.parent(parent), [])
+            is_fixed = any(not call.is_opaque and not call.arg(position - skipped, name) for _, call in calls)
         case _:
             return None
     if not is_fixed or name not in code.project.survey(_trusted_flags):

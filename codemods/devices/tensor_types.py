@@ -49,9 +49,19 @@ def tensor_type(code: Code, node: ast.expr) -> Answer:
         return fixed(node, NEEDS_GPU, *(_cast(code, call, name) or _either(code, node, name, HAS_GPU)))
     if call and (call.name in ("isinstance", "issubclass") or (isinstance(node, ast.Constant) and not _sets(call))):
         return None
+    if isinstance(parent, ast.Tuple | ast.Dict) and _is_set_from(code, node, parent):
+        parent = code.parent(parent)
     if call or isinstance(parent, ast.Assign | ast.Return | ast.arguments | ast.IfExp):
         return fixed(node, NEEDS_GPU, *_either(code, node, name, has_gpu_early(code)))
     return None
+
+
+def _is_set_from(code: Code, node: ast.expr, group: ast.Tuple | ast.Dict) -> bool:
+    """Other groups of types serve `isinstance`, or are looked up by type."""
+    assignment = code.parent(group)
+    if isinstance(group, ast.Dict):
+        return node in group.values and not any(spelled_type(code, key) for key in group.keys if key)
+    return isinstance(assignment, ast.Assign) and isinstance(assignment.targets[0], ast.Tuple)
 
 
 def _sets(call: CallSite) -> bool:

@@ -61,6 +61,16 @@ PORTS = [
     (f"assert {HAS_GPU}, 'no GPU'\ny = 1", "y = 1"),
     (f"if not {HAS_GPU}:\n    raise SystemExit\ny = 1", "y = 1"),
     (f"if not {HAS_GPU}:\n    print('no GPU')\n    exit(1)", f"if not {HAS_GPU}:\n    print('no GPU')"),
+    (f"if not {HAS_GPU}:\n    exit(1)  # why", f"if not {HAS_GPU}:\n    pass  # why"),
+    (f"if {HAS_GPU}:\n    print(1)\nelse:\n    exit(1)", f"if {HAS_GPU}:\n    print(1)\nelse:\n    pass"),
+    (
+        "def f(v, cuda=True): return v.cuda() if cuda else v\ny = f(x)",
+        f"def f(v, cuda={HAS_GPU}): return v.cuda() if cuda else v\ny = f(x)",
+    ),
+    (
+        "T, n = torch.cuda.IntTensor, 2\ny = T(n)",
+        f"T, n = torch.cuda.IntTensor if {HAS_GPU} else torch.IntTensor, 2\ny = T(n)",
+    ),
     ("assert x.is_cuda", f"assert x.is_cuda or not {HAS_GPU}"),
     ("n = torch.cuda.device_count()\nassert n > 0\ny = 8 // n", "n = max(torch.cuda.device_count(), 1)\ny = 8 // n"),
     (
@@ -119,6 +129,8 @@ def test_code_that_needs_no_port_stays(code):
     "code",
     [
         "stream = torch.cuda.Stream()",
+        "net = nn.Linear(1, 1).cuda()\nbest = {k: v.cpu() for k, v in net.state_dict().items()}\noptimizer.step()",
+        "net = nn.Linear(1, 1).cuda()\nhistory.append(net.weight.data.cpu().numpy())\noptimizer.step()",
         f"if {HAS_GPU}:\n    x = x.cuda()\nelse:\n    raise SystemExit",
         "def double(given):\n    moved = given.cuda()\n    moved.mul_(2)\n    return given, moved",
     ],

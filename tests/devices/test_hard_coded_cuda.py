@@ -1,7 +1,11 @@
+import json
+import subprocess
+import sys
+
 import pytest
 import torch
 
-from tests.support import DEFAULT_RULES, RULES, Migrated, migrated, run
+from tests.support import DEFAULT_RULES, PRELUDE, REPOSITORY, RULES, Migrated, migrated, run
 
 RULE = RULES["hard-coded-cuda"]
 HAS_GPU = "torch.cuda.is_available()"
@@ -96,6 +100,44 @@ def test_port(before, after):
 def test_the_port_runs_without_a_gpu(code):
     variables = run(ported(X + code).text)
     assert variables["x"].device.type == "cpu"
+
+
+ON_A_SIMULATED_GPU = """
+import json, sys, torch
+from migrate.harness.probe import gpu
+
+gpu.install(True)
+
+def outcome(text):
+    names = {}
+    exec(text, names)
+    torch.set_default_tensor_type(torch.FloatTensor)
+    found = [names.get(name) for name in "xyd"]
+    found += list(found[1]) if isinstance(found[1], tuple) else []
+    return [str((v.device, v.dtype, v.shape) if torch.is_tensor(v) else v) for v in found if not isinstance(v, tuple)]
+
+print(json.dumps([[outcome(text) for text in pair] for pair in json.load(sys.stdin)]))
+"""
+# Today's torch refuses these even on a GPU.
+OLD_SPELLINGS = ("async", "device_id", "FloatTensor(x)", "assert x.is_cuda")
+
+
+def test_on_a_simulated_gpu_each_port_does_what_the_original_did():
+    codes = [X + before for before, _ in PORTS if not any(old in before for old in OLD_SPELLINGS)]
+    pairs = json.dumps([(PRELUDE + code, ported(code).text) for code in codes])
+    command = [sys.executable, "-c", ON_A_SIMULATED_GPU]
+    done = subprocess.run(command, input=pairs, cwd=REPOSITORY, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    outcomes = dict(zip(codes, json.loads(done.stdout.splitlines()[-1]), strict=True))
+    assert "cuda" in outcomes[X + "y = x.cuda()"][1][1]
+    assert {code: pair for code, pair in outcomes.items() if pair[0] != pair[1]} == {}
+
+
+@pytest.mark.parametrize(("card", "expected"), [(1, "cuda:1"), (None, "cuda"), ("cuda:2", "cuda:2")])
+def test_a_card_stays_that_card(card, expected, monkeypatch):
+    get_device = run(ported("def move(x, card): return x.cuda(card)").text)["get_device"]
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert get_device(card) == torch.device(expected)
 
 
 @pytest.mark.parametrize(

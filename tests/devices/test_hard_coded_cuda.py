@@ -29,7 +29,7 @@ PORTS = [
     ("y = x.cuda(1, True)", "y = x.to(get_device(1), non_blocking=True)"),
     ("y = nn.ReLU().cuda(device_id=1)", "y = nn.ReLU().to(get_device(1))"),
     ("y = x.cuda(non_blocking=True, device=1)", "y = x.to(non_blocking=True, device=get_device(1))"),
-    ("y = torch.ones(1).cuda(x.get_device())", "y = torch.ones(1).to(x.device)"),
+    ("z = x.cuda(0)\ny = x.cuda(z.get_device())", "z = x.to(get_device(0))\ny = x.to(z.device)"),
     ("y = x.cuda(*[0])", f"y = x.cuda(*[0]) if {HAS_GPU} else x"),
     ("y = x.pin_memory().sum()", f"y = (x.pin_memory() if {HAS_GPU} else x).sum()"),
     ("y = torch.cuda.FloatTensor(2, 3)", "y = torch.empty(2, 3, dtype=torch.float32, device=device)"),

@@ -6,7 +6,8 @@ from migrate.rewrite.usage import reads
 rule = Rule(
     "linalg",
     "Move the LAPACK-named functions to torch.linalg",
-    why="""`gesv`, `gels`, `potrf`, `symeig` and their kin are gone. Their successors swap the arguments, read the
+    why="""`gesv`, `gels`, `potrf`, `symeig` and their kin are gone, as is `qr` from torch 2.14 on.
+    Their successors swap the arguments, read the
     lower triangle where these read the upper, and return less. Where the code uses more than the solution, a small
     helper returns what the old function did.""",
     before="x, _ = torch.gesv(torch.rand(2, 1), torch.eye(2))",
@@ -52,7 +53,12 @@ def btrisolve(b, factors, pivots):
 ''',
 }
 # Functions whose successor takes the same arguments.
-SUCCESSORS = {"btrifact": "linalg.lu_factor", "btrifact_with_info": "linalg.lu_factor_ex", "btriunpack": "lu_unpack"}
+SUCCESSORS = {
+    "btrifact": "linalg.lu_factor",
+    "btrifact_with_info": "linalg.lu_factor_ex",
+    "btriunpack": "lu_unpack",
+    "qr": "linalg.qr",
+}
 # Those that took `upper=True` after this many more arguments.
 CHOLESKY = {"potrf": ("linalg.cholesky", 0), "potri": ("cholesky_inverse", 0), "potrs": ("cholesky_solve", 1)}
 
@@ -79,7 +85,11 @@ def only_first_result(code: Code, call: CallSite, template: str, **slots: ast.ex
 
 @rule.on_call(*HELPERS, *SUCCESSORS, *CHOLESKY, "symeig")
 def old_function(code: Code, call: CallSite) -> Answer:
-    is_method = call.is_method and code.tensor(call) and (call.name != "eig" or code.of(call.receiver).one.is_tensor)
+    is_method = (
+        call.is_method
+        and code.tensor(call)
+        and (call.name not in ("eig", "qr") or code.of(call.receiver).one.is_tensor)
+    )
     if not (call.is_from("torch") or is_method):
         return None
     message = f"torch.{call.name} is gone"

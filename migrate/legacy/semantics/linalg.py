@@ -40,6 +40,11 @@ def potrs(b: Tensor, factor: Tensor, upper: bool = True) -> Tensor:
     return torch.cholesky_solve(_columns(b), factor, upper=bool(upper))
 
 
+@removed("qr", difference="linalg")
+def qr(a: Tensor) -> tuple[Tensor, ...]:
+    return tuple(torch.linalg.qr(a))
+
+
 @removed("pstrf", difference="linalg")
 def pstrf(a: Tensor, upper: bool = True, tol: float = -1) -> tuple[Tensor, Tensor]:
     """Cholesky with the largest remaining diagonal element as each pivot."""

@@ -6,10 +6,9 @@ from migrate.rewrite.usage import reads
 rule = Rule(
     "linalg",
     "Move the LAPACK-named functions to torch.linalg",
-    why="""`gesv`, `gels`, `potrf`, `symeig` and their kin are gone, as is `qr` from torch 2.14 on.
-    Their successors swap the arguments, read the
-    lower triangle where these read the upper, and return less. Where the code uses more than the solution, a small
-    helper returns what the old function did.""",
+    why="""`gesv`, `gels`, `potrf`, `symeig` and their kin are gone, as is `qr` from torch 2.14 on. Their successors
+    swap the arguments, read the lower triangle where these read the upper, and return less. Where the code uses more
+    than the solution, a small helper returns what the old function did.""",
     before="x, _ = torch.gesv(torch.rand(2, 1), torch.eye(2))",
     after="x = torch.linalg.solve(torch.eye(2), torch.rand(2, 1))",
     releases=ALWAYS,

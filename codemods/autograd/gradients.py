@@ -1,16 +1,19 @@
 """Operations whose values are the same and whose gradients are not."""
 
+import ast
+
 from codemods.defaults import write_out
 from migrate.facts import Mark
-from migrate.rewrite import ONLY_0_3, ONLY_0_4, Answer, CallSite, Code, Rule, fixed, note, review
+from migrate.rewrite import ONLY_0_3, ONLY_0_4, Answer, CallSite, Code, Project, Release, Rule, fixed, note, review
 from migrate.rewrite.usage import is_pure, uses
 
 gradient_at_tie = Rule(
     "gradient-at-tie",
     "Keep the gradient of clamp, max and min where both sides are equal",
-    why="""At a tie, `max(a, b)` and `min(a, b)` gave the whole gradient to `b`, and in 0.3 `clamp` gave none at its
-    bound. Today the two sides share it, and `clamp` passes it. That matters where values are exactly zero, as after a
-    ReLU or with zero weights.""",
+    why="""At a tie, `max(a, b)` and `min(a, b)` gave the whole gradient to `b`, and today the two share it. At a
+    bound, `clamp` passed the gradient in 0.4.1, and in 0.3 if it had both bounds; otherwise it stopped it. torch 2.13
+    always passes it and 2.14 always stops it, and the edits are right on both. That matters where values are exactly
+    zero, as after a ReLU, or where a parameter starts at a bound.""",
     before="hinge = Variable(torch.zeros(3), requires_grad=True).clamp(min=0)",
     after="hinge = Variable(torch.zeros(3), requires_grad=True).relu()",
 )
@@ -86,19 +89,56 @@ def learns(code: Code, call: CallSite) -> bool:
     return code.of(call.receiver).any(lambda value: value.is_tensor and value.has(Mark.GRAD))
 
 
+CLAMP = '''
+def inclusive_clamp(x, min=None, max=None):
+    """Like clamp, but the gradient also passes where x is exactly at a bound, as it did before torch 2.14."""
+    clamped = x.clamp(min, max)
+    return x.where(clamped == x, clamped)
+'''
+
+
 @gradient_at_tie.on_call("clamp")
 def clamp(code: Code, call: CallSite) -> Answer:
-    if not code.is_0_3 or not learns(code, call) or call.receiver is None:
+    """The result is right on the torch that passes the gradient at a bound, and on the one that stops it."""
+    was_seen = code.relied(call.node, gradient_at_tie.name)
+    in_helper = getattr(code.scope(call.node), "name", "") == "inclusive_clamp"
+    if call.receiver is None or call.is_opaque or in_helper or not (was_seen or learns(code, call)):
         return None
-    if call.arg(1, "max") is None and code.of(call.arg(0, "min")).const == 0:
+    low, high = call.arg(0, "min"), call.arg(1, "max")
+    if code.project.release is Release.V0_4_1 or (code.is_0_3 and low and high):
+        message = "clamp passed the gradient where a value was exactly at a bound, and from torch 2.14 on stops it"
+        if call.keyword("out", "input") or not (was_seen or _is_parameter(code, call.receiver)):
+            return note(call.node, message)
+        bounds = {name: bound for name, bound in (("min", low), ("max", high)) if bound}
+        arguments = "{min}, {max}" if low and high else "min={min}" if low else "max={max}"
+        template = f"inclusive_clamp({{x}}, {arguments})"
+        return fixed(call.node, message, code.edit.replace(call.node, template, CLAMP, x=call.receiver, **bounds))
+    message = "clamp stopped the gradient where a value was exactly at a bound, and up to torch 2.13 passes it"
+    if high is None and code.of(low).const == 0:
         edit = code.edit.replace(call.node, "{x}.relu()" if call.is_method else "{torch}.relu({x})", x=call.receiver)
-        return fixed(call.node, "clamp passed no gradient at exactly 0; today it does, and relu does not", edit)
-    bounds = {"low": call.arg(0, "min") or "-float('inf')", "high": call.arg(1, "max") or "float('inf')"}
-    if code.relied(call.node, gradient_at_tie.name):
-        template = "{torch}.nn.functional.hardtanh({x}, {low}, {high})"
-        edit = code.edit.replace(call.node, template, x=call.receiver, **bounds)  # type: ignore[arg-type]
-        return fixed(call.node, "clamp passed no gradient at its bounds; today it does, and hardtanh does not", edit)
-    return note(call.node, "clamp passed no gradient where a value was exactly at its bound; today it does")
+        return fixed(call.node, message, edit)
+    if not was_seen:
+        return note(call.node, message)
+    template = "{torch}.nn.functional.hardtanh({x}, {low}, {high})"
+    edit = code.edit.replace(
+        call.node, template, x=call.receiver, low=low or "-float('inf')", high=high or "float('inf')"
+    )
+    return fixed(call.node, message, edit)
+
+
+def _is_parameter(code: Code, node: ast.expr) -> bool:
+    """A guess by name. Parameters start at round numbers and get clipped, so they do meet their bounds."""
+    return _last_name(node) in code.project.survey(_parameter_names)
+
+
+def _parameter_names(project: Project) -> set[str]:
+    made = [code.parent(call.node) for code, call in project.calls("Parameter")]
+    targets = [target for parent in made if isinstance(parent, ast.Assign) for target in parent.targets]
+    return {"weight", "bias", *filter(None, map(_last_name, targets))}
+
+
+def _last_name(node: ast.expr) -> str | None:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
 
 
 @gradient_at_tie.on_call("max", "min")

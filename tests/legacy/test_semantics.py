@@ -152,6 +152,21 @@ CHECKS = {
         ("0.4.0",),
         "x = leaf(0, 1, 2); x.clamp(0, 2).sum().backward(); assert x.grad.tolist() == [0, 1, 0]",
     ),
+    "clamp passed the gradient at either bound": (
+        ("0.3.1", "0.4.1"),
+        "x = leaf(-1, 0, 2, 3); x.clamp(0, 2).sum().backward(); assert x.grad.tolist() == [0, 1, 1, 0]",
+    ),
+    "clamp passed it at one bound, and in place": (
+        ("0.4.1",),
+        "x = leaf(0, 1); (x.clamp(min=0) + x.clamp_max(1) + (x * 1).clamp_(0, 1)).sum().backward()\n"
+        "assert x.grad.tolist() == [3, 3]",
+    ),
+    "margin losses learnt exactly at the margin": (
+        ("0.3.1", "0.4.1"),
+        "x, y = leaf(0, 1), V(T([1, -1]))\n"
+        "(F.margin_ranking_loss(x, V(T([0, 0])), y) + F.hinge_embedding_loss(x * 1, y) * 4).backward()\n"
+        "assert x.grad.tolist() == [1.5, -1.5]",
+    ),
     "the name of the mean": (
         ("0.4.1",),
         "class Own(nn.modules.loss._Loss):\n    def forward(self): return self.reduction\n"

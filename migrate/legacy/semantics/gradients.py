@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..runtime.era import V03, V041
+from ..runtime.era import V03, V040, V041
 from ..runtime.operations import rule
 from ..runtime.switches import Function
 from ..runtime.tags import notes, peek, requires_grad
@@ -34,18 +34,62 @@ def with_gradient(result: Tensor, change: Function, difference: str) -> Tensor:
     return result
 
 
-@rule("clamp", "clamp_", when=not V041)
-def clamp_at_its_bound(modern: Function, x: Tensor, min: Any = None, max: Any = None, **kwargs: Any) -> Any:
-    """No gradient passed at a bound, except in 0.3 when both bounds were given."""
-    bounds = [bound for bound in (min, max) if bound is not None]
-    if not _in_graph(x) or not bounds or (V03 and len(bounds) == 2):
-        return modern(x, min, max, **kwargs)
-    tie = (x == bounds[0]) | (x == bounds[-1])
-    result = modern(x, min, max, **kwargs)
+def _settle_ties(result: Tensor, x: Tensor, tie: Tensor, passes: bool) -> Tensor:
+    """Where a clamped `x` was at its bound, pass its gradient or stop it. torch 2.13 passes it, and 2.14 stops it."""
     if not tie.any():
         return result
-    with_gradient(result, lambda gradient: gradient.masked_fill(tie, 0), "gradient-at-tie")
-    return result if result is x else result.clone()
+    result = torch.where(tie, x if passes else x.detach(), result)
+    if visit := here():
+        then, now = ("passed", "from 2.14 on stops it") if passes else ("stopped", "up to 2.13 passes it")
+
+        def note(gradient: Tensor | None) -> None:
+            if gradient is not None and gradient[tie].any():
+                blame(visit, "gradient-at-tie", f"the gradient was {then} exactly at a bound, and torch {now}")
+
+        result.register_hook(note)  # type: ignore[no-untyped-call]
+    return result
+
+
+def hinge(x: Tensor, passes: bool = not V040) -> Tensor:
+    """The part of a margin loss that is above zero."""
+    result = x.clamp(min=0)
+    return _settle_ties(result, x, x == 0, passes) if _in_graph(x) else result
+
+
+@rule("clamp")
+def clamp_at_its_bound(modern: Function, x: Tensor, min: Any = None, max: Any = None, **kwargs: Any) -> Any:
+    """The gradient passed at a bound in 0.4.1, and in 0.3 when both bounds were given."""
+    result = modern(x, min, max, **kwargs)
+    if not _in_graph(x):
+        return result
+    bounds = [bound for bound in (min, max) if bound is not None]
+    tie = (result == x) & ((x == bounds[0]) | (x == bounds[-1]))
+    return _settle_ties(result, x, tie, V041 or (V03 and len(bounds) == 2))
+
+
+@rule("clamp_")
+def clamp_in_place(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    if not _in_graph(x):
+        return modern(x, *args, **kwargs)
+    return x.copy_(clamp_at_its_bound(torch.clamp, x.clone(), *args, **kwargs))
+
+
+def _one_bound(side: str) -> None:
+    @rule(f"clamp_{side}")
+    def one_bound(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+        return clamp_at_its_bound(torch.clamp, x, **dict(zip([side], args, strict=False)), **kwargs)
+
+
+_one_bound("min")
+_one_bound("max")
+
+
+@rule("F.hinge_embedding_loss")
+def hinge_at_the_margin(modern: Function, x: Tensor, target: Tensor, reduction: str, margin: float = 1) -> Any:
+    if not _in_graph(x) or not (x == margin).any():
+        return modern(x, target, margin=margin, reduction=reduction)
+    losses = torch.where(target != 1, hinge(margin - x), 0) + torch.where(target != -1, x, 0)
+    return losses if reduction == "none" else losses.sum() if reduction == "sum" else losses.mean()
 
 
 @rule("max", "min")

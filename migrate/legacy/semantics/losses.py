@@ -13,6 +13,7 @@ from ..runtime.operations import old_functions, rule
 from ..runtime.switches import Function
 from ..runtime.tags import peek, requires_grad
 from ..tracing.recorder import relied
+from .gradients import hinge
 
 _EPS = 1e-12
 _FUNCTIONS: dict[type, str] = {
@@ -134,12 +135,12 @@ def margin_ranking(modern: Function, a: Tensor, b: Tensor, target: Tensor, reduc
         relied("loss-shape")
     if V03:
         b, paired = _shaped_like(a, b), _shaped_like(a, target)
-        losses = (margin - paired * (a - b)).clamp(min=0)
+        losses = hinge(margin - paired * (a - b))
         if reduction == "mean" and losses.numel() != len(target):
             relied("loss-shape")
             return losses.sum() / len(target)
     else:
-        losses = (margin - target * (a - b)).clamp(min=0)
+        losses = hinge(margin - target * (a - b))
     return _reduced(losses, reduction)
 
 
@@ -152,7 +153,7 @@ def cosine_embedding(modern: Function, a: Tensor, b: Tensor, target: Tensor, red
         return modern(a, b, target.reshape(-1), margin=margin, reduction=reduction)
     # A column of targets was broadcast against the row of similarities, and the sum divided by the targets.
     cosine = (a * b).sum(1) / (((a * a).sum(1) + _EPS) * ((b * b).sum(1) + _EPS)).sqrt()
-    losses = (target == 1) * (1 - cosine) + (target == -1) * (cosine - margin).clamp(min=0)
+    losses = (target == 1) * (1 - cosine) + (target == -1) * hinge(cosine - margin)
     return losses.sum() / target.numel() if reduction == "mean" else _reduced(losses, reduction)
 
 

@@ -4,7 +4,7 @@ import ast
 
 from migrate.rewrite import Code, Edit
 
-SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%", ast.Pow: "**"}
+SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
 
 
 def rebind(code: Code, node: ast.AugAssign, cast: str = "") -> Edit | None:

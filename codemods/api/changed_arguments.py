@@ -9,6 +9,7 @@ rule = Rule(
     before="spread = torch.rand(2, 3).var(1, True)",
     after="spread = torch.rand(2, 3).var(1, keepdim=True)",
     releases=ALWAYS,
+    also_cured_by=("rnn-flags", "numpy-arguments"),
 )
 
 POINTWISE = ("mul", "div", "fmod", "remainder", "eq", "ne", "lt", "le", "gt", "ge")
@@ -136,3 +137,13 @@ def dropped(code: Code, call: CallSite) -> Answer:
     elif code.release and not call.is_ours and (call.keyword("memo") or call.args):
         return review(call.node, "the first argument of named_parameters was memo, which is gone; it is prefix today")
     return None
+
+
+@rule.on_call("t")
+def transpose(code: Code, call: CallSite) -> Answer:
+    if not code.is_0_3 or not call.is_method or call.args or not code.relied(call.node, rule.name):
+        return None
+    edits = code.edit.rename(call.node.func, "transpose"), code.edit.add_argument(call.node, "0, 1")
+    return fixed(
+        call.node, "t() swapped the first two dimensions of any Variable, and takes only a matrix today", *edits
+    )

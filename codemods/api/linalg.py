@@ -12,6 +12,7 @@ rule = Rule(
     before="x, _ = torch.gesv(torch.rand(2, 1), torch.eye(2))",
     after="x = torch.linalg.solve(torch.eye(2), torch.rand(2, 1))",
     releases=ALWAYS,
+    also_cured_by=("removed-api",),
 )
 
 HELPERS = {

@@ -3,6 +3,7 @@ import ast
 from codemods.importing import is_unused, listed_part
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite.python2 import is_guarded
 
 rule = Rule(
     "removed-api",
@@ -13,6 +14,7 @@ rule = Rule(
         weights = load_lua('vgg.t7')
     """,
     releases=ALWAYS,
+    also_cured_by=("renamed-api", "embedding-arguments", "dead-import"),
 )
 
 INTERNAL = "it was internal"
@@ -110,3 +112,8 @@ def method(code: Code, call: CallSite) -> Answer:
     if call.is_method and (is_distinctive or known.all(lambda value: value.is_tensor)):
         return review(call.node, f"the method {call.name} is gone; {METHODS[call.name]}")
     return None
+
+
+@rule.harmless_if
+def has_a_fallback(code: Code, node: ast.AST) -> bool:
+    return is_guarded(code.source, node)

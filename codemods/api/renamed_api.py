@@ -2,6 +2,7 @@ import ast
 
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite.python2 import is_guarded
 
 rule = Rule(
     "renamed-api",
@@ -10,6 +11,7 @@ rule = Rule(
     before="nn.init.xavier_uniform(nn.Linear(2, 2).weight)",
     after="nn.init.xavier_uniform_(nn.Linear(2, 2).weight)",
     releases=ALWAYS,
+    also_cured_by=("removed-api",),
 )
 
 INITIALISERS = (
@@ -86,3 +88,21 @@ def method(code: Code, call: CallSite) -> Answer:
     return fixed(
         call.node, f"{call.name} is {METHODS[call.name]} today", code.edit.rename(call.node.func, METHODS[call.name])
     )
+
+
+@rule.harmless_if
+def imports_a_module(code: Code, node: ast.AST) -> bool:
+    """The modules of `torch.optim` are no longer its attributes, and can still be imported."""
+    is_import = isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and node.module == "torch.optim")
+    return is_import or is_guarded(code.source, node)
+
+
+@rule.on_unanswered
+def module_of_optimizer(code: Code, node: ast.AST) -> Answer:
+    member = code.parent(node)
+    if not isinstance(node, ast.Attribute) or code.facts.name(node.value) != "torch.optim":
+        return None
+    if not isinstance(member, ast.Attribute) or member.attr.lower() != node.attr.replace("_", ""):
+        return None
+    edit = code.edit.replace(node, "{package}", package=node.value)
+    return fixed(node, f"torch.optim.{node.attr}.{member.attr} is torch.optim.{member.attr} today", edit)

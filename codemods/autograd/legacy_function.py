@@ -37,12 +37,13 @@ rule = Rule(
         y = Flip.apply(Variable(torch.rand(2)), 0.5)
     """,
     releases=ALWAYS,
-    cures_elsewhere=True,
 )
 
 HELPER = '''
 class InstanceFunction(object):
     """An autograd function that keeps its state on the instance, as PyTorch 0.4 allowed."""
+
+    ctx = {torch}.autograd.function.FunctionCtx()  # outside a call, as when forward is used like any method
 
     class Call({torch}.autograd.Function):
         @staticmethod
@@ -64,13 +65,13 @@ class InstanceFunction(object):
         try:
             return method(*arguments)
         finally:
-            del self.ctx
+            self.__dict__.pop("ctx", None)
 
     def __getattr__(self, name):
         # save_for_backward, saved_tensors and mark_dirty belong to the call that is under way.
-        return getattr(object.__getattribute__(self, "ctx"), name)
+        return getattr(self.ctx, name)
 '''
-BASES = ("torch.autograd.Function",)
+BASES = ("torch.autograd.Function", "torch.autograd.function.Function")
 MESSAGE = "an autograd Function can no longer be built and then called"
 
 
@@ -104,7 +105,8 @@ def function_class(code: Code, node: ast.ClassDef) -> Answer:
         return None  # static in all but the decorator, which Python 3 does not need
     if edits := as_static(code, node, outside):
         return fixed(node, f"{MESSAGE}; it is static now, and its calls go through apply", *edits)
-    if any(name in methods_of(node) for name in ("within", "__getattr__")):
+    members = {*methods_of(node), *(part.attr for part in ast.walk(node) if isinstance(part, ast.Attribute))}
+    if members & {"within", "__getattr__", "ctx"}:
         return review(node, f"{MESSAGE}; make forward and backward static")
     edit = code.edit.replace(bases[0], "InstanceFunction", helper=HELPER)
     return fixed(node, f"{MESSAGE}; a small base class keeps that style working", edit)
@@ -127,6 +129,8 @@ def as_static(code: Code, node: ast.ClassDef, outside: list[tuple[Code, ast.expr
         "ctx" in names_in(node) - {"self"} and first_parameter(methods["forward"]) != "ctx"
     ):
         return None
+    if uses_itself(node):
+        return None
     initialiser = methods.get("__init__")
     stored = stored_settings(code, initialiser) if initialiser else []
     settings = [parameter.arg for parameter in initialiser.args.args[1:]] if initialiser else []
@@ -143,6 +147,14 @@ def as_static(code: Code, node: ast.ClassDef, outside: list[tuple[Code, ast.expr
 
     edits = restructure(code.source, node, lambda module: module.visit(MakeStatic(node.name, settings, stored)))
     return edits and [*edits, *filter(None, calls)]
+
+
+def uses_itself(node: ast.ClassDef) -> bool:
+    """Whether it calls one of its own methods, or builds or calls an instance, which a context cannot stand for."""
+    instances = set(map(first_parameter, methods_of(node).values()))
+    callees = (ast.unparse(part.func) for part in ast.walk(node) if isinstance(part, ast.Call))
+    own = {node.name, *instances, *(f"{name}.{method}" for name in instances for method in ("forward", "backward"))}
+    return not own.isdisjoint(callees)
 
 
 def names_in(node: ast.AST) -> set[str]:

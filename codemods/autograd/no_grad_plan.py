@@ -20,6 +20,7 @@ MESSAGE = "this was computed from a volatile Variable, and recorded no graph"
 class Plan:
     proposals: dict[Code, list[Proposal]] = field(default_factory=dict)
     handled: set[ast.AST] = field(default_factory=set)  # flags whose Variable met something that records a graph
+    covered: set[ast.AST] = field(default_factory=set)  # statements and functions that the proposals speak for
     stuck: set[ast.AST] = field(default_factory=set)  # flags with a place that needs a person
 
 
@@ -158,6 +159,7 @@ def plan(project: Project) -> Plan:
     trains = {code.scope(call.node) for code, call in project.calls("backward", "grad")}
     for step in steps:
         result.handled |= step.flags
+        result.covered |= {step.statement, *step.callees} if step.flags else set()
         header = None if step.callees & trains else header_for(step)
         # Backward from a volatile Variable raised, so there the flag was lost in a way that the facts missed.
         step.header = None if header == NO_GRAD and feeds_backward(step.code, step.statement) else header

@@ -3,8 +3,8 @@ import ast
 from codemods.autograd.no_grad_plan import flags_of, plan, under_no_grad
 from codemods.searching import is_named_in
 from migrate.facts import Mark
-from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed, review
-from migrate.rewrite.usage import assigned_value
+from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed, note, review
+from migrate.rewrite.usage import assigned_value, is_only_used
 
 rule = Rule(
     "volatile",
@@ -24,13 +24,37 @@ rule = Rule(
         with torch.no_grad():
             y = model(x)
     """,
-    cures_elsewhere=True,
 )
 
 
 @rule.on(ast.Module)
 def computations(code: Code, _: ast.Module) -> Answer:
     return code.project.survey(plan).proposals[code] if code.is_0_3 else None
+
+
+@rule.harmless_if
+def is_planned_for(code: Code, node: ast.expr) -> bool:
+    """Or leaves the graph at once."""
+    if {code.statement(node), code.scope(node)} & code.project.survey(plan).covered:
+        return True
+    return isinstance(node, ast.expr) and is_only_used(
+        code, node, lambda place: getattr(code.parent(place), "attr", "") in ("data", "detach")
+    )
+
+
+@rule.on_unanswered
+def costs_only_memory(code: Code, node: ast.AST) -> Answer:
+    """Backward from a volatile Variable raised, so only a gradient, or a flag that is taken back, can change one."""
+    is_gradient = any(value.has(Mark.GRADIENT) for part in ast.walk(node) for value in code.of(part))
+    if is_gradient or not code.project.survey(only_sets_flags):
+        return None
+    message = f"{code.text(node)} was volatile in the run; its numbers are the same, and torch.no_grad() saves memory"
+    return note(node, message)
+
+
+def only_sets_flags(project: Project) -> bool:
+    has_flags = any(source.named(ast.keyword, "volatile") for source in project.files)
+    return has_flags and not any(source.named(ast.Attribute, "volatile") for source in project.files)
 
 
 def flag_removal(code: Code, origin: ast.AST, setting: ast.expr, removal: Edit) -> Answer:
@@ -100,6 +124,8 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
         flag in code.source.parents and code.scope(flag) is code.scope(node) for flag in flags_of(code.of(node.value))
     ):
         return review(node, f"{message}, and this Variable was volatile")
+    if code.of(node.value).any(lambda value: value.has(Mark.GRADIENT)):
+        return review(node, f"{message}, and a gradient was volatile unless it had a graph of its own")
     match code.parent(node):
         case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Constant(False)]) | ast.UnaryOp(ast.Not()) as negation:
             return fixed(node, message, code.edit.replace(negation, "{torch}.is_grad_enabled()"))

@@ -10,7 +10,6 @@ rule = Rule(
     integers: what is stored in them is truncated, and float operations refuse them.""",
     before="steps = torch.arange(0, 4)",
     after="steps = torch.arange(0, 4, dtype=torch.float32)",
-    judges_the_run=True,
 )
 
 CASTS = ("long", "int", "float", "double", "half", "byte", "type", "type_as")
@@ -33,10 +32,7 @@ def factory(code: Code, call: CallSite) -> Answer:
     deciding = call.node.args if call.name == "arange" else [call.arg(0, "fill_value")] * (call.name == "full")
     if any(code.of(value).all(lambda given: given.is_number and given.dtype is DType.FLOAT) for value in deciding):
         return None
-    result = call.node
-    while following := code.call_on(result, *KEEP_VALUES):
-        result = following.node
-    if code.call_on(result, *CASTS):
+    if is_cast_at_once(code, call.node):
         return None
     message = f"{call.name} made a float tensor, and makes an integer one from integers today"
     dtype = "{torch}.get_default_dtype()" if code.project.survey(sets_default_type) else "{torch}.float32"
@@ -47,3 +43,21 @@ def factory(code: Code, call: CallSite) -> Answer:
         if hides_dtype
         else fixed(call.node, message, edit)
     )
+
+
+@rule.harmless_if
+def is_cast_at_once(code: Code, result: ast.AST) -> bool:
+    while following := code.call_on(result, *KEEP_VALUES):
+        result = following.node
+    return code.call_on(result, *CASTS) is not None
+
+
+@rule.on_unanswered
+def numpy_floats(code: Code, node: ast.AST) -> Answer:
+    call = code.call(node, "tensor", "as_tensor")
+    if call is None or call.is_opaque or not code.facts.always_relied(node, rule.name):
+        return None
+    if not code.of(call.receiver).all(lambda value: value.is_sequence or value.is_number):
+        return None
+    edit = code.edit.add_argument(call.node, "dtype={torch}.get_default_dtype()")
+    return fixed(node, "NumPy floats in a list made a float32 tensor, and make a float64 one today", edit)

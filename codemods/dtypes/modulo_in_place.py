@@ -5,9 +5,9 @@ from migrate.rewrite import Answer, Code, Rule, fixed
 
 rule = Rule(
     "modulo-in-place",
-    "Keep %= from changing other names for the tensor",
-    why="""`%=` made a new tensor. Today it works in place, so it also changes every alias, such as the caller's
-    argument.""",
+    "Keep %= and //= from changing other names for the tensor",
+    why="""`%=` and `//=` made a new tensor. Today they work in place, so they also change every alias, such as
+    the caller's argument.""",
     before="""
         cells = torch.LongTensor([5, 8])
         cells %= 3
@@ -21,7 +21,13 @@ rule = Rule(
 
 @rule.on(ast.AugAssign)
 def modulo(code: Code, node: ast.AugAssign) -> Answer:
-    if not isinstance(node.op, ast.Mod) or isinstance(node.target, ast.Subscript):
+    if not isinstance(node.op, ast.Mod | ast.FloorDiv) or isinstance(node.target, ast.Subscript):
         return None
     edit = rebind(code, node) if code.facts.before(node).any(lambda value: value.is_tensor) else None
-    return fixed(node, "%= made a new tensor, and works in place today", edit) if edit else None
+    return fixed(node, "this made a new tensor, and works in place today", edit) if edit else None
+
+
+@rule.harmless_if
+def writes_back(code: Code, node: ast.AST) -> bool:
+    target = getattr(node, "target", None)
+    return isinstance(target, ast.Subscript) and code.of(target.value).all(lambda value: value.is_tensor)

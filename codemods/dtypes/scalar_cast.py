@@ -2,7 +2,7 @@ import ast
 
 from migrate.facts import DType, Fact
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed_if, review
-from migrate.rewrite.operation import Operation
+from migrate.rewrite.operation import Operation, operation
 
 rule = Rule(
     "scalar-cast",
@@ -11,6 +11,7 @@ rule = Rule(
     Today the tensor is promoted to float. The old result is often a bug; it is kept, and the finding says so.""",
     before="budget = Variable(torch.LongTensor([12, 7])) * 2.5",
     after="budget = Variable(torch.LongTensor([12, 7])) * int(2.5)",
+    also_cured_by=("integer-division", "batch-norm-counter"),
 )
 
 
@@ -20,12 +21,21 @@ def arithmetic(code: Code, found: Operation) -> Answer:
     tensor, scalar = (found.a, found.right) if tensor_first else (found.b, found.left)
     if found.in_place and not tensor_first:
         return None  # `total = 0.0` and then `total += count`: see `float_total`
-    bound = code.of(scalar).const
-    if found.compares and isinstance(bound, float):
-        unaffected = ("gt", "le") if tensor_first else ("lt", "ge")
-        if bound.is_integer() or (bound > 0 and found.name in unaffected):
-            return None
-    return cast(code, tensor, scalar)
+    return None if compares_alike(code, found.node) else cast(code, tensor, scalar)
+
+
+@rule.harmless_if
+def is_the_same(code: Code, node: ast.AST) -> bool:
+    """Or is mended where a total starts."""
+    return compares_alike(code, node) or (isinstance(node, ast.AugAssign) and bool(float_total(code, node)))
+
+
+def compares_alike(code: Code, node: ast.AST) -> bool:
+    found = operation(code, node)
+    if found is None or not found.compares:
+        return False
+    bound, unaffected = (found.b.const, ("gt", "le")) if found.a.has_tensor else (found.a.const, ("lt", "ge"))
+    return isinstance(bound, float) and (bound.is_integer() or (bound > 0 and found.name in unaffected))
 
 
 @rule.on(ast.AugAssign)

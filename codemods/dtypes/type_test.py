@@ -1,8 +1,18 @@
 import ast
 import re
 
-from migrate.facts import DType, Mark
+from codemods.dtypes.variable_branches import (
+    VARIABLE,
+    KindTest,
+    branches,
+    calls_itself_unwrapped,
+    differ_only_in_wrapping,
+    kind_test,
+)
+from codemods.scalars.consumers import is_formatted
+from migrate.facts import DType, Fact, Kind, Mark, Value
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite.usage import is_only_used, same
 
 rule = Rule(
     "type-test",
@@ -17,10 +27,8 @@ rule = Rule(
         hidden = Variable(torch.zeros(2))
         is_leaf = isinstance(hidden, Variable)
     """,
-    judges_the_run=True,
 )
 
-VARIABLE = "torch.autograd.Variable"
 TYPED = re.compile(r"torch\.(cuda\.)?[A-Z][a-z]+Tensor")
 
 
@@ -81,17 +89,90 @@ def instance_test(code: Code, call: CallSite) -> Answer:
         return fixed(call.node, "the result of a comparison is a BoolTensor today", edit)
     if not code.is_0_3:
         return None
-    branch = next((node for node in code.ancestors(call.node) if isinstance(node, ast.If | ast.IfExp)), None)
-    taken = ast.unparse(branch) if branch else ""
-    earlier = code.parent(branch) if branch else None
-    if isinstance(earlier, ast.If) and earlier.orelse == [branch] and "Variable" in ast.unparse(earlier.test):
-        return None  # every tensor now takes the branch for Variables, which is looked at by itself
-    name = re.escape(ast.unparse(subject))
-    if wanted == VARIABLE and known.any(lambda value: value.has(Mark.PLAIN)):
-        if not re.search(rf"{name}\.data\b|Variable\({name}[,)]", taken):  # unwrapping or wrapping is harmless
-            return review(call.node, "this was false for a bare Tensor, and is true for every tensor today")
-    elif wanted == "torch.Tensor" and known.any(lambda value: value.has(Mark.VARIABLE)) and "raise " not in taken:
-        return review(call.node, "this was false for a Variable, and is true today; wrapping one again detaches it")
-    elif call.name == "isinstance" and wanted == "torch.Tensor" and known.any(lambda value: value.is_integer_tensor):
+    if call.name == "isinstance" and wanted == "torch.Tensor" and known.any(lambda value: value.is_integer_tensor):
         return review(call.node, "torch.Tensor meant FloatTensor, so this was false for other dtypes")
     return None
+
+
+@rule.on_call("isinstance", "is_tensor", "hasattr")
+def variable_or_tensor(code: Code, call: CallSite) -> Answer:
+    test = kind_test(code, call)
+    if not code.is_0_3 or test is None or goes_the_same_way(code, call.node):
+        return None
+    failed = Mark.PLAIN if test.is_for_variables else Mark.VARIABLE
+    found = branches(code, call)
+    if test.is_for_variables and found and calls_itself_unwrapped(code, test.subject, found):
+        edit = code.edit.wrap(call.node, "{it} and {x}.requires_grad", x=test.subject)
+        return fixed(call.node, "this is true of .data too today, so the function would call itself for ever", edit)
+    if not code.of(test.subject).any(lambda value: value.has(failed)) and not code.relied(call.node, rule.name):
+        return None
+    if test.is_for_variables:
+        return review(call.node, "this was false for a bare Tensor, and is true for every tensor today")
+    if found and differ_only_in_wrapping(test.subject, found):
+        edit = code.edit.wrap(call.node, "{it} and not {x}.requires_grad", x=test.subject)
+        return fixed(call.node, "this was false for a Variable, and is true today", edit)
+    if found and isinstance(next(iter(found.variables), None), ast.Raise) and not code.relied(call.node, rule.name):
+        return None  # no Variable came here, or the old code would have stopped
+    return review(call.node, "this was false for a Variable, and is true today; wrapping one again detaches it")
+
+
+@rule.harmless_if
+def goes_the_same_way(code: Code, node: ast.AST) -> bool:
+    call = code.call(node)
+    test = kind_test(code, call)
+    if call is None or test is None:
+        return isinstance(node, ast.expr) and is_only_used(
+            code, node, lambda place: tells_no_tensors_apart(code, place)
+        )
+    parent = code.parent(node)
+    if isinstance(parent, ast.BoolOp):
+        others = [kind_test(code, code.call(part)) for part in parent.values]
+        if isinstance(parent.op, ast.Or) and any(
+            each and each.is_for_variables != test.is_for_variables for each in others
+        ):
+            return True  # either kind passed
+        return f"{ast.unparse(test.subject)}.requires_grad" in ast.unparse(parent)
+    if is_second_of_two(code, call, test):
+        return True
+    found = branches(code, call)
+    if found is None or not differ_only_in_wrapping(test.subject, found):
+        return False
+    # Today all take the branch of the test's own kind, and only that for Variables minds a gradient.
+    return test.is_for_variables or list(map(ast.dump, found.variables)) == list(map(ast.dump, found.tensors))
+
+
+def is_second_of_two(code: Code, call: CallSite, test: KindTest) -> bool:
+    """Every tensor now takes the earlier branch, which is looked at by itself."""
+    branch = code.statement(call.node)
+    earlier = code.parent(branch)
+    first = (
+        kind_test(code, code.call(earlier.test)) if isinstance(earlier, ast.If) and earlier.orelse == [branch] else None
+    )
+    return first is not None and same(first.subject, test.subject)
+
+
+def tells_no_tensors_apart(code: Code, kind: ast.expr) -> bool:
+    """Whether the class of a tensor is only shown, or compared with what is not torch's."""
+    parent = code.parent(kind)
+    if isinstance(parent, ast.Attribute) and parent.attr in ("__name__", "__module__"):
+        kind, parent = parent, code.parent(parent)
+    if not isinstance(parent, ast.Compare):
+        is_message = isinstance(code.statement(kind), ast.Raise) or is_formatted(code, kind)
+        return is_message or code.call(parent, "print") is not None
+    others = [side for side in (parent.left, *parent.comparators) if side is not kind]
+    classes = [code.of(each) for side in others for each in getattr(side, "elts", [side])]
+    is_variable = any(code.of(each).all(lambda v: v.has(Mark.VARIABLE)) for each in code.facts.operands(kind))
+    if is_variable and all(TYPED.fullmatch(known.name or "") for known in classes):
+        return True  # false then, and false today
+    return all(known.all(is_foreign) for known in classes) and not is_result_tuple(code, kind, classes)
+
+
+def is_foreign(value: Value) -> bool:
+    is_named = value.kind in (Kind.NAME, Kind.STR) and value.const is not None
+    return value.kind is Kind.CLASS or (is_named and not re.search("torch|Tensor|Variable", value.const))
+
+
+def is_result_tuple(code: Code, kind: ast.expr, classes: list[Fact]) -> bool:
+    """What `max` and `sort` return is of a subclass of tuple today."""
+    asks_for_tuple = any(known.name == "builtins.tuple" for known in classes)
+    return asks_for_tuple and any("tuple" in detail for detail in code.facts.details(kind, rule.name))

@@ -18,6 +18,7 @@ rule = Rule(
         values, index = torch.zeros(40, 1), torch.randperm(40)[:16]
         values[index] = torch.ones(16).unsqueeze(1)
     """,
+    also_cured_by=("masked-assignment",),
 )
 
 MESSAGE = "a value {} goes into a place {}; only the number of elements used to count"

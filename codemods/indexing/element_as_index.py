@@ -1,5 +1,6 @@
 import ast
 
+from codemods.scalars.dimension import keep_dimensions
 from migrate.facts import Mark
 from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed_if
 from migrate.rewrite.usage import index_parts
@@ -18,8 +19,9 @@ rule = Rule(
         row = centres[labels[0].view(1)]
     """,
     releases=ONLY_0_3,
-    judges_the_run=True,
+    also_cured_by=("scalar-rank",),
 )
+rule.on_unanswered(keep_dimensions)
 
 
 @rule.on(ast.Subscript)
@@ -38,3 +40,9 @@ def subscript(code: Code, node: ast.Subscript) -> Answer:
             message = "this index had shape [1], so the result kept a dimension"
             proposals.append(fixed_if(proven, part, message, code.edit.append(part, ".view(1)")))
     return proposals
+
+
+@rule.harmless_if
+def gives_a_scalar(code: Code, node: ast.AST) -> bool:
+    """Then the rules for scalars follow the result."""
+    return isinstance(getattr(node, "ctx", None), ast.Load) and code.of(node).all(lambda value: value.is_zero_dim)

@@ -19,7 +19,6 @@ rule = Rule(
         state = nn.BatchNorm1d(3).state_dict()
         numbered = dict(enumerate(without_batch_counters(state)))
     """,
-    judges_the_run=True,
 )
 
 HELPER = '''
@@ -83,3 +82,9 @@ def averaging(code: Code, loop: ast.For) -> Answer:
         if edits
         else review(first, f"{message}; skip entries that are not floating point")
     )
+
+
+@rule.harmless_if
+def is_followed(code: Code, node: ast.AST) -> bool:
+    """A run names every `state_dict()`. The facts follow each to the uses that mind one more entry."""
+    return code.call(node, "state_dict") is not None

@@ -8,7 +8,6 @@ rule = Rule(
     raise.""",
     before="pixels = torch.distributions.Bernoulli(torch.rand(3))",
     after="pixels = torch.distributions.Bernoulli(torch.rand(3), validate_args=False)",
-    cures_elsewhere=True,
 )
 
 

@@ -17,7 +17,6 @@ rule = Rule(
         layer = nn.Linear(2, 2)
         setattr(layer, 'dropped', F.dropout(layer.weight, 0.5, training=layer.training).clone())
     """,
-    judges_the_run=True,
 )
 
 
@@ -25,12 +24,20 @@ rule = Rule(
 def weight_dropout(code: Code, call: CallSite) -> Answer:
     if not call.is_from(FUNCTIONAL) or code.of(call.arg(2, "training")).const is True:
         return None
-    places = uses(code, call.node)
-    is_set = any((setter := code.call(code.parent(place), "setattr")) and setter.library for place in places)
-    is_assigned = any(
-        isinstance(target, ast.Attribute) for place in places for target in getattr(code.parent(place), "targets", ())
-    )
-    if not is_set and not (is_assigned and code.relied(call.node, rule.name)):
-        return None
+    return cloned(code, call.node) if is_set(code, call.node) else None
+
+
+def is_set(code: Code, node: ast.expr) -> bool:
+    return any((setter := code.call(code.parent(place), "setattr")) and setter.library for place in uses(code, node))
+
+
+@rule.harmless_if
+def is_not_stored(code: Code, node: ast.expr) -> bool:
+    targets = (target for place in uses(code, node) for target in getattr(code.parent(place), "targets", ()))
+    return not is_set(code, node) and not any(isinstance(target, ast.Attribute) for target in targets)
+
+
+@rule.on_unanswered
+def cloned(code: Code, node: ast.expr) -> Answer:
     message = "when it is off, dropout now returns its very input, and setting a Parameter registers it"
-    return fixed(call.node, message, code.edit.append(call.node, ".clone()"))
+    return fixed(node, message, code.edit.append(node, ".clone()"))

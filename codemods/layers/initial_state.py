@@ -14,7 +14,7 @@ initial_weights = Rule(
     convolutions start within other bounds. Loaded weights are not affected; training from scratch takes another
     course.""",
     before="norm = nn.BatchNorm2d(8)",
-    judges_the_run=True,
+    is_only_noted=True,
 )
 
 random_streams = Rule(
@@ -23,7 +23,7 @@ random_streams = Rule(
     why="""`randn`, `bernoulli`, dropout and shuffling draw differently from the same seed, so a seeded run is
     repeatable but is not the old run.""",
     before="torch.manual_seed(0)",
-    judges_the_run=True,
+    is_only_noted=True,
 )
 
 instance_norm_stats = Rule(
@@ -40,7 +40,6 @@ instance_norm_stats = Rule(
         def restore(state): norm.load_state_dict(without_unused_stats(norm, state))
     """,
     releases=ONLY_0_3,
-    judges_the_run=True,
 )
 
 
@@ -96,3 +95,13 @@ def load_old_stats(code: Code, call: CallSite) -> Answer:
         return None
     edit = code.edit.wrap(state, "without_unused_stats({module}, {it})", WITHOUT_STATS, module=module)
     return fixed(call.node, "a 0.3 checkpoint holds statistics of instance norm, which are unexpected keys today", edit)
+
+
+@instance_norm_stats.harmless_if
+def stays_within_the_run(code: Code, node: ast.AST) -> bool:
+    """A state that is made today has no such keys."""
+    if code.call(code.parent(node), "zip", "enumerate", "list", "len"):
+        return False
+    load = code.call(node, "load_state_dict")
+    state = load and load.arg(0, "state_dict")
+    return code.call(definition(code, state) if state else node, "state_dict") is not None

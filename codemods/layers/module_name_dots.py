@@ -1,6 +1,6 @@
 import ast
 
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Project, Rule, fixed, review
 
 rule = Rule(
     "module-name-dots",
@@ -32,3 +32,20 @@ def named(code: Code, call: CallSite) -> Answer:
             message = "a module's name cannot hold a dot today; old checkpoints need their keys renamed too"
             proposals.append(fixed(literal, message, code.edit.replace(literal, "{text}", text=text)))
     return proposals
+
+
+@rule.on_call("state_dict", "load_state_dict")
+def keys(code: Code, call: CallSite) -> Answer:
+    if call.node is not code.project.survey(first_use_of_keys):
+        return None
+    return review(
+        call.node, "the dots were taken out of names of modules, so the keys of old checkpoints must change too"
+    )
+
+
+def first_use_of_keys(project: Project) -> ast.AST | None:
+    """In a project where a run met such a name."""
+    files = project.files.values() if project.facts.has_trace else ()
+    if not any(code.relied(node, rule.name) for code in files for node in code.calls):
+        return None
+    return next((call.node for _, call in project.calls("load_state_dict", "state_dict")), None)

@@ -2,7 +2,7 @@ import ast
 
 from migrate.facts import DType, Kind
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
-from migrate.rewrite.usage import reads
+from migrate.rewrite.usage import is_only_used, reads
 
 bool_flags = Rule(
     "rnn-flags",
@@ -19,18 +19,17 @@ packed_sequence = Rule(
     list, and today as a tensor.""",
     before="data, sizes = nn.utils.rnn.pack_padded_sequence(Variable(torch.rand(2, 2, 1)), [2, 1])",
     after="data, sizes = nn.utils.rnn.pack_padded_sequence(Variable(torch.rand(2, 2, 1)), [2, 1])[:2]",
-    judges_the_run=True,
 )
 
 RNN_UTILITIES = "torch.nn.utils.rnn"
 
 
-@bool_flags.on_call("LSTM", "GRU", "RNN", "dropout", "train")
+@bool_flags.on_call("LSTM", "GRU", "RNN", "dropout", "train", "pack_padded_sequence")
 def flags(code: Code, call: CallSite) -> Answer:
     if call.is_from("torch.nn"):
         given = [call.arg(None, name) for name in ("bias", "batch_first", "bidirectional")]
-    elif call.is_from("torch.nn.functional"):
-        given = [call.arg(2, "training")]
+    elif call.is_from("torch.nn.functional", RNN_UTILITIES):
+        given = [call.arg(2, "training", "batch_first")]
     else:
         given = (
             [call.arg(0, "mode")]
@@ -65,7 +64,7 @@ def unpacking(code: Code, node: ast.Assign) -> Answer:
     if not code.is_0_3 or not padded or not padded.is_from(RNN_UTILITIES) or not isinstance(lengths, ast.Name):
         return None
     later = reads(code, lengths)
-    if not later or any(code.call_on(read, "tolist") for read in later):
+    if not later or lengths.id == "_" or any(code.call_on(read, "tolist") for read in later):
         return None
     edit = code.edit.insert_after(node, f"{lengths.id} = {lengths.id}.tolist()")
     return fixed(node, "the lengths were a list, and are a tensor today", edit)
@@ -102,3 +101,30 @@ def batch_sizes(code: Code, node: ast.Attribute) -> Answer:
 
 def is_packed(code: Code, node: ast.expr) -> bool:
     return code.of(node).all(lambda value: value.kind is Kind.OBJECT and value.const.endswith("PackedSequence"))
+
+
+@packed_sequence.harmless_if
+def needs_no_list(code: Code, node: ast.AST) -> bool:
+    parent = code.parent(node)
+    if isinstance(node, ast.Attribute):
+        return code.call_on(node) is not None or code.call(parent, "PackedSequence") is not None
+    if call := code.call(node, "PackedSequence"):
+        return getattr(call.arg(1, "batch_sizes"), "attr", "") == "batch_sizes"
+    if not isinstance(node, ast.Call) or not code.call(node, "pad_packed_sequence"):
+        return False
+    match parent:
+        case ast.Assign([ast.Tuple([_, ast.Name() as lengths])]):
+            return lengths.id == "_" or all(code.call_on(read, "tolist") for read in reads(code, lengths))
+    return is_only_used(code, node, lambda place: code.of(getattr(code.parent(place), "slice", None)).const == 0)
+
+
+@packed_sequence.on_unanswered
+def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
+    if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple) and len(node.targets[0].elts) == 2:
+        return fixed(node.value, "a PackedSequence has four fields today", code.edit.append(node.value, "[:2]"))
+    if isinstance(node, ast.Attribute | ast.Subscript) and code.facts.always_relied(node, packed_sequence.name):
+        return fixed(node, "batch_sizes was a list, and is a tensor today", code.edit.append(node, ".tolist()"))
+    built = code.call(node, "PackedSequence")
+    if sizes := built and built.arg(1, "batch_sizes"):
+        return fixed(sizes, "batch_sizes must be a tensor today", code.edit.wrap(sizes, "{torch}.as_tensor({it})"))
+    return None

@@ -1,6 +1,8 @@
 """Differences that only a run shows, and that are reported and not rewritten."""
 
-from migrate.rewrite import ONLY_0_3, Release, Rule
+import ast
+
+from migrate.rewrite import ONLY_0_3, Code, Release, Rule
 
 module_dict_order = Rule(
     "module-dict-order",
@@ -34,6 +36,11 @@ sample_shape = Rule(
     scalars deal with how it is used.""",
     before="action = torch.distributions.Categorical(torch.rand(3), validate_args=False).sample()",
     releases=ONLY_0_3,
-    judges_the_run=True,
     needs_run=True,
 )
+
+
+@sample_shape.harmless_if
+def is_followed(code: Code, node: ast.AST) -> bool:
+    """The trace notes the sample as a scalar, wherever it goes."""
+    return True

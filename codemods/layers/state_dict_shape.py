@@ -22,7 +22,8 @@ def shaped_for(module, state):
     """Give each saved tensor the shape that the module has for it; PyTorch 0.3 did not mind."""
     own = module.state_dict()
     fits = [key for key in state if key in own and state[key].numel() == own[key].numel()]
-    return {**state, **{key: state[key].reshape_as(own[key]) for key in fits}}
+    state = {**state, **{key: state[key].reshape_as(own[key]) for key in fits}}
+    return {key: value.expand_as(own[key]) if key in own else value for key, value in state.items()}
 '''
 
 

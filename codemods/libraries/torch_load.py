@@ -25,7 +25,6 @@ rule = Rule(
             with torch.serialization.safe_globals([argparse.Namespace]):
                 return torch.load(path)
     """,
-    judges_the_run=True,
 )
 
 # A file can name any class, and some run code as they are built. Beside the project's own, these only hold data.
@@ -75,6 +74,12 @@ def load(code: Code, call: CallSite) -> Answer:
         return _doubt(code, call, needs)
     message = f"torch.load refuses {_listed(needs)} today; only these are now allowed, and any other class still raises"
     return fixed(call.node, message, *edits)
+
+
+@rule.harmless_if
+def is_judged(code: Code, node: ast.AST) -> bool:
+    """`load` has weighed what the run saw. At a `save` that only tells what the loads need."""
+    return code.facts.name(getattr(node, "func", node)) in ("torch.load", "torch.save")
 
 
 def _listed(needs: Needs) -> str:

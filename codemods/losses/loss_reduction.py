@@ -14,7 +14,6 @@ rule = Rule(
     before="criterion = nn.MSELoss(size_average=False)",
     after="criterion = nn.MSELoss(reduction='sum')",
     releases=ALWAYS,
-    cures_elsewhere=True,
 )
 
 

@@ -14,6 +14,7 @@ rule = Rule(
     any shapes that the old release took, so it is also made where they are unknown.""",
     before="loss = F.mse_loss(Variable(torch.rand(4, 1)), Variable(torch.rand(4)))",
     after="loss = F.mse_loss(Variable(torch.rand(4, 1)), Variable(torch.rand(4)).unsqueeze(1))",
+    also_cured_by=("bce-range",),
 )
 
 BCE = ("binary_cross_entropy", "BCELoss")

@@ -14,7 +14,6 @@ rule = Rule(
     it is used. Reading through a uint8 mask still works and is left alone.""",
     before="scores = torch.rand(3).masked_fill_(torch.ByteTensor([1, 0, 1]), 0)",
     after="scores = torch.rand(3).masked_fill_(torch.BoolTensor([1, 0, 1]), 0)",
-    cures_elsewhere=True,
 )
 
 
@@ -72,3 +71,35 @@ def is_left_as_bool(code: Code, value: Value) -> bool:
     sums = [origin for origin in value.origins if isinstance(origin, ast.BinOp) and isinstance(origin.op, ast.Add)]
     here = all(origin in code.source.parents and only_truth_matters(code, origin) for origin in sums)
     return bool(sums) and len(sums) == len(value.origins) and here
+
+
+def masks_at(code: Code, site: ast.AST) -> list[ast.expr]:
+    if isinstance(site, ast.AugAssign):
+        site = site.target
+    if isinstance(site, ast.Subscript):
+        return [part for part in index_parts(site) if code.of(part).any(lambda value: value.selects)]
+    mask = call.arg(0, "mask") if (call := code.call(site, *MASKED)) else None
+    return [mask] if mask else []
+
+
+@rule.harmless_if
+def is_made_bool(code: Code, site: ast.AST) -> bool:
+    """By an edit to where it comes from."""
+
+    def is_bool(mask: ast.expr) -> bool:
+        made_bool = code.project.survey(made_as_bool).keys()
+        return is_complement(definition(code, mask)) or code.of(mask).all(
+            lambda value: (
+                value.is_mask or is_left_as_bool(code, value) or (value.origins and value.origins <= made_bool)
+            )
+        )
+
+    return bool(masks := masks_at(code, site)) and all(map(is_bool, masks))
+
+
+@rule.on_unanswered
+def seen_in_a_run(code: Code, site: ast.AST) -> Answer:
+    masks = [mask for mask in masks_at(code, site) if code.of(mask).all(lambda value: value.selects)]
+    return [
+        fixed(mask, "this mask is uint8, and must be bool today", code.edit.append(mask, ".bool()")) for mask in masks
+    ]

@@ -4,8 +4,8 @@ from codemods.masks.consumers import is_used_as_tensor, may_be_mask, must_be_boo
 from codemods.rebinding import rebind
 from migrate.facts import Fact
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if, review
-from migrate.rewrite.operation import Operation
-from migrate.rewrite.usage import assigned_value, definition, uses
+from migrate.rewrite.operation import Operation, operation
+from migrate.rewrite.usage import assigned_value, definition, is_written, uses
 
 rule = Rule(
     "mask-arithmetic",
@@ -21,6 +21,7 @@ rule = Rule(
         error = torch.rand(4)
         grade, wrong = (error < 0.5).byte() + (error < 0.1), ~(error < 0.5)
     """,
+    also_cured_by=("narrow-sum", "mask-as-type", "byte-invert", "scalar-cast", "mask-to-numpy"),
 )
 
 MESSAGE = "this is the result of a comparison, which was uint8 and is bool today"
@@ -132,3 +133,24 @@ def stored_number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
     if value is None or code.of(value).const in (None, 0, 1) or not has_mask(code.of(mask)):
         return None
     return where_it_is_made(code, node, mask, f"{MESSAGE}; it must hold {code.text(value)}")
+
+
+@rule.harmless_if
+def needs_no_bytes(code: Code, node: ast.AST) -> bool:
+    masks = code.facts.operands(node, "mask")
+    if masks and all(code.of(mask).all(lambda value: value.is_byte) for mask in masks):
+        return True  # an edit where it is made keeps it in bytes
+    if (call := code.call(node)) and call.library == "builtins.sum" and not masks:
+        return True  # a list of masks, whose sum starts from a number and so counts today too
+    found = operation(code, node)
+    if found is None or found.name != "add" or not isinstance(node, ast.expr):
+        return False
+    return only_truth_matters(code, node) or 0 in (found.a.const, found.b.const)
+
+
+@rule.on_unanswered
+def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
+    masks = code.facts.operands(node, "mask")
+    if any(is_written(code, mask) or not is_mask(code.of(mask)) for mask in masks) or isinstance(node, ast.AugAssign):
+        return None
+    return [fixed(mask, MESSAGE, code.edit.append(mask, ".byte()")) for mask in masks]

@@ -25,7 +25,7 @@ def conversion(code: Code, call: CallSite) -> Answer:
     known = code.of(mask)
     if mask is None or not known.any(lambda value: value.is_mask):
         return None
-    if code.call_on(call.node, "astype", "sum", "mean", "any", "all", "nonzero"):
+    if is_counted_or_cast(code, call.node):
         return None
     message = "this mask reached NumPy as uint8, and is bool today"
     return fixed_if(known.all(lambda value: value.selects), mask, message, code.edit.append(mask, ".byte()"))
@@ -37,3 +37,10 @@ def array_index(code: Code, node: ast.Subscript) -> Answer:
         message = "NumPy read this mask as the positions 0 and 1; today it selects, which may be what was meant"
         return review(node, message, code.edit.append(node.slice, ".byte()"))
     return None
+
+
+@rule.harmless_if
+def is_counted_or_cast(code: Code, node: ast.AST) -> bool:
+    if (call := code.call(node)) and code.of(call.receiver).all(lambda value: value.is_byte):
+        return True  # an edit where it is made keeps it in bytes
+    return code.call_on(node, "astype", "sum", "mean", "any", "all", "nonzero") is not None

@@ -12,7 +12,7 @@ adam_eps = Rule(
     as in reinforcement learning, a hook rescales it before each step.""",
     before="optimizer = torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3)",
     after="optimizer = with_old_eps(torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3))",
-    judges_the_run=True,
+    cures_elsewhere=True,
 )
 
 adam_betas = Rule(

@@ -144,3 +144,8 @@ def one_review(code: Code, node: Division) -> Answer:
 def place(code: Code, node: Division) -> str:
     written = code.source.origin.place(node.lineno, 1)
     return f"{code.source.path.name}:{f'cell {written.cell}:' if written.cell else ''}{written.line}"
+
+
+@rule.harmless_if
+def is_rounded_down_anyway(code: Code, node: Division) -> bool:
+    return is_truncated(code, node)

@@ -50,3 +50,8 @@ def stop_iteration(code: Code, node: ast.Raise) -> Answer:
     if any(isinstance(around, ast.Try) and code.scope(around) is function for around in code.ancestors(node)):
         return None
     return fixed(node, "StopIteration in a generator is a RuntimeError today", code.edit.replace(node, "return"))
+
+
+@rule.harmless_if
+def has_a_fallback(code: Code, node: ast.AST) -> bool:
+    return is_guarded(code.source, node)

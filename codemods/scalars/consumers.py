@@ -107,3 +107,15 @@ def compares_alike(known: Fact, other: Fact) -> bool:
         and abs(bound) < 2**24
         and struct.unpack("f", struct.pack("f", bound))[0] == bound
     )
+
+
+def is_only_shown(code: Code, node: ast.expr) -> bool:
+    call = code.call(code.parent(node))
+    return is_formatted(code, node) or is_converted(code, node) or bool(call and call.library == "builtins.print")
+
+
+def sizes_a_tensor(code: Code, size: ast.expr) -> bool:
+    """Whether a whole size is only handed to torch, as in `torch.zeros(x.size())`."""
+    parent = code.parent(size)
+    call = code.call(code.parent(parent) if isinstance(parent, ast.Starred) else parent)
+    return call is not None and ((call.library or "").startswith("torch.") or code.tensor(call) is not None)

@@ -1,7 +1,8 @@
 import ast
 
 from codemods.fitting import is_fitted
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
+from migrate.facts import shapes
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
 from migrate.rewrite.usage import is_pure
 
 rule = Rule(
@@ -41,6 +42,8 @@ def matched(code: Code, output: ast.expr | None, given: ast.expr | None) -> Answ
     one_element = gradients.any(lambda value: value.shape == (1,))
     if scalar == gradient_is_scalar and (scalar or not (may_be_scalar and one_element)):
         return None
+    if gradients.any(lambda value: (shapes.numel(value.shape) or 1) > 1):
+        return review(given, "this gradient has more elements than its output, which raises today") if scalar else None
     if is_pure(output):
         edit = code.edit.append(given, ".reshape_as({output})", output=output)
     elif scalar:
@@ -48,3 +51,15 @@ def matched(code: Code, output: ast.expr | None, given: ast.expr | None) -> Answ
     else:
         return None
     return fixed(given, "this gradient and its output both had shape [1]; today one of them is 0-dim", edit)
+
+
+@rule.on_unanswered
+def one_for_all(code: Code, node: ast.AST) -> Answer:
+    call = code.call(node, "backward")
+    given = call.arg(0, "gradient") if call and call.is_method else None
+    if call is None or call.receiver is None or given is None or not is_pure(call.receiver):
+        return None
+    if not code.of(given).all(lambda value: shapes.numel(value.shape) == 1):
+        return None
+    edit = code.edit.append(given, ".reshape(()).expand_as({output})", output=call.receiver)
+    return fixed(given, "one number served as the gradient of every element; today the shapes must be equal", edit)

@@ -1,3 +1,5 @@
+import ast
+
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
 
 rule = Rule(
@@ -20,13 +22,12 @@ rule = Rule(
 
 @rule.on_call("cat", "stack")
 def join(code: Code, call: CallSite) -> Answer:
-    if not call.is_from("torch") or call.receiver is None or code.call(call.receiver, "atleast_1d"):
+    if not call.is_from("torch") or call.receiver is None or "atleast_1d" in ast.unparse(call.receiver):
         return None
     parts = code.facts.elements(code.of(call.receiver).where(lambda value: value.is_sequence))
     if not parts.any(lambda part: part.is_zero_dim):
         return None
-    after = code.call_on(call.node, "sum", "mean", "max", "min", "squeeze")
-    if call.name == "stack" and after and not after.args and parts.all(lambda part: part.is_zero_dim):
+    if is_reduced_at_once(code, call.node) and parts.all(lambda part: part.is_zero_dim):
         return None
     message = f"{call.name} joins scalars, which had shape [1] and are 0-dim today"
     dim = call.keyword("dim") or call.arg(0)
@@ -38,3 +39,18 @@ def join(code: Code, call: CallSite) -> Answer:
     if call.name == "cat" and parts.any(lambda part: (part.rank or 0) > 1):
         return None  # the two cannot meet, and a scalar would raise
     return fixed(call.node, message, code.edit.wrap(call.receiver, "{torch}.atleast_1d({it})"))
+
+
+@rule.harmless_if
+def is_reduced_at_once(code: Code, node: ast.AST) -> bool:
+    after = code.call_on(node, "sum", "mean", "max", "min", "squeeze")
+    return code.call(node, "stack") is not None and after is not None and not after.args and not after.node.keywords
+
+
+@rule.on_unanswered
+def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
+    call = code.call(node, "cat", "stack")
+    if call is None or call.receiver is None or not call.is_from("torch"):
+        return None
+    edit = code.edit.wrap(call.receiver, "[{torch}.atleast_1d(part) for part in {it}]")
+    return fixed(node, f"{call.name} joins scalars, which had shape [1] and are 0-dim today", edit)

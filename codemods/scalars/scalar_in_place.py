@@ -30,3 +30,10 @@ def accumulate(code: Code, node: ast.AugAssign) -> Answer:
         return None  # a meter for numbers, some of which are not known to be numbers
     edit = rebind(code, node)
     return fixed(node, "the left side is 0-dim today, and the right side is not", edit) if edit else None
+
+
+@rule.on_unanswered
+def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
+    is_variable = isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Subscript)
+    edit = rebind(code, node) if isinstance(node, ast.AugAssign) and is_variable else None
+    return fixed(node, "the left side is 0-dim today, and the right side is not", edit) if edit else None

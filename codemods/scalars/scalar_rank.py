@@ -1,9 +1,10 @@
 import ast
 
-from codemods.scalars.consumers import is_converted, is_formatted
+from codemods.scalars.consumers import is_only_shown, sizes_a_tensor
+from codemods.scalars.dimension import keep_dimensions, with_one_dimension
 from migrate.facts import Fact
-from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed
-from migrate.rewrite.usage import uses
+from migrate.rewrite import ONLY_0_3, Answer, Code, Rule
+from migrate.rewrite.usage import is_only_used, uses
 
 rule = Rule(
     "scalar-rank",
@@ -19,22 +20,49 @@ rule = Rule(
         column = total.view(1).unsqueeze(1)
     """,
     releases=ONLY_0_3,
-    judges_the_run=True,
+    also_cured_by=("scalar-subscript", "scalar-in-place", "scalar-backward", "empty-test", "loss-shape"),
 )
 
 SEES_RANK = ("size", "shape", "dim", "unsqueeze", "narrow", "split", "chunk", "nonzero", "dot", "ger", "diag")
 TAKES_A_BATCH = {"Embedding": 0, "embedding": 0, "NLLLoss": 1, "nll_loss": 1, "CrossEntropyLoss": 1, "cross_entropy": 1}
 
 
-def is_scalar(known: Fact) -> bool:
-    return known[0].is_zero_dim and known.all(lambda value: value.is_zero_dim)
+def can_be_scalar(known: Fact) -> bool:
+    return known.any(lambda value: value.is_zero_dim) and known.all(lambda value: value.is_tensor)
 
 
-@rule.on(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, only=is_scalar)
+@rule.on(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, only=can_be_scalar)
 def scalar(code: Code, node: ast.expr) -> Answer:
-    if not relies_on_rank(code, node):
-        return None
-    return fixed(node, "this had shape [1], and is 0-dim today", code.edit.append(node, ".view(1)"))
+    is_sure = code.of(node).all(lambda value: value.is_zero_dim)
+    # A function that takes scalars from one caller and batches from another is left to the run.
+    return (
+        with_one_dimension(code, node)
+        if (is_sure or is_mixed_at_once(code, node)) and relies_on_rank(code, node)
+        else None
+    )
+
+
+def is_mixed_at_once(code: Code, node: ast.expr) -> bool:
+    """Whether one call can bring either, as where two branches meet, and it then leaves torch or is looped over."""
+    leaves = code.call_on(node, "numpy", "tolist") or getattr(code.parent(node), "iter", None) is node
+    ways = code.facts.together(code.scope(node), node) if leaves else []
+    return any(len({value.is_zero_dim for value in known}) > 1 for (known,) in ways)
+
+
+@rule.harmless_if
+def rank_is_not_used(code: Code, node: ast.AST) -> bool:
+    """It is only shown, or it is a size that only makes another tensor."""
+    call = code.call(node)
+    name = call.name if call else getattr(node, "attr", "")
+    if not isinstance(node, ast.expr) or name not in ("numpy", "tolist", "size", "shape", "dim"):
+        return False
+    is_size = name == "shape" or (name == "size" and not getattr(node, "args", None))
+    return is_only_used(
+        code, node, lambda place: is_only_shown(code, place) or (is_size and sizes_a_tensor(code, place))
+    )
+
+
+rule.on_unanswered(keep_dimensions)
 
 
 def relies_on_rank(code: Code, node: ast.expr) -> bool:
@@ -61,8 +89,3 @@ def is_rank_test(code: Code, node: ast.Call) -> bool:
     """`empty-test` has `dim() == 0`, and a size that only makes another tensor can stay empty."""
     parent = code.parent(node)
     return isinstance(parent, ast.Compare) or (isinstance(parent, ast.Call) and not node.args)
-
-
-def is_only_shown(code: Code, node: ast.expr) -> bool:
-    call = code.call(code.parent(node))
-    return is_formatted(code, node) or is_converted(code, node) or bool(call and call.library == "builtins.print")

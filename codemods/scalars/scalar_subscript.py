@@ -19,7 +19,7 @@ rule = Rule(
         loss = F.l1_loss(Variable(torch.rand(3)), Variable(torch.rand(3)))
         print(loss.item())
     """,
-    judges_the_run=True,
+    also_cured_by=("scalar-rank",),
 )
 
 LOSS_NAME = re.compile(r"loss|cost|^err[A-Z_]|^err$")
@@ -62,6 +62,18 @@ def first_element(code: Code, node: ast.Subscript) -> Answer:
         return None
     message = "if this is a loss or a reduction, it is 0-dim today and cannot be indexed"
     return review(node, message, item(code, node, subject))
+
+
+@rule.on_unanswered
+def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
+    if not isinstance(node, ast.Subscript) or not code.of(node.value).all(lambda value: value.is_tensor):
+        return None
+    edits = [code.edit.wrap(node.value, "{torch}.atleast_1d({it})")]
+    if isinstance(node.ctx, ast.Load) and code.of(node).any(lambda value: value.is_number):
+        if not code.of(node).all(lambda value: value.is_number):
+            return None
+        edits.append(code.edit.append(node, ".item()"))
+    return fixed(node, "this can be 0-dim today, and then cannot be indexed", *edits)
 
 
 def either_rank(code: Code, node: ast.Subscript, subject: ast.expr) -> Answer:

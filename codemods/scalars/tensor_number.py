@@ -2,9 +2,9 @@ import ast
 from functools import partial
 
 from codemods.scalars.consumers import cannot_tell, is_key
-from migrate.facts import Fact, Mark, Value
+from migrate.facts import DType, Fact, Mark, Value
 from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed, fixed_if, review
-from migrate.rewrite.usage import feeds_backward, indexed_by, is_condition, uses
+from migrate.rewrite.usage import base_of, feeds_backward, indexed_by, is_condition, is_only_used, uses
 
 rule = Rule(
     "tensor-number",
@@ -24,7 +24,7 @@ rule = Rule(
         names = [str(label) for label in labels.tolist()]
     """,
     releases=ONLY_0_3,
-    judges_the_run=True,
+    also_cured_by=("scalar-subscript", "infinity-norm"),
 )
 
 ITERATES = {f"builtins.{name}" for name in ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "sum")}
@@ -119,3 +119,46 @@ def iteration(code: Code, node: ast.AST) -> Answer:
             elif not isinstance(node, ast.Assign):  # what is unpacked is the tuple, where it can be one
                 proposals.append(fixed_if(False, iterable, message))  # a list has no tolist()
     return proposals
+
+
+@rule.harmless_if
+def gives_the_same(code: Code, node: ast.AST) -> bool:
+    if isinstance(node, ast.AugAssign):  # the element goes back into its tensor
+        is_whole = isinstance(node.op, ast.Add | ast.Sub | ast.Mult) and code.of(node.value).all(is_integer)
+        return is_whole or code.of(base_of(node.target)).all(lambda value: value.dtype is DType.FLOAT)
+    if not isinstance(node, ast.Subscript | ast.Call | ast.BinOp):
+        return False
+    if vectors_taken_apart(code, node):
+        return code.call(node, "any", "all") is not None
+    if is_only_used(code, node, lambda place: isinstance(code.parent(place), ast.Attribute)):
+        return True  # already treated as a tensor
+    is_element = isinstance(node, ast.Subscript)
+    return cannot_tell(code, node, through_variables=not is_element) or feeds_backward(code, code.statement(node))
+
+
+def is_integer(value: Value) -> bool:
+    return value.dtype in (DType.LONG, DType.MASK)
+
+
+@rule.on_unanswered
+def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
+    if vectors := vectors_taken_apart(code, node):
+        if not all(is_vector(code.of(vector)) for vector in vectors):
+            return None
+        message = "this vector gave Python numbers, and gives 0-dim tensors today"
+        return [fixed(vector, message, code.edit.append(vector, ".tolist()")) for vector in vectors]
+    if not isinstance(node, ast.Subscript | ast.Call | ast.BinOp):
+        return None
+    if code.facts.always_relied(node, rule.name) and code.of(node).all(lambda value: value.is_number):
+        return fixed(node, "this was a Python number, and is a 0-dim tensor today", code.edit.append(node, ".item()"))
+    return None
+
+
+def vectors_taken_apart(code: Code, site: ast.AST) -> list[ast.expr]:
+    """The operands of a loop, or of a function that is not torch's, which can be bare vectors."""
+    call = code.call(site)
+    is_torch = call is not None and ((call.library or "").startswith("torch.") or code.of(call.receiver).has_tensor)
+    may_write = isinstance(site, ast.AugAssign) or (call is not None and call.is_from("heapq", "bisect"))
+    if is_torch or may_write or isinstance(site, ast.Subscript | ast.BinOp | ast.Compare):
+        return []
+    return [operand for operand in code.facts.operands(site) if code.of(operand).any(is_bare_vector)]

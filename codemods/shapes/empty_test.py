@@ -1,9 +1,10 @@
 import ast
 from collections.abc import Callable
 
+from codemods.scalars.consumers import is_only_shown, sizes_a_tensor
 from migrate.facts import COMPARE, Mark, Value
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
-from migrate.rewrite.usage import definition, is_condition, is_pure
+from migrate.rewrite.usage import definition, is_condition, is_only_used, is_pure
 
 rule = Rule(
     "empty-test",
@@ -18,7 +19,7 @@ rule = Rule(
         hits = (torch.rand(5) > 2).nonzero()
         found = hits.numel() > 0
     """,
-    judges_the_run=True,
+    also_cured_by=("zero-size",),
 )
 
 MESSAGE = "an empty tensor keeps its dimensions today, so its rank no longer gives it away"
@@ -102,3 +103,23 @@ def by_count(
     if not isinstance(test, ast.Compare) and in_not:
         template = "{x}.numel()"
     return fixed(test, MESSAGE, code.edit.replace(test, template, x=tensor))
+
+
+@rule.harmless_if
+def size_is_not_tested(code: Code, node: ast.AST) -> bool:
+    """It is shown or handed to torch, or only its length is read, which is 0 today too."""
+    if not isinstance(node, ast.expr) or sized(code, node) is None:
+        return False
+
+    def is_length(place: ast.expr) -> bool:
+        parent = code.parent(place)
+        return isinstance(parent, ast.Subscript) and code.of(parent.slice).const == 0
+
+    return is_only_used(code, node, lambda at: is_only_shown(code, at) or sizes_a_tensor(code, at) or is_length(at))
+
+
+@rule.on_unanswered
+def rank_of_empty(code: Code, node: ast.AST) -> Answer:
+    call = code.call(node, "dim", "ndimension")
+    is_kept = isinstance(code.parent(node), ast.IfExp) and ".numel()" in ast.unparse(code.parent(node))
+    return old_rank(code, call.node, call.receiver) if call and call.receiver and not is_kept else None

@@ -10,7 +10,6 @@ rule = Rule(
     `load_state_dict` writes to every buffer.""",
     before="nn.Module().register_buffer('mix', torch.eye(3).expand(2, 3, 3))",
     after="nn.Module().register_buffer('mix', torch.eye(3).expand(2, 3, 3).clone())",
-    cures_elsewhere=True,
 )
 
 WRITES = "the rows of this expanded tensor share memory, so the old write hit each element many times; today it raises"
@@ -43,3 +42,10 @@ def write(code: Code, call: CallSite) -> Answer:
 def augmented(code: Code, node: ast.AugAssign) -> Answer:
     expanded = code.facts.before(node).all(lambda value: value.is_tensor and value.has(Mark.EXPANDED))
     return review(node, WRITES) if expanded and isinstance(node.target, ast.Name) else None
+
+
+@rule.harmless_if
+def loads_into_a_copy(code: Code, node: ast.AST) -> bool:
+    buffers = code.project.calls("register_buffer")
+    is_copied = any(is_expanded(home, call.arg(1, "tensor")) for home, call in buffers)
+    return is_copied and code.call(node, "load_state_dict") is not None

@@ -17,6 +17,7 @@ rule = Rule(
         total = grid + torch.rand(6).reshape_as(grid)
     """,
     releases=ONLY_0_3,
+    also_cured_by=("mask-shape",),
 )
 
 MESSAGE = "an operand {} meets a tensor {}; they were paired element by element"

@@ -1,3 +1,5 @@
+import ast
+
 from migrate.facts import Mark, shapes
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
 
@@ -9,7 +11,6 @@ rule = Rule(
     before="hits = (torch.rand(5) > 0.5).nonzero().squeeze()",
     after="hits = (torch.rand(5) > 0.5).nonzero().squeeze(1)",
     releases=ONLY_0_3,
-    cures_elsewhere=True,
 )
 
 
@@ -18,7 +19,7 @@ def squeeze(code: Code, call: CallSite) -> Answer:
     known = code.tensor(call)
     if not known or call.receiver is None or call.args or call.node.keywords or not known.all(lambda v: v.is_tensor):
         return None
-    if code.call_on(call.node, "atleast_1d", "view", "reshape", "view_as", "expand", "expand_as", "item"):
+    if is_reshaped_at_once(code, call.node):
         return None
     shape = known.one.shape
     message = f"with one element, squeezing this {shapes.spell(shape)} leaves no dimension today"
@@ -35,3 +36,16 @@ def squeeze(code: Code, call: CallSite) -> Answer:
     if one_hit or known.any(lambda value: shapes.numel(value.shape) == 1) or code.relied(call.node, rule.name):
         return fixed(call.node, message, code.edit.wrap(call.node, "{torch}.atleast_1d({it})"))
     return None
+
+
+@rule.harmless_if
+def is_reshaped_at_once(code: Code, node: ast.AST) -> bool:
+    return code.call_on(node, "atleast_1d", "view", "reshape", "view_as", "expand", "expand_as", "item") is not None
+
+
+@rule.on_unanswered
+def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
+    if not code.call(node, "squeeze") or not code.of(node).all(lambda value: value.is_tensor):
+        return None
+    message = "with one element, squeezing leaves no dimension today"
+    return fixed(node, message, code.edit.wrap(node, "{torch}.atleast_1d({it})"))

@@ -9,6 +9,7 @@ from migrate.facts.library import indexing
 from migrate.facts.observed import Observed
 from migrate.facts.state import State
 from migrate.facts.values import ANYTHING, NOTHING, Fact, join
+from migrate.trace import operand_node
 
 
 def _seen_in(steps: Iterable[Step]) -> dict[object, Fact]:
@@ -56,6 +57,12 @@ class Facts:
         """What exactly a traced run relied on here, in the runtime's words."""
         observations = self._observed.sites.get(node, ())
         return sorted({text for seen in observations for name, text in seen.details if name == difference})
+
+    def operands(self, node: ast.AST, flag: str | None = None) -> list[ast.expr]:
+        """The children whose values a traced run saw go into this operation, or only those that had a `flag`."""
+        seen = (operand for observation in self._observed.sites.get(node, ()) for operand in observation.operands)
+        roles = (role for role, value in seen if flag is None or flag in value.flags)
+        return [child for role in dict.fromkeys(roles) if (child := operand_node(node, role))]
 
     def always_relied(self, node: ast.AST, difference: str) -> bool:
         return self.ran(node) and all(difference in seen.differences for seen in self._observed.sites[node])

@@ -31,7 +31,9 @@ def load(filename: str, rewrite_asserts: Callable[[ast.Module, bytes], None] | N
     tree, as_python_2 = _parse(filename, source)
     path = project.relative_path(filename)
     if project.settings.trace and path:
-        instrument.instrument(tree, recorder.open_file(path, hashlib.sha256(source).hexdigest()))
+        file = recorder.open_file(path, hashlib.sha256(source).hexdigest())
+        recorder.register_statements(filename, file, tree)
+        instrument.instrument(tree, file)
     if as_python_2:
         as_python_2()
     if rewrite_asserts:

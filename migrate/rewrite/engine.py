@@ -21,7 +21,7 @@ from migrate.rewrite.outcome import Hold
 from migrate.rewrite.passes import Rewrite, run_passes
 from migrate.rewrite.prelude import prelude
 from migrate.rewrite.proposals import proposals
-from migrate.rewrite.rule import Proposed, Rule
+from migrate.rewrite.rule import Proposed, Rule, Status
 from migrate.rewrite.safety import checked
 from migrate.rewrite.unanswered import unanswered
 from migrate.sources.source import DEEPEST_NESTING, Source
@@ -54,8 +54,8 @@ class Python:
         nearby: bytes,
     ) -> None:
         self._root, self._release, self._traced, self._nearby = root, release, traced, nearby
-        self._rules = [rule for rule in rules if release in rule.releases]
-        self._dispatcher = Dispatcher(self._rules)
+        self._rules = rules
+        self._dispatcher = Dispatcher([rule for rule in rules if release in rule.releases])
         self._files: dict[Source, Code] = {}  # of the latest pass
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]:
@@ -65,6 +65,9 @@ class Python:
         static = {(each.rule, each.proposal.node, each.proposal.status) for each in from_source}
         proposed = self._propose(sources, Observed(self._traced))
         proposed += unanswered(self._files, self._rules, proposed)
+        if not any(each.proposal.status is Status.FIXED for each in proposed):
+            # No later pass would make the edits that the source alone asks for, and the next `apply` would.
+            proposed += [each for each in from_source if each.proposal.status is Status.FIXED]
         return [replace(p, from_run=(p.rule, p.proposal.node, p.proposal.status) not in static) for p in proposed]
 
     def _propose(self, sources: Sequence[Source], observed: Observed | None = None) -> list[Proposed]:

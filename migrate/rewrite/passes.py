@@ -61,6 +61,8 @@ def run_passes(
             proposed = decisions.on_proposals(proposed, drafts, language, number == 1)
         composed, made = _compose(language, (each.proposal for each in proposed), drafts)
         for each in proposed:
+            if each.from_run and not _is_made(each, made):  # the next pass has no trace to propose it from
+                each = replace(each, proposal=each.proposal.held_back("it overlaps another edit; run this again"))
             if _is_made(each, made) or (
                 each.proposal.status is not Status.FIXED and (number == 1 or each.proposal.is_held_back)
             ):

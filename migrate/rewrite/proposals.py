@@ -2,13 +2,13 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from migrate.rewrite.code import Code
 from migrate.rewrite.dispatch import Dispatcher
 from migrate.rewrite.editor import AlreadyMade, Misplaced
 from migrate.rewrite.edits import Edit
-from migrate.rewrite.rule import Answer, Interest, Proposal, Proposed, Rule, review
+from migrate.rewrite.rule import Answer, Proposal, Proposed, Rule, review
 from migrate.sources import notebook
 
 FAULT = "torch-migrate failed here"
@@ -21,15 +21,19 @@ def proposals(code: Code, dispatcher: Dispatcher) -> Iterator[Proposed]:
         if statement in code.source.parents:
             yield Proposed(code.source, INTERNAL, review(statement, f"{FAULT}, so this was not checked ({error})"))
     for rule, interest, subject, node in dispatcher.questions(code):
-        if answer := _ask(code, rule, interest, subject, node):
-            for proposal in [answer] if isinstance(answer, Proposal) else answer:
-                if not is_ignored(code, rule, proposal.node):
-                    yield Proposed(code.source, rule, _unless_frozen(_keeping_comments(proposal)))
+        yield from ask(code, rule, interest.handler, subject, node)
 
 
-def _ask(code: Code, rule: Rule, interest: Interest, subject: object, node: ast.AST) -> Answer:
+def ask(code: Code, rule: Rule, handler: Callable[..., Answer], subject: object, node: ast.AST) -> Iterator[Proposed]:
+    if answer := _answer(code, rule, handler, subject, node):
+        for proposal in [answer] if isinstance(answer, Proposal) else answer:
+            if not is_ignored(code, rule, proposal.node):
+                yield Proposed(code.source, rule, _unless_frozen(_keeping_comments(proposal)))
+
+
+def _answer(code: Code, rule: Rule, handler: Callable[..., Answer], subject: object, node: ast.AST) -> Answer:
     try:
-        return interest.handler(code, subject)
+        return handler(code, subject)
     except AlreadyMade:
         return None
     except Misplaced:

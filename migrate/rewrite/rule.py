@@ -83,6 +83,7 @@ def fixed_if(proven: object, node: ast.AST, message: str, *edits: Edit) -> Propo
 
 Answer = Proposal | list[Proposal] | None
 Handler = TypeVar("Handler", bound=Callable[..., Answer])
+Test = TypeVar("Test", bound=Callable[..., bool])
 
 ONLY_0_3 = (Release.V0_3_1,)
 ONLY_0_4 = (Release.V0_4_0, Release.V0_4_1)
@@ -119,9 +120,12 @@ class Rule:
     releases: tuple[Release | None, ...] = OLD
     opt_in: bool = False
     needs_run: bool = False  # the example shows only with a trace
-    # A difference that a run relied on is reported unless its statement has a finding. Two exceptions:
-    cures_elsewhere: bool = False  # an edit in one place, such as a constructor, answers for other places
-    judges_the_run: bool = False  # the rule itself tells the harmless from the harmful
+    # A place where a run relied on the difference is reported, unless this rule has a finding there, or:
+    also_cured_by: tuple[str, ...] = ()  # one of these rules has
+    cures_elsewhere: bool = False  # it uses an object, and the cure belongs where that is built
+    is_only_noted: bool = False  # the project has the rule's note
+    is_harmless: Callable[[Code, Any], bool] | None = None  # see `harmless_if`
+    last_resort: Callable[[Code, Any], Answer] | None = None  # see `on_unanswered`
     language: str = "python"  # of the examples
     interests: list[Interest] = field(default_factory=list)
 
@@ -149,6 +153,16 @@ class Rule:
     def on_relied(self, *node_types: type[ast.AST]) -> Callable[[Handler], Handler]:
         """Look at the nodes at which a traced run relied on this difference."""
         return self._register(Subject.RELIED, node_types)
+
+    def harmless_if(self, test: Test) -> Test:
+        """Show that a node at which a run relied on this difference leads to the same results today."""
+        self.is_harmless = test
+        return test
+
+    def on_unanswered(self, handler: Handler) -> Handler:
+        """Look at the nodes at which a run relied on this difference, and which would otherwise be left to review."""
+        self.last_resort = handler
+        return handler
 
     def _register(
         self,

@@ -1,6 +1,7 @@
 """Where a value comes from and where it goes, within one function."""
 
 import ast
+from collections.abc import Callable
 
 from migrate.rewrite.code import Code
 
@@ -65,6 +66,12 @@ def uses(code: Code, node: ast.expr) -> list[ast.expr]:
     """Where the value of `node` is consumed: right there, or at each read of the variable that it goes into."""
     variable = variable_of(code, node)
     return [node] if variable is None else list(reads(code, variable))
+
+
+def is_only_used(code: Code, node: ast.expr, test: Callable[[ast.expr], object]) -> bool:
+    """Whether every use passes `test`. A variable that is never read here may be read by another file."""
+    places = uses(code, node)
+    return bool(places) and all(map(test, places))
 
 
 def definition(code: Code, node: ast.expr) -> ast.expr:

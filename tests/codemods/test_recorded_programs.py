@@ -1,31 +1,16 @@
 """Programs recorded on real 0.3.1 and 0.4.1 give their old results once migrated."""
 
-import json
-import math
-import runpy
 import shutil
-import sys
 
 import pytest
 
 from migrate.planning import Request, plan
 from migrate.release import SPELLINGS
 from migrate.writing import write
+from tests.codemods.recordings import close, expected_of, run_case
 from tests.support import FIXTURES, RULES
 
 CASES = sorted(path.parent for path in FIXTURES.glob("cases/*/*/main.py"))
-
-
-def close(expected, actual):
-    if isinstance(expected, dict):
-        return expected.keys() == actual.keys() and all(close(expected[key], actual[key]) for key in expected)
-    if isinstance(expected, list):
-        return isinstance(actual, list) and len(expected) == len(actual) and all(map(close, expected, actual))
-    if isinstance(expected, float):
-        return math.isclose(expected, actual, rel_tol=1e-4, abs_tol=1e-5) or (
-            math.isnan(expected) and math.isnan(actual)
-        )
-    return expected == actual
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -39,13 +24,4 @@ def test_program(case, tmp_path, monkeypatch, capsys):
     assert migration.exit_code(written=True) == 0
     assert not plan(request, list(RULES.values())).changes
 
-    monkeypatch.syspath_prepend(FIXTURES)
-    monkeypatch.syspath_prepend(project)
-    try:
-        runpy.run_path(str(project / "main.py"), run_name="__main__")
-    finally:
-        for module in project.glob("*.py"):
-            sys.modules.pop(module.stem, None)
-    shown = [json.loads(line[3:]) for line in capsys.readouterr().out.splitlines() if line.startswith("@@ ")]
-    expected = [json.loads(line) for line in (case / "expected.jsonl").read_text().splitlines()]
-    assert close(expected, shown), (expected, shown)
+    assert close(expected_of(case), run_case(project, monkeypatch, capsys))

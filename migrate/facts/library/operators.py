@@ -7,7 +7,7 @@ from typing import Any
 
 from migrate.facts import shapes
 from migrate.facts.library import linear
-from migrate.facts.library.derive import VOLATILE, as_tensor, broadcast, combined, elementwise
+from migrate.facts.library.derive import VOLATILE, as_tensor, broadcast, combined, elementwise, single
 from migrate.facts.state import State
 from migrate.facts.values import (
     BOOL,
@@ -51,7 +51,7 @@ def pair(state: State, node: ast.AST, name: str, left: Value, right: Value) -> V
     if Kind.NONE in kinds:
         return BOOL if name in ("eq", "ne") else NOTHING
     if Kind.TENSOR in kinds:
-        return _tensors(node, name, left, right)
+        return _tensors(state, node, name, left, right)
     if Kind.ARRAY in kinds:
         return _arrays(name, left, right)
     if name in COMPARISONS:
@@ -91,9 +91,10 @@ def _numbers(name: str, left: Value, right: Value) -> Value:
     return Value(Kind.NUMBER, None if unsure else DType.LONG, marks=marks)
 
 
-def _tensors(node: ast.AST, name: str, left: Value, right: Value) -> Value | Fact:
+def _tensors(state: State, node: ast.AST, name: str, left: Value, right: Value) -> Value | Fact:
     if name == "matmul":
-        return linear.product(as_tensor(left), as_tensor(right))
+        product = linear.product(as_tensor(left), as_tensor(right))
+        return single(state, product) if left.rank == right.rank == 1 else product
     tensor, other = (left, right) if left.is_tensor else (right, left)
     if other.is_tensor and tensor.shape == () and other.shape != ():
         tensor, other = other, tensor  # a 0-dim operand took the other's dtype

@@ -15,6 +15,7 @@ from typing import Any
 
 from ...sources.python2 import vocabulary
 from .. import project
+from ..tracing.recorder import relied
 
 VIEWS = ("keys", "values", "items")
 DICT_METHODS = frozenset({*vocabulary.DICT_METHODS, *VIEWS, "has_key", "next"})
@@ -56,6 +57,8 @@ def _is_integer(value: Any) -> bool:
 
 def divide(left: Any, right: Any, in_place: bool = False) -> Any:
     name = "floordiv" if _is_integer(left) and _is_integer(right) else "truediv"
+    if name == "floordiv":
+        relied("python2-division", "/ on integers rounded down in Python 2; write //")
     return getattr(operator, "i" * in_place + name)(left, right)
 
 

@@ -67,7 +67,7 @@ def removed(*names: str, difference: str = "removed-api", when: bool = True) -> 
 
     def register(function: F) -> F:
         def operation(*args: Any, out: Any = None, **kwargs: Any) -> Any:
-            recorder.relied(difference)
+            recorder.relied(difference, f"the old {names[0]} is gone")
             result = function(*args, **kwargs)
             if out is None:
                 return result
@@ -183,7 +183,9 @@ def lift(name: str, modern: Any) -> Function:
 
     old.__name__ = old.__qualname__ = name.rpartition(".")[2]
     old.__doc__ = getattr(modern, "__doc__", None)
-    return shadow.compared(name, modern, old, writes) if TRACING and name not in _removed else old
+    if not TRACING or name in _removed:
+        return old
+    return shadow.compared(name, modern, shadow.audited(name, modern, old, writes) if name in _rules else old, writes)
 
 
 def install() -> None:

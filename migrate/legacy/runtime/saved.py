@@ -20,6 +20,11 @@ from .tags import native, notes, peek
 
 _clock = itertools.count()
 _detach = native.detach
+_WRITES = {
+    "saved-tensor-write": "a later backward pass needs the tensor that is written here, and raises today",
+    "step-before-backward": "a later backward pass needs the weights that this step changes, and raises today",
+    "data-swap": "a later backward pass used the values from before this assignment, and uses the new ones today",
+}
 
 
 class _Saved:
@@ -44,7 +49,7 @@ class _Saved:
         if TRACING:
             for time, visit, difference in [write for log in self.writes for write in log.values()]:
                 if time > self.time:
-                    visit.relied(difference)
+                    visit.relied(difference, _WRITES[difference])
         return self.tensor
 
 
@@ -85,7 +90,10 @@ def before_write(tensor: Any) -> None:
     if TRACING:
         log_write(tensor, "saved-tensor-write")
         if peek(tensor).is_split_part and torch.is_grad_enabled():
-            relied("split-write")
+            relied(
+                "split-write",
+                "one of several views that one call returned is written in place, which autograd refuses today",
+            )
 
 
 def install() -> None:

@@ -5,7 +5,10 @@ Today's operation is tried on copies that differ in one such way at a time. If i
 the site relied on that difference. If not, its result shows how the old result would differ in turn.
 """
 
+import re
 import warnings
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -29,6 +32,68 @@ _NAMES = {
     "strides": ("noncontiguous-view", {}),
     "empty_shape": ("empty-test", {"cat": "empty-cat"}),
 }
+_TODAY = {
+    "mask": "comes from a comparison, and is bool today",
+    "scalar": "had shape [1], and is 0-dim today",
+    "strides": "is no longer contiguous",
+    "empty_shape": "is empty, and keeps its dimensions today",
+}
+# A second call would draw again, or the result is no function of the operands' values.
+_NOT_REPEATABLE = re.compile("rand|normal|bernoulli|multinomial|dropout|^(cuda|cpu|to|type|pin_memory|get_device)$")
+
+
+def audited(name: str, modern: Function, old: Function, writes: bool) -> Function:
+    """The net under the rules: where the old result is not today's and none of them said so, that is recorded too.
+
+    It doubles the work, so it is done the first, second, fourth and so on time that a site runs.
+    """
+    if name in _NEVER_TRIED or _NOT_REPEATABLE.search(name):
+        return old
+    runs: Counter[int] = Counter()
+
+    def operation(*args: Any, **kwargs: Any) -> Any:
+        visit = here()
+        if visit is None or "out" in kwargs or "device" in kwargs:
+            return old(*args, **kwargs)
+        runs[visit.site] += 1
+        if runs[visit.site].bit_count() > 1 or not all(map(_is_as_today, tensors_in([args, list(kwargs.values())]))):
+            return old(*args, **kwargs)
+        if any(isinstance(arg, Iterator) for arg in args):
+            return old(*args, **kwargs)
+        today = _try(modern, args, kwargs, None, writes or name.startswith("F."))
+        result = old(*args, **kwargs)
+        if not visit.differences:
+            if today is _RAISED:
+                visit.relied("other-difference", f"{_spelled(name)} took these arguments, and raises today")
+            elif name not in _VALUES_UNDEFINED and not _is_same(name, args[0] if result is None else result, today):
+                visit.relied("other-difference", f"{_spelled(name)} gives another result for these arguments today")
+        return result
+
+    return operation
+
+
+def _is_as_today(operand: Tensor) -> bool:
+    """`compared` has the others."""
+    return not peek(operand).today.mask and operand.numel() > 0 and not operand.is_sparse
+
+
+def _is_same(name: str, old: Any, new: Any) -> bool:
+    """Apart from what the notes on a tensor follow: a mask's dtype, a scalar's rank and an empty tensor's shape."""
+    if isinstance(old, list | tuple) and isinstance(new, list | tuple):
+        return len(old) == len(new) and all(_is_same(name, *pair) for pair in zip(old, new, strict=True))
+    if not isinstance(old, Tensor) or not isinstance(new, Tensor) or old.is_sparse:
+        return True
+    if old.numel() != new.numel() or (old.numel() > 1 and old.shape != new.shape):
+        return False
+    if old.numel() and new.dtype not in (old.dtype, torch.bool) and name not in _WIDENING:
+        return False
+    flat = [tensor.detach().reshape(-1).double() for tensor in (old, new)]
+    return torch.allclose(flat[0], flat[1], rtol=1e-3, atol=1e-4, equal_nan=True)
+
+
+def _spelled(name: str) -> str:
+    words = {"__getitem__": "this subscript", "__setitem__": "this assignment", "nn.Module": "this layer"}
+    return words.get(name, "this operation" if name.startswith("__") else name)
 
 
 def compared(name: str, modern: Function, old: Function, writes: bool) -> Function:
@@ -49,7 +114,7 @@ def compared(name: str, modern: Function, old: Function, writes: bool) -> Functi
             result = old(*args, **kwargs)
         except Exception:
             if has_empty and _try(modern, args, kwargs, "empty_shape", copy_all) is not _RAISED:
-                visit.relied("empty-raises")
+                visit.relied("empty-raises", f"{_spelled(name)} raised for an empty tensor, and passes today")
             raise
         explained = len(visit.differences) > known
         if not writes and "out" not in kwargs and isinstance(result, Tensor) and args and result is args[0]:
@@ -59,7 +124,9 @@ def compared(name: str, modern: Function, old: Function, writes: bool) -> Functi
             if trial is not _RAISED and _agrees(name, aspect, outcome, trial):
                 _inherit(aspect, outcome, trial, operands)
             elif not explained:
-                visit.relied(_difference(name, aspect, writes, args))
+                effect = "raises" if trial is _RAISED else "gives another result"
+                detail = f"an operand {_TODAY[aspect]}, so {_spelled(name)} {effect}"
+                visit.relied(_difference(name, aspect, writes, args), detail)
         return result
 
     return operation
@@ -84,10 +151,9 @@ def _difference(name: str, aspect: str, writes: bool, args: tuple[Any, ...]) -> 
     return by_operation.get(name, default)
 
 
-def _try(modern: Function, args: tuple[Any, ...], kwargs: dict[str, Any], aspect: str, copy_all: bool) -> Any:
-    devices = {
-        t.device.index for t in tensors_in(args) if t.is_cuda and torch.cuda._initialized
-    }  # a simulated one never is
+def _try(modern: Function, args: tuple[Any, ...], kwargs: dict[str, Any], aspect: str | None, copy_all: bool) -> Any:
+    has_gpu = torch.cuda._initialized  # a simulated one never is
+    devices = {t.device.index for t in tensors_in(args) if t.is_cuda and has_gpu}
     with torch.no_grad(), torch.random.fork_rng(sorted(devices)), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -98,13 +164,13 @@ def _try(modern: Function, args: tuple[Any, ...], kwargs: dict[str, Any], aspect
     return twins[0] if result is None and twins else result
 
 
-def _twin(value: Any, aspect: str, copy: bool) -> Any:
+def _twin(value: Any, aspect: str | None, copy: bool) -> Any:
     if type(value) in (list, tuple):
         return type(value)(_twin(item, aspect, copy) for item in value)
     if not isinstance(value, Tensor):
         return value
     today = peek(value).today
-    if not getattr(today, aspect):
+    if not aspect or not getattr(today, aspect):
         return value.detach().clone() if copy else value.detach()
     if aspect == "mask":
         return value.bool()
@@ -119,7 +185,7 @@ def _twin(value: Any, aspect: str, copy: bool) -> Any:
 
 def _agrees(name: str, aspect: str, old: Any, new: Any) -> bool:
     if aspect == "strides":
-        return True  # strides change no value
+        return name != "stride" or old == new  # strides change no value
     if isinstance(old, list | tuple):
         same_length = isinstance(new, list | tuple) and len(old) == len(new)
         return same_length and all(_agrees(name, aspect, *pair) for pair in zip(old, new, strict=True))

@@ -36,13 +36,14 @@ class _ModuleAttribute:
     def __init__(self, module: ModuleType, name: str, make_old: Function, difference: str | None) -> None:
         self.namespace, self.name, self.make_old, self.difference = vars(module), name, make_old, difference
         self.modern = self.namespace.get(name, MISSING)
+        self.detail = f"{module.__name__}.{name} {'is gone' if self.modern is MISSING else 'is something else today'}"
         self.old = self.own_old = make_old(self.modern)
 
     def __get__(self, module: ModuleType | None, owner: type | None = None) -> Any:
         caller = owners[_getframe(1).f_code.co_filename]
         if caller or (caller is None and is_calling(_getframe(1))):
             if self.difference:
-                relied(self.difference)
+                relied(self.difference, self.detail)
             return self.old
         try:
             return self.namespace[self.name]

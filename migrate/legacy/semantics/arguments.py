@@ -43,14 +43,14 @@ def changed_keywords(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -
         del kwargs["out"]
     if not args and (first := next((key for key in _FIRST if key in kwargs), None)):
         if first in _OLD_FIRST:
-            relied("changed-arguments")
+            relied("changed-arguments", f"the first argument of {name} is no longer called {first}")
         args = (kwargs.pop(first),)
     for old, new in _RENAMED.get(name, {}).items():
         if old in kwargs:
-            relied("changed-arguments")
+            relied("changed-arguments", f"the keyword {old} of {name} is {new} today")
             kwargs[new] = kwargs.pop(old)
     if "value" in kwargs and name.rstrip("_") in _VALUE_AS_OTHER:
-        relied("changed-arguments")
+        relied("changed-arguments", f"{name} has no keyword value today")
         kwargs["alpha" if "other" in kwargs or len(args) > 1 else "other"] = kwargs.pop("value")
     for key in _SECOND.get(name, ()):
         if key in kwargs:
@@ -61,7 +61,7 @@ def changed_keywords(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -
 @keyword_rule
 def async_keyword(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
     if "async" in kwargs:
-        relied("async-keyword")
+        relied("async-keyword", "async is a reserved word today; the keyword is non_blocking")
         kwargs["non_blocking"] = bool(kwargs.pop("async"))
     return args
 
@@ -69,7 +69,7 @@ def async_keyword(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> t
 @rule("copy_", when=V03)
 def copy_without_broadcast(modern: Function, x: Tensor, other: Tensor, *args: Any, **kwargs: Any) -> Any:
     if "broadcast" in kwargs:
-        relied("changed-arguments")
+        relied("changed-arguments", "copy_ has no keyword broadcast today")
         other = other if kwargs.pop("broadcast") else other.reshape(x.shape)
     return modern(x, other, *args, **kwargs)
 
@@ -77,7 +77,7 @@ def copy_without_broadcast(modern: Function, x: Tensor, other: Tensor, *args: An
 @rule("multinomial", when=V03)
 def one_sample(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
     if not args and "num_samples" not in kwargs:
-        relied("changed-arguments")
+        relied("changed-arguments", "multinomial drew one sample by default, and needs num_samples today")
         args = (1,)
     return modern(x, *args, **kwargs)
 

@@ -32,7 +32,7 @@ def is_integer(value: Any) -> bool:
 def integer_division(modern: Function, x: Any, other: Any, **kwargs: Any) -> Any:
     if "rounding_mode" in kwargs or not (is_integer(x) and is_integer(other)):
         return modern(x, other, **kwargs)
-    relied("integer-division")
+    relied("integer-division", "dividing an integer tensor truncated, and gives floats today")
     return torch.div(x, _aligned(other, x), rounding_mode="trunc", **kwargs)
 
 
@@ -40,14 +40,16 @@ def integer_division(modern: Function, x: Any, other: Any, **kwargs: Any) -> Any
 def integer_division_in_place(modern: Function, x: Tensor, other: Any, **kwargs: Any) -> Any:
     if "rounding_mode" in kwargs or not (x.dtype in INTEGERS and is_integer(other)):
         return modern(x, other, **kwargs)
-    relied("integer-division")
+    relied("integer-division", "dividing an integer tensor in place truncated, and raises today")
     return old_methods["div_"](x, other, rounding_mode="trunc")
 
 
 def _aligned(other: Any, x: Any) -> Any:
     if V03 and isinstance(other, Tensor) and isinstance(x, Tensor) and other.numel() == x.numel():
         if broadcast_shape(x, other) is None:
-            relied("same-size-fallback")
+            relied(
+                "same-size-fallback", "shapes that do not broadcast were divided element by element, which raises today"
+            )
             return other.reshape(x.shape)
     return other
 
@@ -56,7 +58,7 @@ def _aligned(other: Any, x: Any) -> Any:
 def number_by_integers(modern: Function, x: Tensor, number: Any) -> Any:
     if x.dtype not in INTEGERS:
         return modern(x, number)
-    relied("integer-division")
+    relied("integer-division", "dividing a number by an integer tensor truncated, and gives floats today")
     if V03:
         return torch.full_like(x, _cast(number, x.dtype)).div_(x, rounding_mode="trunc")
     return (x.double().reciprocal() * number).to(x.dtype)
@@ -67,7 +69,7 @@ def floor_division(modern: Function, x: Tensor, other: Any) -> Any:
     """`//` was `/` and then truncation."""
     result = torch.div(x, other, rounding_mode="trunc")
     if TRACING and not torch.equal(result, modern(x, other)):
-        relied("floor-division")
+        relied("floor-division", "// on a tensor truncated, and rounds down today")
     return result
 
 
@@ -75,26 +77,27 @@ def floor_division(modern: Function, x: Tensor, other: Any) -> Any:
 def reflected_floor_division(modern: Function, x: Tensor, number: Any) -> Any:
     result = (x.double().reciprocal() * number).to(x.dtype) if is_integer(x) else (number / x).trunc()
     if TRACING and not torch.equal(result, modern(x, number)):
-        relied("floor-division")
+        relied("floor-division", "a number // a tensor truncated, and rounds down today")
     return result
 
 
 @rule("__imod__")
 def modulo_in_place(modern: Function, x: Tensor, other: Any) -> Any:
     """`%=` made a new tensor, so other names kept the old values."""
-    relied("modulo-in-place")
+    relied("modulo-in-place", "%= made a new tensor, and changes the old one today")
     return old_methods["__mod__"](x, other)
 
 
 @rule("__ifloordiv__", when=V04)
 def floor_division_in_place(modern: Function, x: Tensor, other: Any) -> Any:
+    relied("modulo-in-place", "//= made a new tensor, and changes the old one today")
     return old_methods["__floordiv__"](x, other)
 
 
 def _cast(value: Any, dtype: torch.dtype, only_if_fraction: bool = False) -> Any:
     if isinstance(value, float | np.floating) and math.isfinite(value):
         if not only_if_fraction or value != int(value):
-            relied("scalar-cast")
+            relied("scalar-cast", "a float was truncated to fit the integer tensor; today the tensor becomes float")
         value = int(value)
     return wrapped(value, dtype)
 
@@ -124,11 +127,16 @@ def scalar_cast(modern: Function, *args: Any, **kwargs: Any) -> Any:
     return _cast_scalars(modern, args, kwargs, only_if_fraction=False)
 
 
-@rule(*COMPARISONS, "eq_", "ne_", "lt_", "le_", "gt_", "ge_", "fill_")
+@rule(*COMPARISONS, "eq_", "ne_", "lt_", "le_", "gt_", "ge_")
 def scalar_cast_in_comparison(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
     if x.dtype not in INTEGERS:
         return modern(x, *args, **kwargs)
     return _cast_scalars(modern, (x, *args), kwargs, only_if_fraction=True)
+
+
+@rule("fill_")
+def fill_wraps(modern: Function, x: Tensor, value: Any) -> Any:
+    return modern(x, wrapped(value, x.dtype))
 
 
 @rule("round")
@@ -150,7 +158,7 @@ def round_halves_in_place(modern: Function, x: Tensor, **kwargs: Any) -> Any:
 def _away_from_zero(rounded: Tensor, exact: Tensor) -> Tensor:
     went_inwards = exact.abs() - rounded.detach().abs() == 0.5
     if went_inwards.any():
-        relied("round-halves")
+        relied("round-halves", "halves were rounded away from zero, and go to the even neighbour today")
         rounded.data.add_(exact.sign() * went_inwards)
     return rounded
 
@@ -160,7 +168,7 @@ def crossed_bounds(modern: Function, x: Tensor, min: Any = None, max: Any = None
     """With `min > max`, elements below `min` became `min`; today all become `max`."""
     result = modern(x, min, max, **kwargs)
     if isinstance(min, int | float) and isinstance(max, int | float) and min > max:
-        relied("changed-arguments")
+        relied("changed-arguments", "clamp with min above max gave min for small elements, and gives max for all today")
         return result.masked_fill(x < min, min)
     return result
 
@@ -169,7 +177,7 @@ def crossed_bounds(modern: Function, x: Tensor, min: Any = None, max: Any = None
 def float_left_shift(modern: Function, x: Tensor, places: Any) -> Any:
     if not native.is_floating_point(x):
         return modern(x, places)
-    relied("removed-api")
+    relied("removed-api", "<< no longer takes a float tensor; multiply by a power of 2")
     return x * 2.0**places
 
 
@@ -177,5 +185,5 @@ def float_left_shift(modern: Function, x: Tensor, places: Any) -> Any:
 def float_right_shift(modern: Function, x: Tensor, places: Any) -> Any:
     if not native.is_floating_point(x):
         return modern(x, places)
-    relied("removed-api")
+    relied("removed-api", ">> no longer takes a float tensor; divide by a power of 2")
     return x / 2.0**places

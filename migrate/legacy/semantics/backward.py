@@ -1,16 +1,21 @@
 """Starting a backward pass, and the hooks that it calls."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ..runtime.era import V03
+from ..runtime.era import TRACING, V03
 from ..runtime.operations import as_old
 from ..runtime.switches import Function, replaces
 from ..runtime.tags import TENSOR, VARIABLE, VOLATILE, kind_of, notes, peek, requires_grad
 from ..tracing.recorder import blame, here, relied
 from ..unsupported import stop
+
+_is_off_today = ContextVar("gradient mode is off today", default=False)
 
 
 def gradient_kind() -> int:
@@ -23,6 +28,31 @@ def as_variable(value: Any, kind: int) -> Any:
     return as_old(value[...], kind) if V03 and isinstance(value, Tensor) and not value.is_sparse else value
 
 
+@contextmanager
+def graphs_as_before() -> Iterator[None]:
+    """Inside a Function. 0.3 had no gradient mode, so Variables that were made in there built graphs of their own."""
+    token = _is_off_today.set(_is_off_today.get() or not torch.is_grad_enabled())
+    try:
+        with torch.set_grad_enabled(V03 or torch.is_grad_enabled()):
+            yield
+    finally:
+        _is_off_today.reset(token)
+
+
+def _has_graph_today(output: Tensor) -> bool:
+    """Whether a leaf is reached other than through a comparison, which stayed in the graph in 0.3."""
+    pending: list[Any] = [output.grad_fn]
+    seen = set()
+    while pending and output.grad_fn is not None:
+        node = pending.pop()
+        if hasattr(node, "variable"):
+            return True
+        if node is not None and node not in seen and getattr(node, "passes", True):
+            seen.add(node)
+            pending.extend(following for following, _ in node.next_functions)
+    return output.grad_fn is None
+
+
 def _listed(values: Any) -> list[Any]:
     return [values] if isinstance(values, Tensor) else list(values)
 
@@ -31,7 +61,15 @@ def _seeds(outputs: Any, gradients: Any, create_graph: bool | None) -> tuple[lis
     outputs = _listed(outputs)
     gradients = [None] * len(outputs) if gradients is None else _listed(gradients)
     for output in outputs:
-        blame(peek(output).graph_kept_at, "variable-gradient")
+        blame(
+            peek(output).graph_kept_at,
+            "variable-gradient",
+            "the graph was kept because the gradient is a Variable, and is used again; pass retain_graph=True",
+        )
+    if TRACING and V03 and _is_off_today.get():
+        relied("other-difference", "no graph is built inside a Function today; put this under torch.enable_grad()")
+    elif TRACING and V03 and not any(map(_has_graph_today, outputs)):
+        relied("other-difference", "this depends on its inputs only through a comparison, so today it has no graph")
     if create_graph is None:
         # 0.3 built a graph, and so kept the first one, whenever a gradient was given as a Variable.
         create_graph = V03 and any(gradient is not None and kind_of(gradient) == VARIABLE for gradient in gradients)
@@ -47,9 +85,9 @@ def scalar_backward(output: Tensor, gradient: Tensor | None) -> tuple[Tensor, Te
         return output, gradient
     if gradient.shape == output.shape:
         if peek(output).today.scalar != peek(gradient).today.scalar:
-            relied("scalar-backward")
+            relied("scalar-backward", "the output and its gradient both had shape [1], and today one of them is 0-dim")
         return output, gradient
-    relied("scalar-backward")
+    relied("scalar-backward", "the gradient has another shape than the output, which raises today")
     first = gradient.reshape(-1)[:1]
     if (gradient == first).all():
         return output, first.expand(output.numel()).reshape(output.shape)
@@ -69,7 +107,7 @@ def backward(
     **kwargs: Any,
 ) -> None:
     if retain_variables is not None:
-        relied("changed-arguments")
+        relied("changed-arguments", "the keyword retain_variables is retain_graph today")
         retain_graph = retain_variables
     variables, grad_variables = kwargs.pop("tensors", variables), kwargs.pop("grad_tensors", grad_variables)
     outputs, gradients, create_graph = _seeds(variables, grad_variables, create_graph)
@@ -99,7 +137,7 @@ def grad(
     outputs, gradients, create_graph = _seeds(outputs, grad_outputs, create_graph)
     inputs = _listed(inputs)
     if V03 and not only_inputs:
-        relied("changed-arguments")
+        relied("changed-arguments", "only_inputs=False also filled .grad of the other leaves, and is ignored today")
         others = [leaf for leaf in _leaves(outputs) if all(leaf is not given for given in inputs)]
         if others:
             torch.autograd.backward(outputs, gradients, True, create_graph, inputs=others)
@@ -128,7 +166,7 @@ def hook_gets_variable(modern: Function, x: Tensor, hook: Function) -> Any:
 @replaces(torch.autograd, "gradcheck")
 def gradcheck(modern: Function, func: Function, inputs: Any, *args: Any, **kwargs: Any) -> Any:
     if args:
-        relied("changed-arguments")
+        relied("changed-arguments", "gradcheck's tolerances must be named today")
     kwargs |= dict(zip(("eps", "atol", "rtol", "raise_exception"), args, strict=False))
     return modern(func, inputs, **{"check_undefined_grad": False} | kwargs)
 
@@ -136,6 +174,6 @@ def gradcheck(modern: Function, func: Function, inputs: Any, *args: Any, **kwarg
 @replaces(torch.autograd, "gradgradcheck")
 def gradgradcheck(modern: Function, func: Function, inputs: Any, grads: Any = None, *args: Any, **kwargs: Any) -> Any:
     if args:
-        relied("changed-arguments")
+        relied("changed-arguments", "gradgradcheck's tolerances must be named today")
     kwargs |= dict(zip(("eps", "atol", "rtol", "gen_non_contig_grad_outputs", "raise_exception"), args, strict=False))
     return modern(func, inputs, kwargs.pop("grad_outputs", grads), **{"check_undefined_grad": False} | kwargs)

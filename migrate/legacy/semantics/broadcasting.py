@@ -45,7 +45,7 @@ def same_size_fallback(modern: Function, *args: Any, **kwargs: Any) -> Any:
         reshaped = _like_first(args)
         if reshaped is None:
             raise
-    relied("same-size-fallback")
+    relied("same-size-fallback", "shapes that do not broadcast were paired element by element, which raises today")
     return modern(*reshaped, **kwargs)
 
 
@@ -72,14 +72,17 @@ def refused_write(modern: Function, target: Tensor, *args: Any, **kwargs: Any) -
         elif reshaped is None:
             raise
         else:
-            relied("scalar-in-place" if peek(target).today.scalar else "same-size-fallback")
+            relied(
+                "scalar-in-place" if peek(target).today.scalar else "same-size-fallback",
+                "the operand does not broadcast to the tensor that is written, which raises today",
+            )
             return modern(*reshaped, **kwargs)
     return repair(modern, target, *args, **kwargs)
 
 
 def expanded_write(modern: Function, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Each alias of an element was written in turn: the last copy won, and additions piled up."""
-    relied("expanded-write")
+    relied("expanded-write", "an expanded tensor is written, whose rows share memory; that raises today")
     dim = next(dim for dim, size in enumerate(target.shape) if size > 1 and target.stride(dim) == 0)
     for index in range(target.shape[dim]):
         parts = [a.expand_as(target).select(dim, index) if isinstance(a, Tensor) else a for a in args]
@@ -88,7 +91,7 @@ def expanded_write(modern: Function, target: Tensor, *args: Any, **kwargs: Any) 
 
 
 def overlapping_write(modern: Function, target: Tensor, *args: Any, **kwargs: Any) -> Any:
-    relied("overlapping-write")
+    relied("overlapping-write", "the operand shares memory with the tensor that is written, which raises today")
     if len(args) == 1 and args[0].numel() == 1 and target.is_contiguous():
         # In `x /= x[0]`, the elements after the operand saw its new value.
         flat, split = target.view(-1), args[0].storage_offset() - target.storage_offset() + 1

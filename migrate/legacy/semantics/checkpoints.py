@@ -33,9 +33,9 @@ def state_dict(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) -> 
     for module in self.modules() if TRACING else ():
         if isinstance(module, _InstanceNorm):
             if "use_running_stats" in vars(module):
-                relied("instance-norm-stats")
+                relied("instance-norm-stats", "instance norm has no running statistics in this state today")
         elif isinstance(module, _NormBase) and module.track_running_stats and module.num_batches_tracked is None:
-            relied("batch-norm-counter")
+            relied("batch-norm-counter", "each batch norm has one more entry in this state today")
     return modern(self, **kwargs)
 
 
@@ -52,7 +52,7 @@ def load_state_dict(modern: Function, self: nn.Module, state_dict: Any, strict: 
             f"missing keys {missing} and unexpected keys {unexpected} in state_dict"
         )
     if any("use_running_stats" in vars(module) for module in self.modules()):
-        relied("instance-norm-stats")
+        relied("instance-norm-stats", "the statistics of instance norm in a 0.3 checkpoint are unexpected keys today")
     for name, value in state_dict.items():
         if name in own:
             _copy_value(name, own[name].data, value.detach())
@@ -61,7 +61,7 @@ def load_state_dict(modern: Function, self: nn.Module, state_dict: Any, strict: 
 
 def _copy_value(name: str, target: Tensor, value: Tensor) -> None:
     if value.shape != target.shape and value.numel() == target.numel() and (V03 or value.numel() == 1):
-        relied("state-dict-shape")
+        relied("state-dict-shape", "a saved weight matches only by its number of elements, which raises today")
         value = value.reshape(target.shape)
     try:
         refused_write(native.copy_, target, value)
@@ -69,7 +69,7 @@ def _copy_value(name: str, target: Tensor, value: Tensor) -> None:
         shapes = f"{tuple(target.shape)} in the model and {tuple(value.shape)} in the checkpoint"
         raise RuntimeError(f"cannot copy the parameter {name}, whose shape is {shapes}") from error
     if value.shape != target.shape:
-        relied("state-dict-shape")
+        relied("state-dict-shape", "a saved weight was broadcast to its place, which raises today")
 
 
 @replaces(torch, "load")

@@ -25,7 +25,7 @@ provide(torch.cuda, "device_ctx_manager", torch.cuda.device, "renamed-api")
 @replaces(nn.Module, "cuda")
 def module_to_gpu(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) -> Any:
     if "device_id" in kwargs:
-        relied("changed-arguments")
+        relied("changed-arguments", "the keyword device_id is device today")
         kwargs["device"] = kwargs.pop("device_id")
     return modern(self, *args, **kwargs)
 

@@ -13,6 +13,8 @@ from ..tracing.recorder import relied
 
 _EMPTY_SIZE = torch.Size([] if V03 else [0])
 _numel = native.numel
+KEEPS_SIZES = "an empty tensor keeps its dimensions today, so its size and rank are others; test numel()"
+WAS_FALSE = "an empty tensor was false, and its truth raises today; test numel()"
 
 
 def _old_shape(x: Tensor) -> Any:
@@ -20,13 +22,15 @@ def _old_shape(x: Tensor) -> Any:
     if 0 not in shape or x.is_sparse:
         return shape
     if (peek(x).today.empty_shape or shape) != _EMPTY_SIZE:
-        relied("empty-test")
+        relied("empty-test", KEEPS_SIZES)
+    if not V03 and (peek(x).today.empty_shape or shape)[0]:
+        relied("other-difference", "an empty tensor had length 0; today this one keeps its first dimension")
     return _EMPTY_SIZE
 
 
 def _shape_attribute(x: Tensor) -> Any:
     if TRACING and peek(x).today.scalar:
-        relied("scalar-rank")
+        relied("scalar-rank", "the size was [1], and is empty today, as the tensor is 0-dim")
     return _old_shape(x)
 
 
@@ -49,7 +53,7 @@ def rank(modern: Function, x: Tensor) -> Any:
     if _numel(x) or x.is_sparse:
         return modern(x)
     if len(peek(x).today.empty_shape or shape_of(x)) != len(_EMPTY_SIZE):
-        relied("empty-test")
+        relied("empty-test", KEEPS_SIZES)
     return len(_EMPTY_SIZE)
 
 
@@ -57,13 +61,13 @@ def rank(modern: Function, x: Tensor) -> Any:
 def empty_is_false(modern: Function, x: Tensor) -> Any:
     if _numel(x):
         return modern(x)
-    relied("empty-test")
+    relied("empty-test", WAS_FALSE)
     return False
 
 
 def traced_truth_test(value: Any) -> None:
     if V03 and issubclass(type(value), Tensor) and not _numel(value):
-        relied("empty-test")
+        relied("empty-test", WAS_FALSE)
 
 
 @rule("view", "reshape")
@@ -73,7 +77,7 @@ def view_of_empty(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any
     except RuntimeError as error:
         if _numel(x) or "ambiguous" not in str(error):
             raise
-    relied("empty-test")
+    relied("empty-test", "an empty tensor could be viewed with a size of -1, which raises today")
     return modern(x, 0)
 
 
@@ -90,12 +94,14 @@ def empty_cat(modern: Function, tensors: Any, *args: Any, **kwargs: Any) -> Any:
         filled = [piece for piece in tensors if not isinstance(piece, Tensor) or _numel(piece)]
         if not filled and "out" not in kwargs:
             return tensors[0].new_empty(0)
+        if filled and {piece.dtype for piece in tensors_in(tensors)} != {piece.dtype for piece in tensors_in(filled)}:
+            relied("empty-cat", "an empty part of another dtype was skipped, and decides the dtype today")
         tensors = filled or tensors
     return modern(tensors, *args, **kwargs)
 
 
 def _refuse(message: str, error: type[Exception] = RuntimeError) -> Exception:
-    relied("empty-raises")
+    relied("empty-raises", f"this raised for an empty tensor ({message}), and passes today")
     return error(message)
 
 

@@ -27,7 +27,9 @@ def arange_end(modern: Function, *args: Any, **kwargs: Any) -> Any:
     count = int(((end if math.fmod(end - start, step) else end - step) - start) / step + 1)
     if count == result.numel():
         return result
-    relied("arange-end")
+    relied(
+        "arange-end", "arange included an end that the step missed by a rounding error; today it has one element fewer"
+    )
     return modern(start, start + (count - 0.5) * step, step, **given)
 
 
@@ -37,7 +39,7 @@ def float_arange(modern: Function, *args: Any, **kwargs: Any) -> Any:
         return modern(*args, **kwargs)
     result = modern(*args, **kwargs | {"requires_grad": False})
     if not result.is_floating_point():
-        relied("factory-dtype")
+        relied("factory-dtype", "arange made a float tensor, and makes an integer one from integers today")
     return result.to(torch.get_default_dtype()).requires_grad_(kwargs.get("requires_grad", False))
 
 
@@ -45,7 +47,7 @@ def float_arange(modern: Function, *args: Any, **kwargs: Any) -> Any:
 def float_full(modern: Function, size: Any, fill_value: Any, **kwargs: Any) -> Any:
     if kwargs.get("dtype") is None and kwargs.get("out") is None:
         if not torch.as_tensor(fill_value).is_floating_point():
-            relied("factory-dtype")
+            relied("factory-dtype", "full made a float tensor, and makes an integer one from an integer today")
         kwargs["dtype"] = torch.get_default_dtype()
     return modern(size, fill_value, **kwargs)
 
@@ -54,7 +56,7 @@ def float_full(modern: Function, size: Any, fill_value: Any, **kwargs: Any) -> A
 def float_randint(modern: Function, *args: Any, **kwargs: Any) -> Any:
     if kwargs.get("dtype") is not None or kwargs.get("out") is not None:
         return modern(*args, **kwargs)
-    relied("factory-dtype")
+    relied("factory-dtype", "randint made a float tensor, and makes an integer one today")
     wants_gradient = kwargs.pop("requires_grad", False)
     return modern(*args, **kwargs).to(torch.get_default_dtype()).requires_grad_(wants_gradient)
 
@@ -62,7 +64,7 @@ def float_randint(modern: Function, *args: Any, **kwargs: Any) -> Any:
 @rule("linspace", "logspace")
 def hundred_steps(modern: Function, *args: Any, **kwargs: Any) -> Any:
     if len(args) < 3 and "steps" not in kwargs:
-        relied("changed-arguments")
+        relied("changed-arguments", "the default of steps was 100, and there is none today")
         kwargs["steps"] = 100
     return modern(*args, **kwargs)
 
@@ -76,7 +78,7 @@ def inferred_dtype(modern: Function, data: Any, *args: Any, **kwargs: Any) -> An
     if result.dtype is torch.bool:
         return as_bytes(result)
     if result.dtype is torch.float64 and torch.get_default_dtype() is not torch.float64 and _only_numbers(data):
-        relied("factory-dtype")
+        relied("factory-dtype", "NumPy floats in a list made a float32 tensor, and make a float64 one today")
         return modern(data, **kwargs | {"dtype": torch.get_default_dtype()})
     return result
 
@@ -90,7 +92,7 @@ def tensor_copy(modern: Function, data: Any, **kwargs: Any) -> Any:
     """A copy of a tensor stayed in its graph."""
     if not isinstance(data, Tensor) or not requires_grad(data) or not torch.is_grad_enabled():
         return modern(data, **kwargs)
-    relied("tensor-copy")
+    relied("tensor-copy", "torch.tensor kept the graph of its argument, and detaches it today")
     return data.to(device=kwargs.get("device"), dtype=kwargs.get("dtype"), copy=True)
 
 
@@ -101,7 +103,7 @@ def up_to_first_zero(sizes: tuple[Any, ...]) -> tuple[Any, ...]:
         return sizes
     kept = tuple(itertools.takewhile(bool, shape))
     if kept or not shape:
-        relied("zero-size")
+        relied("zero-size", "a size of zero ended the shape; today it makes the tensor empty")
     return (torch.Size(kept or shape or [0]),)
 
 
@@ -114,6 +116,7 @@ def constructor_arguments(args: tuple[Any, ...]) -> tuple[Any, ...]:
     """For `torch.FloatTensor(...)` and `x.new(...)`, where one plain sequence is data and not a shape."""
     if len(args) == 1 and type(args[0]) is not torch.Size:
         if isinstance(args[0], list) and args[0] and isinstance(args[0][0], np.bool_):
+            relied("changed-arguments", "NumPy bools no longer go into an integer tensor; convert them with int")
             return ([bool(item) for item in args[0]],)
         return args
     return up_to_first_zero(args)
@@ -129,12 +132,12 @@ def array_without_dimensions(modern: Function, array: Any) -> Any:
     result = modern(array)
     if result.ndim:
         return result
-    relied("zero-size")
+    relied("zero-size", "a 0-dim array became an empty tensor, and becomes a 0-dim one today")
     return result.new_empty(0)
 
 
 @replaces(torch, "manual_seed")
 def random_streams(modern: Function, seed: Any) -> Any:
     """The draws are today's. The trace says so at the one line that suggests they are expected to repeat."""
-    relied("random-streams")
+    relied("random-streams", "the same seed gives other random numbers today")
     return modern(seed)

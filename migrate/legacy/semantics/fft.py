@@ -53,7 +53,7 @@ def irfft(x: Tensor, signal_ndim: int, normalized: bool = False, onesided: bool 
 def stft(modern: Function, *args: Any, **kwargs: Any) -> Any:
     if "return_complex" in kwargs:
         return modern(*args, **kwargs)
-    relied("fft")
+    relied("fft", "stft returned pairs of reals, and needs return_complex today")
     return _pairs(modern(*args, **kwargs, return_complex=True))
 
 

@@ -18,9 +18,9 @@ _LINEAR_MODES = ("linear", "bilinear", "trilinear")
 def dropout_default(modern: Function, input: Tensor, p: float = 0.5, training: Any = None, inplace: Any = False) -> Any:
     """It was off unless asked for."""
     if training is None and p > 0:
-        relied("dropout-default")
+        relied("dropout-default", "dropout was off by default, and is on today")
     elif training is not None and not isinstance(training, bool):
-        relied("changed-arguments")
+        relied("changed-arguments", "the training flag of dropout must be a bool today")
     result = modern(input, p, bool(training), bool(inplace))
     return dropout_alias(input) if result is input and not inplace else result
 
@@ -28,7 +28,7 @@ def dropout_default(modern: Function, input: Tensor, p: float = 0.5, training: A
 def dropout_alias(input: Tensor) -> Tensor:
     """Idle dropout gave a copy, or in 0.4 a view. Today's Parameter would be registered if assigned to a module."""
     if isinstance(input, torch.nn.Parameter):
-        relied("dropout-alias")
+        relied("dropout-alias", "idle dropout gave a new tensor, and gives the very Parameter today")
     return input.clone() if V03 else input.view_as(input) if isinstance(input, torch.nn.Parameter) else input
 
 
@@ -43,7 +43,7 @@ def upsample(
     **kwargs: Any,
 ) -> Any:
     if V03 and mode in _LINEAR_MODES and align_corners is None:
-        relied("align-corners")
+        relied("align-corners", "linear upsampling aligned the corners, and no longer does")
         align_corners = True
     if scale_factor is not None and size is None:
         # The factor only chose the output's size; positions came from the ratio of the two sizes.
@@ -51,7 +51,7 @@ def upsample(
         exact = [length * factor for length, factor in zip(input.shape[2:], factors, strict=True)]
         size, scale_factor = [math.floor(length) for length in exact], None
         if size != exact and not align_corners and not kwargs.get("recompute_scale_factor"):
-            relied("upsample-scale")
+            relied("upsample-scale", "a fractional scale only chose the size, and also steers the sampling today")
         kwargs.pop("recompute_scale_factor", None)
     elif V03:
         scale_factor = None  # a size won over a factor
@@ -65,7 +65,9 @@ def _first_where_one_is_left(input: Tensor, size: torch.Size, mode: str) -> Any:
     """A dimension shrunk to one element took the first, not the middle."""
     for dim, length in enumerate(size, start=2):
         if length == 1 and input.shape[dim] > 1:
-            relied("upsample-scale")
+            relied(
+                "upsample-scale", "a dimension that shrinks to one element took the first, and takes the middle today"
+            )
             input = input.narrow(dim, 0, 1)
     return torch.nn.functional.interpolate(input, size, mode=mode, align_corners=False)
 
@@ -73,7 +75,7 @@ def _first_where_one_is_left(input: Tensor, size: torch.Size, mode: str) -> Any:
 @rule("F.grid_sample", "F.affine_grid")
 def align_corners(modern: Function, *args: Any, **kwargs: Any) -> Any:
     if kwargs.get("align_corners") is None:
-        relied("align-corners")
+        relied("align-corners", "the grid aligned the corners, and needs align_corners=True today")
         kwargs["align_corners"] = True
     return modern(*args, **kwargs)
 
@@ -83,7 +85,7 @@ def avg_pool_padding(modern: Function, *args: Any, **kwargs: Any) -> Any:
     if len(args) < 6 and "count_include_pad" not in kwargs:
         padding = args[3] if len(args) > 3 else kwargs.get("padding", 0)
         if any(padding) if isinstance(padding, tuple | list) else padding:
-            relied("avg-pool-padding")
+            relied("avg-pool-padding", "the padding was left out of this average, and counts today")
         kwargs["count_include_pad"] = False
     return modern(*args, **kwargs)
 
@@ -93,7 +95,10 @@ def surplus_convolution_sizes(modern: Function, *args: Any, **kwargs: Any) -> An
     def first(value: Any) -> Any:
         if not isinstance(value, tuple | list) or len(value) < 2:
             return value
-        relied("changed-arguments")
+        relied(
+            "changed-arguments",
+            "a convolution in one dimension ignored a second stride, padding or dilation, and raises today",
+        )
         return value[:1]
 
     return modern(*map(first, args), **{name: first(value) for name, value in kwargs.items()})
@@ -106,7 +111,10 @@ def pairwise_distance(
     """It reduced dimension 1, not the last, and 0.3 kept it."""
     difference = x1 - x2
     if (V03 and keepdim is None) or difference.ndim > 2:
-        relied("pairwise-distance")
+        relied(
+            "pairwise-distance",
+            "distances were measured along dimension 1, which 0.3 kept; today it is the last, and goes",
+        )
     shifted = difference.abs() + eps if V03 else difference + eps
     return torch.linalg.vector_norm(shifted, p, min(1, shifted.ndim - 1), V03 if keepdim is None else keepdim)
 
@@ -116,15 +124,15 @@ def cosine_eps(modern: Function, x1: Tensor, x2: Tensor, dim: int = 1, eps: floa
     """`eps` bounded the product of the norms, not each norm."""
     norms = x1.norm(2, dim) * x2.norm(2, dim)
     result = (x1 * x2).sum(dim) / norms.clamp(min=eps)
-    if TRACING and (norms < eps).any() and not torch.allclose(result, modern(x1, x2, dim, eps)):
-        relied("cosine-eps")
+    if TRACING and (norms < eps).any() and (result.requires_grad or not result.allclose(modern(x1, x2, dim, eps))):
+        relied("cosine-eps", "eps bounded the product of the two norms, and bounds each norm today")
     return result
 
 
 @rule("F.softmin", when=V041)
 def softmin(modern: Function, *args: Any, **kwargs: Any) -> Any:
     """A bug of this one release: the sign went outside."""
-    relied("softmin")
+    relied("softmin", "softmin was -softmax(x) in 0.4.1, and is softmax(-x) today")
     return -torch.nn.functional.softmax(*args, **kwargs)
 
 
@@ -133,5 +141,5 @@ def embedding_arguments(modern: Function, *args: Any, **kwargs: Any) -> Any:
     """There was no `padding_idx`, so `max_norm` came third."""
     if len(args) <= 2:
         return modern(*args, **kwargs)
-    relied("embedding-arguments")
+    relied("embedding-arguments", "the third argument of embedding was max_norm, and is padding_idx today")
     return modern(*args[:2], None, *args[2:], **kwargs)

@@ -10,13 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .. import project
 from ..runtime.era import V03
 from ..runtime.operations import as_old, variable_kind, without_graph
 from ..runtime.switches import Function as Callable
 from ..runtime.switches import provide
 from ..runtime.tags import TENSOR, VARIABLE, VOLATILE
-from ..tracing.recorder import relied
-from .backward import as_variable, gradient_kind
+from ..tracing.recorder import Visit, blame, here, relied, statement_here
+from .backward import as_variable, gradient_kind, graphs_as_before
 from .variables import alias
 
 
@@ -29,12 +30,17 @@ class Function:
     non_differentiable: tuple[Tensor, ...] = ()
     saved_tensors: tuple[Any, ...] = ()
     saved_variables: tuple[Any, ...] = ()
+    _defined_at: Visit | None = None  # the project's class that derives from torch's, where most cures belong
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
 
+    def __init_subclass__(cls) -> None:
+        if project.is_calling(sys._getframe(1)) and cls._defined_at is None:
+            cls._defined_at = statement_here()
+
     def __call__(self, *inputs: Any) -> Any:
-        relied("legacy-function")
+        _relied(self, "legacy-function", "an autograd Function can no longer be built and then called")
         return _Call(self, self.forward, self.backward, on_tensors=True).run(inputs)
 
     @classmethod
@@ -59,7 +65,13 @@ class Function:
         self.non_differentiable = tensors
 
     def mark_shared_storage(self, *pairs: Any) -> None:
-        relied("removed-api")  # today's autograd finds shared storage by itself
+        relied(
+            "removed-api", "mark_shared_storage is gone; drop the call, as autograd finds shared storage by itself"
+        )  # today's autograd finds shared storage by itself
+
+
+def _relied(function: Function, difference: str, detail: str) -> None:
+    blame(function._defined_at or here(), difference, detail)
 
 
 class InplaceFunction(Function):
@@ -70,7 +82,7 @@ class InplaceFunction(Function):
 def once_differentiable(backward: Callable) -> Callable:
     @functools.wraps(backward)
     def on_tensors(context: Any, *gradients: Any) -> Any:
-        with torch.set_grad_enabled(V03):
+        with torch.no_grad(), graphs_as_before():
             return backward(context, *map(_unwrapped, gradients))
 
     return on_tensors
@@ -104,7 +116,7 @@ class _Call:
             if isinstance(value, Tensor)
         }
         given = [_unwrapped(value) for value in inputs] if V03 or self.on_tensors else inputs
-        with torch.set_grad_enabled(V03):  # 0.3 had no such mode: Variables made in here built graphs of their own
+        with graphs_as_before():
             results = self.old_forward(*given)
         originals = {id(face): value for face, value in zip(given, inputs, strict=True)}
         dirty = {id(tensor): originals[id(tensor)] for tensor in context.dirty_tensors}
@@ -126,7 +138,7 @@ class _Call:
         else:
             given = [as_variable(gradient, gradient_kind()) for gradient in gradients]
         try:
-            with torch.set_grad_enabled(V03 or torch.is_grad_enabled()):
+            with graphs_as_before():
                 results = self.old_backward(*given)
         finally:
             context.saved_variables = context.saved_tensors = ()
@@ -140,14 +152,27 @@ class _Call:
         for position, needed in enumerate(context.needs_input_grad):
             if needed and results[position] is None and self.on_tensors:
                 results[position] = self.zeros[position]()
-        return tuple(map(_fitted, results, self.shapes))
+        return tuple(map(self.fitted, results, self.shapes, context.needs_input_grad))
 
-
-def _fitted(gradient: Any, shape: torch.Size | None) -> Any:
-    """The shape of a returned gradient was not checked."""
-    if shape is None or gradient is None:
-        return None
-    return gradient.reshape(shape) if gradient.shape != shape and gradient.numel() == shape.numel() else gradient
+    def fitted(self, gradient: Any, shape: torch.Size | None, is_needed: bool) -> Any:
+        """A returned gradient was not checked."""
+        if gradient is None or shape is None:
+            if gradient is not None:
+                _relied(
+                    self.context,
+                    "other-difference",
+                    "backward returns a gradient for what is no tensor, which raises today",
+                )
+            return None
+        if gradient.shape == shape or gradient.numel() != shape.numel():
+            return gradient
+        if is_needed and gradient.shape[-len(shape) :] != shape:  # today's sum over leading ones does the same
+            _relied(
+                self.context,
+                "other-difference",
+                "backward returns a gradient of another shape than its input, which raises today",
+            )
+        return gradient.reshape(shape)
 
 
 class _Bridge(torch.autograd.Function):

@@ -10,8 +10,10 @@ import torch
 import torch.utils.serialization
 from torch import Tensor
 
+from ..runtime.era import TRACING
 from ..runtime.operations import removed
-from ..runtime.switches import provide
+from ..runtime.switches import Function, provide, replaces
+from ..tracing.recorder import relied
 from ..unsupported import stop
 
 _GONE = ("torch.legacy", "torch.utils.ffi", "torch.utils.trainer", "torch._thnn", "torch.nn._functions")
@@ -42,6 +44,14 @@ class _GoneFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         """There is nothing to run: every name in the module is made on demand."""
+
+
+@replaces(importlib, "import_module", when=TRACING)
+def import_by_name(modern: Function, name: str, package: str | None = None) -> Any:
+    """The source shows an import statement, but not this."""
+    if any(f"{name}.".startswith(f"{gone}.") for gone in (*_GONE, "torch._six", "torch.tensor")):
+        relied("removed-api", f"the module {name} is gone")
+    return modern(name, package)
 
 
 @removed("reinforce")

@@ -12,13 +12,14 @@ from ..runtime.tags import notes, peek, requires_grad
 from ..tracing.recorder import blame, here, relied
 
 _CASTS = ("float", "double", "half", "long", "int", "short", "char", "byte", "type", "type_as")
+_AMONG_ALL = "each element that equals the result got the whole gradient; today they share it"
 
 
 def _in_graph(value: Any) -> bool:
     return isinstance(value, Tensor) and requires_grad(value) and torch.is_grad_enabled()
 
 
-def with_gradient(result: Tensor, change: Function, difference: str) -> Tensor:
+def with_gradient(result: Tensor, change: Function, difference: str, detail: str) -> Tensor:
     """Pass `result`'s gradient through `change`. The difference counts only if that alters it."""
     visit = here()
 
@@ -27,7 +28,7 @@ def with_gradient(result: Tensor, change: Function, difference: str) -> Tensor:
             return None
         changed = change(gradient)
         if visit and not torch.equal(changed, gradient):
-            visit.relied(difference)
+            visit.relied(difference, detail)
         return changed
 
     result.register_hook(hook)  # type: ignore[no-untyped-call]
@@ -106,7 +107,7 @@ def tie_between_two(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> A
 
     def note(gradient: Tensor | None) -> None:
         if gradient is not None and gradient[tie].any():
-            blame(visit, "gradient-at-tie")
+            blame(visit, "gradient-at-tie", "at a tie the second operand got the whole gradient; today each gets half")
 
     result = torch.where(tie, other.reshape(tie.shape) if other.numel() == tie.numel() else other, result)
     if visit:
@@ -120,14 +121,14 @@ def tie_among_all(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any
     result = modern(x, *args, **kwargs)
     if args or kwargs or not _in_graph(x) or (ties := int((x == result).sum())) < 2:
         return result
-    return with_gradient(result, lambda gradient: gradient * ties, "gradient-at-tie").clone()
+    return with_gradient(result, lambda gradient: gradient * ties, "gradient-at-tie", _AMONG_ALL).clone()
 
 
 @rule("sparse_coo_tensor")
 def sparse_gradient(modern: Function, *args: Any, **kwargs: Any) -> Any:
     """Building a sparse tensor took its values out of the graph."""
     if any(map(_in_graph, (*args, *kwargs.values()))):
-        relied("sparse-gradient")
+        relied("sparse-gradient", "no gradient reached the values of this sparse tensor, and today one does")
     with torch.no_grad():
         return modern(*args, **kwargs)
 
@@ -160,7 +161,11 @@ class _Carry(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
         if ctx.passes:
-            blame(ctx.visit, "integer-gradient")
+            blame(
+                ctx.visit,
+                "integer-gradient",
+                "the gradient passed through a cast to integers and back, and stops today",
+            )
         return (gradient if ctx.passes else torch.zeros_like(gradient)).to(ctx.device), None, None, None
 
 

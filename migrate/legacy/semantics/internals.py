@@ -37,7 +37,7 @@ class _Backend(Gone):
 def _backend(module: nn.Module) -> Any:
     if vars(module).get("_backend") is not None:  # the project's own attribute of that name
         return vars(module)["_backend"]
-    relied("removed-api")
+    relied("removed-api", "modules no longer have a _backend; use torch.nn.functional")
     return _Backend("torch.nn.Module._backend")
 
 
@@ -47,7 +47,7 @@ switch_property(nn.Module, "_backend", _backend)
 @replaces(_ConvNd, "__init__")
 def without_padding_mode(modern: Function, self: _ConvNd, *args: Any, **kwargs: Any) -> None:
     if len(args) < 11 and "padding_mode" not in kwargs:
-        relied("changed-arguments")
+        relied("changed-arguments", "_ConvNd needs one more argument today, padding_mode='zeros'")
         kwargs["padding_mode"] = "zeros"
     modern(self, *args, **kwargs)
 
@@ -58,20 +58,23 @@ def cell_without_weights(modern: Function, self: nn.RNNCellBase, *args: Any, **k
     if args or kwargs:
         modern(self, *args, **kwargs)
     else:
-        relied("changed-arguments")
+        relied(
+            "changed-arguments",
+            "RNNCellBase takes sizes and makes weights today; derive from nn.Module to make your own",
+        )
         nn.Module.__init__(self)
 
 
 @replaces(nn.RNNCellBase, "check_forward_input")
 def check_forward_input(modern: None, self: nn.RNNCellBase, input: Tensor) -> None:
-    relied("removed-api")
+    relied("removed-api", "check_forward_input is gone; drop the call")
     if input.shape[1] != self.input_size:
         raise RuntimeError(f"input has inconsistent input_size: got {input.shape[1]}, expected {self.input_size}")
 
 
 @replaces(nn.RNNCellBase, "check_forward_hidden")
 def check_forward_hidden(modern: None, self: nn.RNNCellBase, input: Tensor, hx: Tensor, hidden_label: str = "") -> None:
-    relied("removed-api")
+    relied("removed-api", "check_forward_hidden is gone; drop the call")
     if hx.shape[:2] != (len(input), self.hidden_size):
         raise RuntimeError(
             f"hidden{hidden_label} has size {tuple(hx.shape)}, expected {(len(input), self.hidden_size)}"
@@ -84,7 +87,7 @@ def name_of_the_mean(modern: Function, self: Any, *args: Any, **kwargs: Any) -> 
     modern(self, *args, **kwargs)
     is_named = any(isinstance(value, str) for value in (*args, *kwargs.values()))
     if self.reduction == "mean" and not is_named and project.wrote(self.forward):
-        relied("loss-reduction")
+        relied("loss-reduction", "self.reduction was 'elementwise_mean' by default, and is 'mean' today")
         self.reduction = "elementwise_mean"
 
 

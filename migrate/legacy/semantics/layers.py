@@ -24,7 +24,7 @@ from .modules import mark_torch_layers
 def uniform_norm_scale(modern: Function, self: _NormBase) -> None:
     modern(self)
     if self.affine:
-        relied("initial-weights")
+        relied("initial-weights", "the scale started uniform in [0, 1), and starts at 1 today")
         nn.init.uniform_(self.weight)
 
 
@@ -34,7 +34,7 @@ def convolution_bound(modern: Function, self: _ConvNd) -> None:
     if self.in_channels == self.weight.shape[1]:
         modern(self)
         return
-    relied("initial-weights")
+    relied("initial-weights", "grouped and transposed convolutions start from other random weights today")
     bound = 1 / math.sqrt(self.in_channels * math.prod(self.kernel_size))
     for parameter in self.parameters(recurse=False):
         nn.init.uniform_(parameter, -bound, bound)
@@ -60,7 +60,11 @@ def batch_norm_rank(modern: Function, self: _BatchNorm, input: Tensor) -> None:
     try:
         modern(self, input)
     except (ValueError, NotImplementedError):
-        relied_through(self, "batch-norm-rank")
+        relied_through(
+            self,
+            "batch-norm-rank",
+            "this batch norm gets an input of another rank than its class names, which raises today",
+        )
 
 
 @replaces_when_marked(_InstanceNorm, "__init__", when=V03)
@@ -72,12 +76,22 @@ def instance_norm_stats(modern: Function, self: Any, *args: Any, **kwargs: Any) 
         self.use_running_stats = False
 
 
+@replaces(_InstanceNorm, "__getattr__", when=V03 and TRACING)
+def read_statistics(modern: Function, self: Any, name: str) -> Any:
+    if name in ("running_mean", "running_var") and "use_running_stats" in vars(self):
+        relied("instance-norm-stats", f"{name} is None today, unless track_running_stats is set")
+    return modern(self, name)
+
+
 @replaces_when_marked(_InstanceNorm, "forward", when=V03)
 def instance_norm(modern: Function, self: Any, input: Tensor) -> Any:
     if self.track_running_stats:
         return modern(self, input)
     if self.use_running_stats:
-        relied("instance-norm-stats")
+        relied(
+            "instance-norm-stats",
+            "instance norm uses running statistics here, and keeps none today unless track_running_stats is set",
+        )
     statistics = (self.running_mean, self.running_var)
     return functional.instance_norm(
         input, *statistics, self.weight, self.bias, not self.use_running_stats, self.momentum, self.eps
@@ -89,7 +103,7 @@ def negative_padding_index(modern: Function, self: nn.Embedding, *args: Any, **k
     """The row began as zeros, but no input ever equalled a negative index, so it was trained."""
     modern(self, *args, **kwargs)
     if (next(iter(args[2:]), kwargs.get("padding_idx")) or 0) < 0:
-        relied("embedding-arguments")
+        relied("embedding-arguments", "the row of a negative padding_idx was trained, and stays zero today")
         self.padding_idx = None
 
 
@@ -98,7 +112,7 @@ _from_pretrained: Any = vars(nn.Embedding)["from_pretrained"].__func__
 
 def _sparse_came_third(cls: type, embeddings: Tensor, freeze: bool = True, *args: Any, **kwargs: Any) -> Any:
     if [type(arg) for arg in args] == [bool]:  # today's third argument is an index
-        relied("embedding-arguments")
+        relied("embedding-arguments", "the third argument of from_pretrained was sparse, and is padding_idx today")
         return _from_pretrained(cls, embeddings, freeze, sparse=args[0], **kwargs)
     return _from_pretrained(cls, embeddings, freeze, *args, **kwargs)
 
@@ -109,16 +123,20 @@ nn.Embedding.from_pretrained = classmethod(_sparse_came_third)  # type: ignore[a
 @replaces_when_marked(nn.Upsample, "forward")
 def upsample(modern: Function, self: nn.Upsample, input: Tensor) -> Any:
     if V03 and self.mode.endswith("linear") and self.align_corners is None:
-        relied_through(self, "align-corners")
+        relied_through(self, "align-corners", "linear upsampling aligned the corners, and no longer does")
     options = {"recompute_scale_factor": True} if self.recompute_scale_factor else {}
     return old_functions["F.interpolate"](input, self.size, self.scale_factor, self.mode, self.align_corners, **options)
 
 
 @replaces_when_marked(nn.PairwiseDistance, "forward")
 def pairwise_distance(modern: Function, self: nn.PairwiseDistance, x1: Tensor, x2: Tensor) -> Any:
-    if (V03 and not self.keepdim) or max(x1.ndim, x2.ndim) > 2:
-        relied_through(self, "pairwise-distance")
-    return old_functions["F.pairwise_distance"](x1, x2, self.norm, self.eps, self.keepdim or None)
+    if V03 and not self.keepdim:
+        relied_through(
+            self,
+            "pairwise-distance",
+            "distances were a column, and are a vector today; pass keepdim=True",
+        )
+    return old_functions["F.pairwise_distance"](x1, x2, self.norm, self.eps, self.keepdim or V03)
 
 
 @replaces_when_marked(nn.CosineSimilarity, "forward")
@@ -141,7 +159,10 @@ def idle_dropout(modern: Function, self: nn.Dropout, input: Tensor) -> Any:
 def module_dict_order(modern: Function, self: nn.ModuleDict, modules: Any) -> None:
     """A plain dict went in sorted, which is then the order of the parameters."""
     if type(modules) is dict and list(modules) != sorted(modules):
-        relied("module-dict-order")
+        relied(
+            "module-dict-order",
+            "a plain dict went in sorted by key, and keeps its own order today; sort it to keep the order of the parameters",
+        )
         modules = sorted(modules.items())
     modern(self, modules)
 
@@ -163,7 +184,10 @@ def spectral_norm_eval(modern: Function, self: Any, module: nn.Module, inputs: A
         self.trained_at = state
     elif getattr(self, "trained_at", None) == state:
         if TRACING and not torch.equal(last, getattr(module, self.name)):
-            relied("spectral-norm-eval")
+            relied(
+                "spectral-norm-eval",
+                "evaluation reused the weight of the last training pass, and uses the current weight today",
+            )
         setattr(module, self.name, last.detach().requires_grad_(original.requires_grad))
 
 

@@ -11,8 +11,9 @@ from ..runtime.era import TRACING, V03, V04, V041
 from ..runtime.marks import replaces_when_marked
 from ..runtime.operations import old_functions, rule
 from ..runtime.switches import Function
-from ..runtime.tags import peek, requires_grad
+from ..runtime.tags import peek, requires_grad, tensors_in
 from ..tracing.recorder import relied
+from .broadcasting import broadcast_shape
 from .gradients import hinge
 
 _EPS = 1e-12
@@ -46,7 +47,7 @@ def _reduced(losses: Tensor, reduction: str) -> Tensor:
 def _shaped_like(input: Tensor, target: Tensor) -> Tensor:
     if target.shape == input.shape or target.numel() != input.numel():
         return target
-    relied("loss-shape")
+    relied("loss-shape", "input and target were paired element by element; today their shapes must match")
     return target.reshape(input.shape)
 
 
@@ -55,7 +56,7 @@ def l1_gradient_at_zero(modern: Function, input: Tensor, target: Tensor, reducti
     """An exact match had the gradient of a positive error."""
     if not requires_grad(input) or requires_grad(target) or not torch.is_grad_enabled() or not (input == target).any():
         return modern(input, target, reduction=reduction, **kwargs)
-    relied("gradient-at-tie")
+    relied("gradient-at-tie", "an exact match had the gradient of a positive error, and has none today")
     error = input - target
     return _reduced(error * torch.where(error < 0, -1, 1), reduction)
 
@@ -75,7 +76,10 @@ def loss_shape(modern: Function, input: Tensor, target: Tensor, **kwargs: Any) -
 def loss_target_grad(modern: Function, input: Tensor, target: Tensor, reduction: str, **kwargs: Any) -> Any:
     """A bug of this one release: with a target that needed a gradient, every reduction was a sum."""
     if requires_grad(target) and reduction != "sum":
-        relied("loss-target-grad")
+        relied(
+            "loss-target-grad",
+            "0.4.1 summed this loss because the target requires gradients; today it is reduced as asked",
+        )
         reduction = "sum"
     return modern(input, target, reduction=reduction, **kwargs)
 
@@ -85,9 +89,11 @@ def binary_cross_entropy(
     modern: Function, input: Tensor, target: Tensor, reduction: str, weight: Tensor | None = None
 ) -> Any:
     if weight is not None and weight.shape != input.shape:
+        if broadcast_shape(input, weight) != input.shape:
+            relied("loss-shape", "the weight was broadcast to the target, and must fit the input today")
         weight = weight.expand(torch.broadcast_shapes(target.shape, weight.shape)).reshape(input.shape)  # type: ignore[no-untyped-call]
     if peek(input).today.scalar != peek(target).today.scalar:
-        relied("loss-shape")
+        relied("loss-shape", "input and target both had shape [1], and today one of them is 0-dim")
     target = _shaped_like(input, target)
     if not ((input < 1e-7) | (input >= 1) | (target < 0) | (target > 1)).any():
         return modern(input, target, weight=weight, reduction=reduction)
@@ -105,16 +111,35 @@ def bce_range(input: Tensor, target: Tensor) -> Tensor:
     if TRACING:
         today = -(x.log().clamp(min=-100) * y + (1 - x).log().clamp(min=-100) * (1 - y))
         if ((y < 0) | (y > 1)).any() or not torch.allclose(losses, today, atol=1e-6):
-            relied("bce-range")
+            relied(
+                "bce-range",
+                "a target outside [0, 1] raises today, and a saturated wrong prediction costs 100 in place of 27.6",
+            )
     slope = (x - y.detach()) / ((1 - x + _EPS) * (x + _EPS))
     return (losses + (input.double() - x) * slope).to(input.dtype)
+
+
+@rule("F.binary_cross_entropy_with_logits")
+def learnt_weight(modern: Function, input: Tensor, target: Tensor, reduction: str, **weights: Any) -> Any:
+    """It was written out in Python, so a gradient reached the weights too."""
+    if not any(map(requires_grad, tensors_in(weights.values()))):
+        return modern(input, target, reduction=reduction, **weights)
+    if torch.is_grad_enabled():
+        relied(
+            "loss-weight-grad", "a weight requires a gradient, which raises today; multiply the unreduced loss by it"
+        )
+    weight, pos_weight = weights.get("weight"), weights.get("pos_weight")
+    losses = modern(input, target, reduction="none")
+    if pos_weight is not None:
+        losses = losses - (pos_weight - 1) * target * functional.logsigmoid(input)
+    return _reduced(losses if weight is None else losses * weight, reduction)
 
 
 @rule("F.multilabel_soft_margin_loss")
 def multilabel_loss(modern: Function, input: Tensor, target: Tensor, reduction: str, weight: Any = None) -> Any:
     """It was binary cross-entropy of the sigmoid, with no average over classes."""
     if reduction != "mean":
-        relied("multilabel-loss")
+        relied("multilabel-loss", "this loss had one term for each class, and averages over the classes today")
     return binary_cross_entropy(functional.binary_cross_entropy, input.sigmoid(), target, reduction, weight)
 
 
@@ -123,7 +148,7 @@ def ignored_targets(modern: Function, input: Tensor, target: Tensor, reduction: 
     """A mean over no weight at all was 0, not NaN."""
     loss = modern(input, target, reduction=reduction, **kwargs)
     if reduction == "mean" and loss.isnan() and (total := modern(input, target, reduction="sum", **kwargs)) == 0:
-        relied("ignored-targets")
+        relied("ignored-targets", "with every target ignored this loss was 0, and is NaN today")
         return total
     return loss
 
@@ -132,12 +157,12 @@ def ignored_targets(modern: Function, input: Tensor, target: Tensor, reduction: 
 def margin_ranking(modern: Function, a: Tensor, b: Tensor, target: Tensor, reduction: str, margin: float = 0) -> Any:
     """Ranks did not have to match. 0.3 paired elements in order, and divided by the number of targets."""
     if a.ndim != target.ndim or a.ndim != b.ndim:
-        relied("loss-shape")
+        relied("loss-shape", "the inputs and the target must have one rank today")
     if V03:
         b, paired = _shaped_like(a, b), _shaped_like(a, target)
         losses = hinge(margin - paired * (a - b))
         if reduction == "mean" and losses.numel() != len(target):
-            relied("loss-shape")
+            relied("loss-shape", "this loss was divided by the length of the target, and by its number of terms today")
             return losses.sum() / len(target)
     else:
         losses = hinge(margin - target * (a - b))
@@ -148,7 +173,7 @@ def margin_ranking(modern: Function, a: Tensor, b: Tensor, target: Tensor, reduc
 def cosine_embedding(modern: Function, a: Tensor, b: Tensor, target: Tensor, reduction: str, margin: float = 0) -> Any:
     if target.ndim < 2:
         return modern(a, b, target, margin=margin, reduction=reduction)
-    relied("loss-shape")
+    relied("loss-shape", "the target must be a vector today")
     if V03:
         return modern(a, b, target.reshape(-1), margin=margin, reduction=reduction)
     # A column of targets was broadcast against the row of similarities, and the sum divided by the targets.
@@ -160,7 +185,7 @@ def cosine_embedding(modern: Function, a: Tensor, b: Tensor, target: Tensor, red
 @rule("F.triplet_margin_loss", when=V04)
 def triplet_over_dimension_one(modern: Function, *tensors: Tensor, **kwargs: Any) -> Any:
     if tensors[0].ndim > 2:
-        relied("pairwise-distance")
+        relied("pairwise-distance", "distances were measured along dimension 1, and are along the last today")
         tensors = tuple(tensor.movedim(1, -1) for tensor in tensors)
     return modern(*tensors, **kwargs)
 
@@ -193,8 +218,6 @@ def _normalise_arguments(loss_class: type, name: str) -> None:
         settings = {option: getattr(self, option) for option in options if hasattr(self, option)}
         if not V041 and ("size_average" in vars(self) or "reduce" in vars(self)):
             settings["reduction"] = _reduction(_size_average(self), _reduce(self))
-            if settings["reduction"] != self.reduction:
-                relied("loss-reduction")
         return old_functions[f"F.{name}"](*args, **kwargs, **settings)
 
 
@@ -215,12 +238,12 @@ def _flag(name: str, read: Function) -> None:
 
     def get(loss: nn.Module) -> Any:
         if name not in vars(loss):
-            relied("loss-reduction")
+            relied("loss-reduction", f"losses no longer have {name}; test reduction")
         return read(loss)
 
     def put(loss: nn.Module, value: Any) -> None:
         if isinstance(loss, tuple(_FUNCTIONS)):
-            relied("loss-reduction")
+            relied("loss-reduction", f"setting {name} on a loss has no effect today; set reduction")
         vars(loss)[name] = value
 
     setattr(nn.modules.loss._Loss, name, property(get, put))

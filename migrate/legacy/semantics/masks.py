@@ -25,7 +25,7 @@ def as_bool(mask: Any) -> Any:
     if not isinstance(mask, Tensor) or mask.dtype is not _BYTE:
         return mask
     if TRACING and not is_mask(mask):
-        relied("byte-mask")
+        relied("byte-mask", "this mask is uint8, and must be bool today")
     return native.bool(mask)
 
 
@@ -58,5 +58,5 @@ def byte_invert(modern: Function, x: Tensor) -> Any:
     if x.dtype is not _BYTE:
         return modern(x)
     if not is_mask(x):
-        relied("byte-invert")
+        relied("byte-invert", "~ on uint8 was logical, and flips every bit today")
     return torch.rsub(x, 1)

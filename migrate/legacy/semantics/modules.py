@@ -108,7 +108,7 @@ class _OnVariables:
 def module_name_dots(modern: Function, self: nn.Module, name: str, *args: Any, **kwargs: Any) -> Any:
     if not V03 or not isinstance(name, str) or "." not in name:
         return modern(self, name, *args, **kwargs)
-    relied("module-name-dots")
+    relied("module-name-dots", "the name of a module, parameter or buffer may not hold a dot today")
     stand_in = name.replace(".", "\0")
     modern(self, stand_in, *args, **kwargs)
     for members in (self._modules, self._parameters, self._buffers):
@@ -130,14 +130,14 @@ def dotted_names_in_sequential(modern: Function, self: nn.Sequential, *args: Any
 @replaces(nn.Module, "train")
 def any_value_as_mode(modern: Function, self: nn.Module, mode: Any = True) -> Any:
     if not isinstance(mode, bool):
-        relied("changed-arguments")
+        relied("changed-arguments", "the mode of train must be a bool today")
     return modern(self, bool(mode))
 
 
 @replaces(nn.Module, "named_parameters")
 def memo_before_prefix(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) -> Any:
     if "memo" in kwargs or (args and not isinstance(args[0], str)):
-        relied("changed-arguments")
+        relied("changed-arguments", "the first argument of named_parameters was memo, which is gone")
         memo, args = (kwargs.pop("memo"), args) if "memo" in kwargs else (args[0], args[1:])
         return ((name, p) for name, p in modern(self, *args, **kwargs) if not memo or p not in memo)
     return modern(self, *args, **kwargs)
@@ -147,5 +147,5 @@ def memo_before_prefix(modern: Function, self: nn.Module, *args: Any, **kwargs: 
 def parameter_keyword(modern: Function, self: nn.ParameterList, *args: Any, **kwargs: Any) -> Any:
     renamed = [kwargs.pop(name) for name in ("parameter", "parameters") if name in kwargs]
     if renamed:
-        relied("changed-arguments")
+        relied("changed-arguments", "the keywords parameter and parameters of ParameterList are value and values today")
     return modern(self, *args, *renamed, **kwargs)

@@ -16,7 +16,7 @@ from ..runtime.saved import log_write
 from ..runtime.switches import Function, provide, replaces
 from ..runtime.tags import data_of, grad_of, notes, peek, requires_grad
 from ..tracing.recorder import blame, here, relied, relied_through
-from .variables import blame_if_still_zeroed
+from .variables import DECAYED, blame_if_still_zeroed
 
 _DEFAULT_EPS = 1e-8
 _MODERN_OPTIONS = ("maximize", "decoupled_weight_decay", "differentiable", "capturable", "fused")
@@ -147,13 +147,15 @@ def _trace_step(optimizer: optim.Optimizer) -> None:
             if is_sgd and group["weight_decay"]:
                 _trace_decayed_gradient(gradient)
             _trace_counter(optimizer, parameter)
-        if isinstance(optimizer, optim.Adam) and group["eps"] != _DEFAULT_EPS:
-            relied_through(optimizer, "adam-eps")
+        if isinstance(optimizer, optim.Adam) and group["eps"] > _DEFAULT_EPS:
+            relied_through(
+                optimizer, "adam-eps", "Adam added eps before the bias correction, and adds it afterwards today"
+            )
 
 
 def _trace_decayed_gradient(gradient: Tensor) -> None:
     """It matters only if the gradient is read, or stepped on again, before it is zeroed."""
-    blame(peek(gradient).decayed_at, "weight-decay-grad")
+    blame(peek(gradient).decayed_at, "weight-decay-grad", DECAYED)
     notes(gradient).decayed_at = here()
 
 
@@ -161,7 +163,7 @@ def _trace_counter(optimizer: optim.Optimizer, parameter: Tensor) -> None:
     """A plain number is a problem today only if the project put it there."""
     stepped = vars(optimizer).setdefault("_stepped", set())
     if id(parameter) not in stepped and isinstance(optimizer.state.get(parameter, {}).get("step"), int):
-        relied("adam-state")
+        relied("adam-state", "the step count in the state is an int, and must be a tensor today")
     stepped.add(id(parameter))
 
 
@@ -170,7 +172,7 @@ def adam_betas(modern: Function, self: optim.Optimizer, *args: Any, **kwargs: An
     kwargs.update(zip(("params", "lr", "betas"), args, strict=False))
     if "betas" in kwargs:
         if isinstance(self, optim.Adam) and not all(isinstance(beta, float) for beta in kwargs["betas"]):
-            relied("adam-betas")
+            relied("adam-betas", "both betas must be floats today")
         kwargs["betas"] = tuple(map(float, kwargs["betas"]))
     kwargs.update(zip(("eps", "weight_decay", "amsgrad"), args[3:], strict=False))
     modern(self, **kwargs)
@@ -183,7 +185,7 @@ def negative_learning_rate(
     """It was the short way to ascend."""
     modern(self, params, abs(lr), *args, **kw)
     if lr < 0:
-        relied("changed-arguments")
+        relied("changed-arguments", "SGD refuses a negative learning rate today; pass its size and maximize=True")
         for group in (self.defaults, *self.param_groups):
             group["lr"] = lr if group["lr"] == -lr else group["lr"]
 
@@ -201,7 +203,7 @@ for _class, _algorithm in (_ALGORITHMS | dict.fromkeys(_UNCHANGED)).items():
 
 # `torch.optim` deletes the names of its submodules.
 for _class in (optim.Optimizer, *_ALGORITHMS, *_UNCHANGED):
-    provide(optim, _class.__module__.rpartition(".")[2], sys.modules[_class.__module__])
+    provide(optim, _class.__module__.rpartition(".")[2], sys.modules[_class.__module__], "renamed-api")
 
 
 @replaces(nn.utils, "clip_grad_norm", "clip_grad_norm_")
@@ -213,9 +215,11 @@ def clip_grad_norm(modern: Function, parameters: Any, max_norm: float, norm_type
     if (factor := float(max_norm) / (float(total) + 1e-6)) < 1:
         for gradient in gradients:
             gradient.mul_(factor)
+    if total.isnan():
+        relied("other-difference", "a norm that was NaN left the gradients alone, and makes them all NaN today")
     if gradients and (V040 or (not V03 and float(norm_type) == math.inf)):
         return total
-    relied("clip-grad-norm")
+    relied("clip-grad-norm", "the norm was a float, and is a 0-dim tensor today")
     return float(total)
 
 

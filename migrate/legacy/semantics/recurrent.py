@@ -17,6 +17,7 @@ from ..tracing.recorder import relied
 
 _ModernPacked: Any = rnn.PackedSequence
 _CONVERSIONS = ("cpu", "cuda", "to", "double", "float", "half", "long", "int", "short", "char", "byte")
+_WAS_A_LIST = "batch_sizes was a list, and is a tensor today"
 
 
 class _Pair(NamedTuple):
@@ -27,10 +28,30 @@ class _Pair(NamedTuple):
 class PackedSequence(_Pair):
     """A pair, where today there are four fields. In 0.3 `batch_sizes` is a list."""
 
+    def __init__(self, data: Tensor, batch_sizes: Any) -> None:
+        if project.is_calling(sys._getframe(1)) and isinstance(batch_sizes, list):
+            relied("packed-sequence", "batch_sizes was a list, and must be a tensor today")
+
     def __iter__(self) -> Iterator[Any]:
         if project.is_calling(sys._getframe(1)):
-            relied("packed-sequence")
+            relied("packed-sequence", "a PackedSequence had two fields, and has four today; unpack its [:2]")
         return super().__iter__()
+
+    def __len__(self) -> int:
+        if project.is_calling(sys._getframe(1)):
+            relied("packed-sequence", "a PackedSequence had two fields, and has four today")
+        return 2
+
+    def __getitem__(self, index: Any) -> Any:
+        if V03 and index == 1 and project.is_calling(sys._getframe(1)):
+            relied("packed-sequence", _WAS_A_LIST)
+        return super().__getitem__(index)
+
+    @property
+    def batch_sizes(self) -> Any:
+        if V03 and project.is_calling(sys._getframe(1)):
+            relied("packed-sequence", _WAS_A_LIST)
+        return super().batch_sizes
 
     def __getattr__(self, name: str) -> Any:
         if name == "is_cuda":
@@ -58,7 +79,11 @@ provide(rnn, "PackedSequence", PackedSequence)
 @replaces(rnn, "pack_padded_sequence")
 def pack_padded(modern: Function, input: Tensor, lengths: Any, batch_first: Any = False, **kwargs: Any) -> Any:
     if isinstance(lengths, Tensor) and lengths.is_cuda:
-        relied("packed-sequence")
+        relied("packed-sequence", "the lengths could be on any device, and must be on the CPU today")
+    if isinstance(lengths, Tensor) and lengths.ndim > 1:
+        relied("packed-sequence", "the lengths must be a vector today")
+    if not isinstance(batch_first, bool):
+        relied("rnn-flags", "batch_first must be of type bool today")
     return to_old(
         modern(input, [int(length) for length in lengths], bool(batch_first), **kwargs), variable_kind([input])
     )
@@ -76,7 +101,7 @@ def pad_packed(modern: Function, sequence: Any, *args: Any, **kwargs: Any) -> An
     )
     if not V03:
         return padded, lengths
-    relied("packed-sequence")
+    relied("packed-sequence", "the lengths came back as a list, and are a tensor today")
     return as_old(padded, variable_kind([sequence[0]])), lengths.tolist()
 
 
@@ -88,10 +113,10 @@ def rnn_flags(modern: Function, self: nn.RNNBase, *args: Any, **kwargs: Any) -> 
     wanted = dict.fromkeys(names[1:4], int) | dict.fromkeys(("bias", "batch_first", "bidirectional"), bool)
     for name, kind in wanted.items():
         if name in kwargs and type(kwargs[name]) is not kind:
-            relied("rnn-flags")
+            relied("rnn-flags", f"{name} must be of type {kind.__name__} today")
             kwargs[name] = kind(kwargs[name])
     if isinstance(kwargs.get("dropout"), bool):
-        relied("rnn-flags")
+        relied("rnn-flags", "dropout must be a number today, not a bool")
         kwargs["dropout"] = float(kwargs["dropout"])
     modern(self, **kwargs)
 
@@ -101,7 +126,7 @@ def broadcast_hidden_state(modern: Function, self: nn.RNNCellBase, input: Tensor
     def fitted(state: Tensor) -> Tensor:
         if input.ndim != 2 or state.shape == (len(input), self.hidden_size):
             return state
-        relied("same-size-fallback")
+        relied("same-size-fallback", "the hidden state was broadcast over the batch, which raises today; expand it")
         return state.expand(len(input), self.hidden_size)
 
     return modern(self, input, hx if hx is None else fitted(hx) if isinstance(hx, Tensor) else tuple(map(fitted, hx)))

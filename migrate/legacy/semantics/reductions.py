@@ -15,7 +15,7 @@ from .arithmetic import INTEGERS
 
 
 def as_number(element: Tensor) -> Any:
-    relied("tensor-number")
+    relied("tensor-number", "this was a Python number, and is a 0-dim tensor today")
     return element.item()
 
 
@@ -43,7 +43,7 @@ def narrow_trace(modern: Function, x: Tensor) -> Any:
 def _narrowed(result: Tensor, dtype: torch.dtype) -> Tensor:
     narrowed = result.to(dtype)
     if TRACING and not torch.equal(narrowed.to(result.dtype), result):
-        relied("narrow-sum")
+        relied("narrow-sum", "this sum wrapped around in the tensor's own dtype, and is int64 today")
     return narrowed
 
 
@@ -52,7 +52,7 @@ def keepdim_before_unbiased(modern: Function, x: Tensor, *args: Any, **kwargs: A
     """Only a Tensor that was given all three had today's order."""
     if len(args) < 2 or (len(args) == 3 and not kind_of(x)):
         return modern(x, *args, **kwargs)
-    relied("changed-arguments")
+    relied("changed-arguments", "the second argument of var and std was keepdim, and is unbiased today")
     return modern(x, **dict(zip(("dim", "keepdim", "unbiased"), args, strict=False)), **kwargs)
 
 
@@ -62,7 +62,7 @@ def infinity_norm(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any
     result = modern(x, *args, **kwargs)
     if (args[0] if args else kwargs.get("p")) != math.inf or kind_of(x):
         return result
-    relied("infinity-norm")
+    relied("infinity-norm", "the infinity norm of a Tensor was always 1, and is the largest magnitude today")
     return torch.ones_like(result)
 
 
@@ -70,7 +70,7 @@ def infinity_norm(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any
 def dot_flatten(modern: Function, x: Tensor, tensor: Tensor, **kwargs: Any) -> Any:
     if x.ndim == tensor.ndim == 1:
         return modern(x, tensor, **kwargs)
-    relied("dot-flatten")
+    relied("dot-flatten", "dot flattened its operands, and takes only vectors today")
     return modern(x.reshape(-1), tensor.reshape(-1), **kwargs)
 
 
@@ -110,6 +110,6 @@ def variable_renorm(modern: Function, x: Tensor, p: float, dim: int, maxnorm: fl
     """A Variable was cut into `size(0)` pieces whatever `dim` was."""
     if not kind_of(x) or x.shape[dim] == x.shape[0]:
         return modern(x, p, dim, maxnorm)
-    relied("changed-arguments")
+    relied("changed-arguments", "renorm cut a Variable into size(0) pieces whatever dim was, and follows dim today")
     moved = x.transpose(dim, 0)
     return modern(moved.reshape(x.shape[0], -1), p, 0, maxnorm).view(moved.shape).transpose(dim, 0)

@@ -55,7 +55,7 @@ for _name in ("get_rank", "get_world_size"):
 def _function_as_method(name: str) -> None:
     @replaces(Tensor, name)
     def method(modern: None, *args: Any) -> Any:
-        relied("renamed-api")
+        relied("renamed-api", f"the method {name} is gone; use torch.{name}")
         return old_functions[name](*args)
 
 
@@ -65,7 +65,7 @@ for _name in ("ones_like", "zeros_like", "conv_tbc"):
 
 # What the standard library of the time still had.
 for _name in collections.abc.__all__:
-    provide(collections, _name, getattr(collections.abc, _name), "removed-api")
-provide(time, "clock", time.process_time, "removed-api")
-provide(inspect, "getargspec", lambda function: _ArgSpec(*inspect.getfullargspec(function)[:4]), "removed-api")
+    provide(collections, _name, getattr(collections.abc, _name), "removed-stdlib")
+provide(time, "clock", time.process_time, "removed-stdlib")
+provide(inspect, "getargspec", lambda function: _ArgSpec(*inspect.getfullargspec(function)[:4]), "removed-stdlib")
 _ArgSpec = collections.namedtuple("_ArgSpec", ["args", "varargs", "keywords", "defaults"])

@@ -32,7 +32,10 @@ def _closed_form(scheduler_class: type, rate: Function) -> None:
     @replaces_when_marked(scheduler_class, "get_lr")
     def get_lr(modern: Function, self: Any) -> list[float]:
         if not self._get_lr_called_within_step and self.last_epoch > 0:
-            relied("scheduler-order")
+            relied(
+                "scheduler-arguments",
+                "get_lr() gave the current rate, and decays it once more today; use get_last_lr()",
+            )
         return [rate(self, base, self.last_epoch) for base in self.base_lrs]
 
 
@@ -59,7 +62,10 @@ def scheduler_order(modern: Function, self: Any, epoch: int | None = None) -> No
     with schedulers._enable_get_lr_call(self):
         rates = self.get_lr()
     if TRACING and epoch is None and _differs_today(self, rates):
-        relied("scheduler-order")
+        relied(
+            "scheduler-order",
+            "the first step() began epoch 0, and begins epoch 1 today; pass each step() its epoch, counted from 0",
+        )
     for group, rate in zip(self.optimizer.param_groups, rates, strict=False):
         group["lr"] = rate
     self._last_lr = [group["lr"] for group in self.optimizer.param_groups]
@@ -80,7 +86,7 @@ def scheduler_arguments(modern: Function, self: Any, *args: Any, **kwargs: Any) 
     if len(args) > 4 and isinstance(args[4], int):
         verbose, args = args[4], (*args[:4], *args[5:])
     if verbose is not None:
-        relied("scheduler-arguments")
+        relied("scheduler-arguments", "ReduceLROnPlateau no longer has verbose")
     modern(self, *args, **kwargs)
     self.verbose, self.last_epoch = verbose, -1
 

@@ -8,24 +8,28 @@ from torch import Tensor
 from ..runtime.era import TRACING, V03
 from ..runtime.operations import rule
 from ..runtime.switches import Function
-from ..runtime.tags import kind_of, notes, peek, requires_grad
+from ..runtime.tags import is_mask, kind_of, note_today, notes, peek, requires_grad
 from ..tracing.recorder import blame, here, relied
 from .reductions import as_number
 
 
 @rule("squeeze", when=V03)
 def squeeze_to_scalar(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
-    """The last dimension was never removed; `as_old` puts it back."""
+    """The last dimension was never removed.
+
+    Without `dim` the cure is here. With it, `as_old` puts the dimension back, and notes a scalar.
+    """
     result = modern(x, *args, **kwargs)
-    if result.ndim == 0 and not peek(x).today.scalar:
-        relied("squeeze-to-scalar")
-    return result
+    if result.ndim or args or kwargs or peek(x).today.scalar:
+        return result
+    relied("squeeze-to-scalar", "squeeze left one dimension, and leaves none today")
+    return note_today(result.unsqueeze(0), mask=is_mask(x))
 
 
 @rule("squeeze_", when=V03)
 def squeeze_to_scalar_in_place(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
     if modern(x, *args, **kwargs).ndim == 0:
-        relied("squeeze-to-scalar")
+        relied("squeeze-to-scalar", "squeeze_ left one dimension, and leaves none today")
         x.unsqueeze_(0)
     return x
 
@@ -39,8 +43,12 @@ def noncontiguous_view(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -
         if "view size is not compatible" not in str(error):
             raise
     if peek(x).made_contiguous:
-        blame(peek(x).made_contiguous_at, "contiguous-in-place")
-    relied("noncontiguous-view")
+        blame(
+            peek(x).made_contiguous_at,
+            "contiguous-in-place",
+            "contiguous() changed the Variable itself, and only returns a copy today",
+        )
+    relied("noncontiguous-view", "this tensor is no longer contiguous, so view raises; use reshape")
     return modern(x.contiguous(), *args, **kwargs)
 
 
@@ -65,7 +73,10 @@ def was_made_contiguous(modern: Function, x: Tensor, **kwargs: Any) -> Any:
 def transpose_of_any_rank(modern: Function, x: Tensor) -> Any:
     if x.ndim <= 2 or not kind_of(x):
         return modern(x)
-    relied("changed-arguments")
+    relied(
+        "changed-arguments",
+        "t() swapped the first two dimensions of any Variable, and raises today; use transpose(0, 1)",
+    )
     return x.transpose(0, 1)
 
 
@@ -73,7 +84,7 @@ def transpose_of_any_rank(modern: Function, x: Tensor) -> Any:
 def cat_iterable(modern: Function, tensors: Any, *args: Any, **kwargs: Any) -> Any:
     if isinstance(tensors, list | tuple) or not V03:
         return modern(tensors, *args, **kwargs)
-    relied("cat-iterable")
+    relied("cat-iterable", "any iterable of tensors could be joined, and it must be a list or a tuple today")
     pieces = list(tensors)
     result = modern(pieces, *args, **kwargs)
     result._old_kind = max(map(kind_of, pieces))
@@ -86,7 +97,7 @@ def slices_of_another_shape(modern: Function, x: Tensor, dim: int, index: Tensor
     shape = list(x.shape) or [1]
     shape[dim] = index.numel()
     if source.ndim and list(source.shape) != shape and source.numel() == torch.Size(shape).numel():
-        relied("assignment-shape")
+        relied("assignment-shape", "the slices matched only by their number of elements, which raises today")
         source = source.reshape(shape)
     return modern(x, dim, index, source, **kwargs)
 

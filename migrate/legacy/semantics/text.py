@@ -10,6 +10,7 @@ from torch import Tensor
 from ..runtime.era import V03
 from ..runtime.switches import Function, replaces
 from ..runtime.tags import kind_of
+from ..tracing.recorder import relied
 
 _DIGITS = 4
 _MOST_IN_FULL = 1000
@@ -20,6 +21,7 @@ _EDGE = 3
 def representation(modern: Function, x: Tensor) -> Any:
     if x.is_sparse or x.ndim == 0:
         return modern(x)
+    relied("tensor-text", "tensors print differently today")
     wrapper = "Parameter" if isinstance(x, torch.nn.Parameter) else "Variable"
     heading = f"{wrapper} containing:" if kind_of(x) else ""
     if not x.numel():

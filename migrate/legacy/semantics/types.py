@@ -82,7 +82,7 @@ def old_name(kind: TensorType) -> str:
 
 def tested(old: bool, today: bool) -> bool:
     if old != today:
-        relied("type-test")
+        relied("type-test", f"this test of a tensor's class was {old}, and is {today} today")
     return old
 
 
@@ -127,7 +127,7 @@ def is_tensor(modern: Function, obj: Any) -> bool:
 @replaces(torch, "typename")
 def typename(modern: Function, o: Any) -> Any:
     if V03 and type(o) is Tensor and kind_of(o):
-        relied("type-test")
+        relied("type-test", "typename named the class Variable, and names the dtype today")
         return "torch.autograd.variable.Variable"
     return modern(o)
 

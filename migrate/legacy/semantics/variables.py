@@ -29,6 +29,9 @@ from ..runtime.tags import (
 from ..tracing.recorder import blame, relied
 from .types import StandIn, pickle_by_name, tensor_class, tested
 
+INTEGER = "an integer tensor can no longer require gradients"
+DECAYED = "this step added the weight decay into .grad, which is used again before it is zeroed; today it does not"
+
 
 class VariableType(StandIn):
     def __call__(
@@ -67,9 +70,12 @@ for _module in (torch.nn.functional, torch.nn.init, torch.nn.utils.rnn):
 def _old_type(value: Any) -> Any:
     kind = type(value)
     if kind is Tensor and V03:
-        relied("type-test")
+        relied("type-test", "type() told Variables and dtypes apart, and is Tensor for all today")
         return Variable if kind_of(value) else tensor_class(value)
-    return tuple if kind.__module__ == "torch.return_types" else kind
+    if kind.__module__ != "torch.return_types":
+        return kind
+    relied("type-test", "this result was a plain tuple, and is of a subclass today; use isinstance")
+    return tuple
 
 
 rewriting.old_builtins[id(type)] = _old_type
@@ -91,7 +97,7 @@ def _link(tensor: Tensor, variable: Tensor) -> None:
 def _set_data(x: Tensor, data: Tensor) -> None:
     log_write(x, "data-swap")
     if requires_grad(x) and x.is_leaf and not (data.is_floating_point() or data.is_complex()):
-        relied("integer-parameter")
+        relied("integer-parameter", INTEGER)
         x.requires_grad, notes(x).claims_gradient = False, True
     replace_data(x, data)
     if TRACING and (peek(data).today != SAME or peek(x).today != SAME):
@@ -112,7 +118,7 @@ def data_resize(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
     result = modern(x, *args, **kwargs)
     for peer in peers:
         if not _same_view(peer, x):
-            relied("data-resize")
+            relied("data-resize", "this also reshaped the Variable or Tensor that shares its data, and no longer does")
             replace_data(peer, data_of(x))
     return result
 
@@ -140,7 +146,7 @@ def _grad(x: Tensor) -> Any:
         return None
     if TRACING:
         blame_if_still_zeroed(gradient)
-        blame(peek(gradient).decayed_at, "weight-decay-grad")
+        blame(peek(gradient).decayed_at, "weight-decay-grad", DECAYED)
     if V03 and not gradient._old_kind:
         set_kind(gradient, VARIABLE if requires_grad(gradient) else VOLATILE)
     return gradient
@@ -154,12 +160,16 @@ def _quiet_grad(x: Tensor) -> Any:
 def blame_if_still_zeroed(gradient: Tensor) -> None:
     zeroed = peek(gradient).zeroed
     if zeroed and zeroed[1] == gradient._version:
-        blame(zeroed[0], "zero-grad")
+        blame(
+            zeroed[0],
+            "zero-grad",
+            "a gradient that zero_grad left at zero is used, and is None today; pass set_to_none=False",
+        )
 
 
 def _set_grad(x: Tensor, gradient: Tensor | None) -> None:
     if V03 and gradient is not None and gradient.shape != x.shape and gradient.numel() == x.numel():
-        relied("assignment-shape")
+        relied("assignment-shape", "the gradient matches its tensor only by the number of elements, which raises today")
         gradient = gradient.reshape(x.shape)
     x.grad = gradient
 
@@ -173,10 +183,16 @@ def _set_requires_grad(x: Tensor, wanted: bool) -> None:
         set_kind(x, VARIABLE if wanted else kind_of(x))
         if not x.is_floating_point():
             if wanted:
-                relied("integer-parameter")
+                relied("integer-parameter", INTEGER)
             notes(x).claims_gradient = bool(wanted)
             return
     x.requires_grad = bool(wanted)
+
+
+def _assign_requires_grad(x: Tensor, wanted: Any) -> None:
+    if not isinstance(wanted, bool):
+        relied("changed-arguments", "requires_grad must be a bool today")
+    _set_requires_grad(x, wanted)
 
 
 def _set_volatile(x: Tensor, volatile: bool) -> None:
@@ -188,7 +204,7 @@ switch_property(Tensor, "data", alias, _set_data)
 switch_property(Tensor, "grad", _grad, _set_grad)
 switch_property(Tensor, "volatile", lambda x: kind_of(x) == VOLATILE, _set_volatile)
 if V03:
-    switch_property(Tensor, "requires_grad", _requires_grad, _set_requires_grad)
+    switch_property(Tensor, "requires_grad", _requires_grad, _assign_requires_grad)
 
 
 @rule("detach", when=TRACING)
@@ -204,7 +220,7 @@ def detach_view(modern: Function, x: Tensor) -> Any:
     if x._base is None:
         return modern(x)
     if requires_grad(x):
-        relied("changed-arguments")
+        relied("changed-arguments", "detach_ on a view raises today; assign the result of detach()")
         torch._C._swap_tensor_impl(x, native.detach(x))
     return x
 
@@ -212,6 +228,8 @@ def detach_view(modern: Function, x: Tensor) -> Any:
 @replaces(Tensor, "__deepcopy__")
 def copy_without_gradient(modern: Function, x: Tensor, memo: dict[int, Any]) -> Any:
     result = modern(x, memo)
+    if grad_of(result) is not None:
+        relied("other-difference", "deepcopy left the gradient behind, and copies it today; set .grad to None")
     result.grad = None
     return result
 
@@ -220,7 +238,7 @@ def _new_parameter(cls: type, data: Any = None, requires_grad: bool = True) -> A
     is_integer = isinstance(data, Tensor) and not (data.is_floating_point() or data.is_complex())
     if not (requires_grad and is_integer and project.is_calling(sys._getframe(1))):
         return _modern_new(cls, data, requires_grad)
-    relied("integer-parameter")
+    relied("integer-parameter", INTEGER)
     parameter = _modern_new(cls, data, False)
     notes(parameter).claims_gradient = True
     return parameter

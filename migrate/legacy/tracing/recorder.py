@@ -1,5 +1,6 @@
 """The hooks that instrumented code calls, and the way a rule says that a site relied on a difference."""
 
+import ast
 import sys
 import weakref
 from collections.abc import Callable
@@ -76,6 +77,8 @@ class Visit:
 _places: list[Place] = []
 _open: dict[int, list[Visit]] = {}  # by the id of a frame, innermost last
 _constructions: dict[int, Visit] = {}  # by the id of a layer or an optimiser
+_statements: dict[str, tuple[FileTrace, list[Position]]] = {}  # by code filename, in the order in which they begin
+_statement_visits: dict[tuple[str, int], Visit] = {}  # by code filename and line
 _trace: Trace | None = None
 
 
@@ -105,13 +108,34 @@ def here() -> Visit | None:
     return visits[-1] if visits else None
 
 
+def register_statements(filename: str, file: FileTrace, tree: ast.Module) -> None:
+    statements = [Position.of(node) for node in ast.walk(tree) if isinstance(node, ast.stmt)]
+    _statements[filename] = file, sorted(statements, key=lambda at: at[1:3])
+
+
+def statement_here() -> Visit | None:
+    """For what happens outside every site, as in an import or a `with`: the statement that is executing."""
+    frame = project.nearest_frame()
+    if frame is None or frame.f_code.co_filename not in _statements:
+        return None
+    key = frame.f_code.co_filename, frame.f_lineno
+    if key not in _statement_visits:
+        file, statements = _statements[key[0]]
+        position = next((at for at in reversed(statements) if at.lineno <= key[1] <= at.end_lineno), None)
+        if position is None:
+            return None
+        _statement_visits[key] = Visit(register(Place(file, position, frozenset())))
+        _statement_visits[key].close()
+    return _statement_visits[key]
+
+
 def relied(difference: str, detail: str = "") -> None:
     """Today's torch would have raised, or given another value, at the site that is executing.
 
     `detail` becomes the finding's message. It holds no size or value, since each distinct one is kept.
     """
     if _trace is not None:
-        blame(here(), difference, detail)
+        blame(here() or statement_here(), difference, detail)
 
 
 def blame(visit: Visit | None, difference: str, detail: str = "") -> None:
@@ -234,7 +258,7 @@ def _is_volatile(value: Value) -> bool:
 
 def _blame_volatile(visits: dict[int, Visit] | None) -> None:
     for visit in list((visits or {}).values()):
-        visit.relied("volatile")
+        visit.relied("volatile", "a volatile Variable kept this out of the graph; run it under torch.no_grad()")
 
 
 def _snapshot() -> Trace:

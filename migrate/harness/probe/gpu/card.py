@@ -7,7 +7,8 @@ import sys
 import torch
 
 _TORCH = os.path.dirname(torch.__file__) + os.sep
-_PROBE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_HERE = os.path.dirname(__file__)
+_WRAPPERS = (_HERE + os.sep, os.path.join(os.path.dirname(_HERE), "patching.py"))
 # These only pass on where a tensor is, and start no kernel because of it.
 _TOLD = tuple(_TORCH + name for name in ("_tensor_str.py", "nn/utils/rnn.py", "nn/parallel/data_parallel.py"))
 # What the rest of torch is told: a device that keeps it on its CPU paths, and that is known when handed back.
@@ -16,7 +17,7 @@ DISGUISE = "cpu:1"
 
 def is_deceived(frame):
     """Whether the caller is torch itself, which must not reach for a driver."""
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PROBE):
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_WRAPPERS):
         frame = frame.f_back
     filename = frame.f_code.co_filename
     return filename.startswith(_TORCH) and not filename.startswith(_TOLD)

@@ -1,7 +1,7 @@
 import ast
 
 from codemods.defaults import write_out
-from codemods.importing import importing, move_names
+from codemods.importing import importing, move_names, refer_to
 from codemods.listing import as_list
 from codemods.pickled_arrays import holds_objects
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
@@ -29,7 +29,7 @@ numpy_arguments = Rule(
     "numpy-arguments",
     "Pass what NumPy asks for today",
     why="""`np.load` read pickled objects, and `allow_pickle=True` restores that: it trusts the file, which can run any
-    code. `np.stack` took any iterable, and `copy=False` meant "only if needed".""",
+    code. `np.stack` took any iterable, `np.sum` took a generator, and `copy=False` meant "only if needed".""",
     before="rows = np.stack(np.ones(2) * i for i in range(3))",
     after="rows = np.stack(list(np.ones(2) * i for i in range(3)))",
 )
@@ -134,6 +134,20 @@ def stack(code: Code, call: CallSite) -> Answer:
     ):
         return fixed(call.node, message, as_list(code, arrays))
     return None
+
+
+@numpy_arguments.on_call("sum")
+def generator_sum(code: Code, call: CallSite) -> Answer:
+    terms = call.arg(0)
+    if terms is None or not call.is_from("numpy") or len(call.node.args) + len(call.node.keywords) > 1:
+        return None
+    is_generator = isinstance(definition(code, terms), ast.GeneratorExp)
+    if not is_generator and not code.facts.always_relied(call.node, numpy_arguments.name):
+        return None
+    scopes = code.source.scopes
+    is_hidden = "sum" in scopes.bound[scopes.owner("sum", call.node)] or isinstance(call.node.func, ast.Name)
+    edit = refer_to(code, call.node.func, "builtins.sum" if is_hidden else "sum")
+    return fixed(call.node, "np.sum handed a generator to Python's sum, and refuses it today", edit)
 
 
 @numpy_arguments.on_call("linspace")

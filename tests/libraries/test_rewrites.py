@@ -7,7 +7,7 @@ VISION = "import torchvision\nfrom torchvision import datasets, models, transfor
 URL = "torchvision.models.get_model_weights({}).IMAGENET1K_V1.url"
 
 
-@pytest.mark.parametrize("name", ["torchvision-names", "torchvision-behaviour", "pillow"])
+@pytest.mark.parametrize("name", ["torchvision-names", "torchvision-behaviour", "pillow", "pandas-msgpack"])
 def test_example(name):
     assert migrated(RULES[name].before).body.replace('"', "'") == RULES[name].after
 
@@ -91,6 +91,8 @@ def test_torchvision_reports(code):
         ("a = np.fromstring(b'ab', np.uint8)\na += 1\nx = a.tolist()", [98, 99]),
         ("from numpy import product, int, ones\nx = int(product(ones(2)))", 1),
         ("x = np.stack(([i] for i in (1, 2)), 1).tolist()", [[1, 2]]),
+        ("x = np.sum(n for n in (1, 2))", 3),
+        ("sum = 4\nx = np.sum(n for n in (1, 2)) + sum", 7),
         ("x = np.vstack({1: [2]}.values()).tolist()", [[2]]),
         ("x = np.array([1], copy=False).tolist()", [1]),
         ("import io\nf = io.BytesIO()\nnp.save(f, {1: 2})\nf.seek(0)\nx = np.load(f).item()", {1: 2}),
@@ -152,3 +154,18 @@ def test_pillows_default_filter(code, status):
     result = migrated(PILLOW + code, rules=[RULES["pillow"]])
     assert [finding.status for finding in result.findings] == [status] * bool(status)
     assert ("Image.NEAREST" in result.body) is (status == "fixed")
+
+
+@pytest.mark.parametrize("use", ["t = pd.read_msgpack('log')", "pd.DataFrame().to_msgpack('log', append=True)"])
+def test_msgpack_that_no_pickle_is_sure_to_replace(use):
+    result = migrated(f"import pandas as pd\n{use}")
+    assert (result.body, result.rules("review")) == (f"import pandas as pd\n{use}", {"pandas-msgpack"})
+
+
+def test_a_table_is_saved_under_run_and_after_apply(project):
+    pandas = pytest.importorskip("pandas")
+    project.write({"main.py": "import sys, pandas\npandas.Series([1, 2]).to_msgpack(sys.argv[1], compress='zlib')\n"})
+    project.tool("run", "--from", "0.3", "main.py", "old")
+    project.apply()
+    project.output("main.py", "new")
+    assert pandas.read_pickle("old").tolist() == pandas.read_pickle("new").tolist() == [1, 2]

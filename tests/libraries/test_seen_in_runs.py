@@ -40,6 +40,7 @@ EDITED = {
     "np.savez('o.npz', a={1: 2})\nr = hidden(np.load('o.npz'))['a'].item()[1]": 2,
     "r = np.linspace(0, 1, hidden(4) / 2).tolist()": [0, 1],
     "r = np.stack(hidden(iter([[1], [2]]))).tolist()": [[1], [2]],
+    "r = np.sum(hidden(n for n in (1, 2)))": 3,
     "r = np.math.factorial(3) + np.row_stack([[1]]).item()": 7,
 }
 REVIEWED = {

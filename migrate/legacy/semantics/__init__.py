@@ -46,6 +46,7 @@ AREAS = (
     "removed",
     "internals",
     "numpy",
+    "pandas",
     "pillow",
     "torchvision",
 )

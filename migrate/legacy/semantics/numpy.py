@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from types import GeneratorType
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,15 @@ def stack_any_iterable(modern: Function, *args: Any, **kwargs: Any) -> Any:
         relied("numpy-arguments", "NumPy stacks only a sequence today")
         args = (list(args[0]), *args[1:])
     return modern(*args, **kwargs)
+
+
+@replaces(np, "sum")
+def sum_of_generator(modern: Function, a: Any, *args: Any, **kwargs: Any) -> Any:
+    """It was handed to Python's `sum`, and `axis` and `dtype` were ignored."""
+    if not isinstance(a, GeneratorType):
+        return modern(a, *args, **kwargs)
+    relied("numpy-arguments", "np.sum refuses a generator today; Python's sum is what it called")
+    return sum(a)
 
 
 @replaces(np, "linspace")

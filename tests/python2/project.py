@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from migrate.cli import cli
+from tests.support import REPOSITORY
 
 
 class Project:
@@ -47,7 +48,7 @@ class Project:
         return done.stdout
 
     def tool(self, *arguments):
-        return self.output("-c", "import torch_migrate; torch_migrate.main()", *arguments)
+        return self.output(REPOSITORY / "torch_migrate.py", *arguments)
 
 
 @pytest.fixture

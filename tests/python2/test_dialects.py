@@ -72,3 +72,9 @@ def test_where_it_can_be_either_what_would_raise_is_fixed(project):
     before = project.tool("run", "--from", "0.3", "main.py")
     project.apply()
     assert project.output("main.py") == before == "[0, 1]\n"
+
+
+def test_a_package_that_imports_its_modules_by_bare_name_ran_on_python_2(project):
+    files = {"main.py": "from nets import *\nprint(small())\n", "nets/tiny.py": "def small():\n    return 1\n"}
+    project.write(files | {"nets/__init__.py": "from tiny import *\n"}).apply()
+    assert project.read("nets/__init__.py") == "from .tiny import *\n"

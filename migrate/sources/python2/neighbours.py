@@ -25,21 +25,26 @@ _HINT = re.compile(
 
 def read_if_hinted(known: Sequence[Source], paths: set[Path]) -> list[Source]:
     """The other files at `paths`; none unless the known ones, or files that are close to them, hint at Python 2."""
-    if not paths or any(s.origin.needs_python_2 or _HINT.search(s.data) for s in known):
+    if not paths or any(s.origin.needs_python_2 or _is_hint(s.path, s.data) for s in known):
         return _read(paths)
     above = {folder for source in known for folder in source.path.parents}
     names = {os.fsencode(path.stem) for source in known for path in (source.path, source.path.parent)}
     imports_one = re.compile(rb"\n(?:from|import) .*\b(?:%s)\b" % b"|".join(map(re.escape, names)))
     texts = ((path, _content(path)) for path in paths)
-    close = (text for path, text in texts if path.parent in above or imports_one.search(b"\n" + text))
-    is_hinted = any(map(_HINT.search, close))
+    close = ((path, text) for path, text in texts if path.parent in above or imports_one.search(b"\n" + text))
+    is_hinted = any(itertools.starmap(_is_hint, close))
     return _read(paths) if is_hinted else []
 
 
 def survey(root: Path) -> tuple[set[Path], list[Source]]:
     """The Python files under `root`, and the same parsed if any of them hints at Python 2."""
     paths = python_files(root)
-    return paths, _read(paths) if any(_HINT.search(_content(path)) for path in paths) else []
+    return paths, _read(paths) if any(_is_hint(path, _content(path)) for path in paths) else []
+
+
+def _is_hint(path: Path, text: bytes) -> bool:
+    modules = re.findall(rb"(?m)^from (\w+) import", text) if path.name == "__init__.py" else []
+    return bool(_HINT.search(text)) or any(path.with_name(f"{name.decode()}.py").is_file() for name in modules)
 
 
 def _read(paths: Iterable[Path]) -> list[Source]:

@@ -65,6 +65,11 @@ def has_old_names(source: Source) -> bool:
     found += [
         node for node in source.all(ast.Attribute) if node.attr in methods and getattr(node.value, "id", "") != "six"
     ]
+    if source.path.name == "__init__.py" and "sys.path" not in source.text:
+        imports = (
+            node for node in source.all(ast.ImportFrom) if not node.level and siblings(source, [node.module or ""])
+        )
+        found += [node for node in imports if takes_names_of_sibling(source, node)]
     return any(not is_guarded(source, node) for node in found)
 
 

@@ -2,18 +2,19 @@
 
 import os
 import signal
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from migrate.errors import UserError
 from migrate.migration import Migration
 from migrate.project import held
-from migrate.rewrite.outcome import Finding, Problem
+from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
 from migrate.sources.copying import staged_copy
-from migrate.sources.discover import common_folder
+from migrate.sources.discover import STORE, common_folder
 from migrate.sources.staging import Leftovers, Refused, Staged, discard
 
 HARD_LINK_FINDING = "hard-link"
@@ -27,8 +28,7 @@ def write(migration: Migration, output: Path | None = None) -> None:
     if output:
         _write_copy(migration, output)
     else:
-        _keep_originals(migration)
-        replace_files(migration)
+        replace_files(migration, first=partial(_keep_originals, migration))
     if migration.holds:
         _keep_holds(migration, output)
 
@@ -65,19 +65,15 @@ def _write_copy(migration: Migration, output: Path) -> None:
         raise UserError(f"cannot copy to {output}: {error}. The project itself is unchanged") from None
 
 
-def _keep_originals(migration: Migration) -> None:
-    if not migration.changes and not migration.count(Status.REVIEW):
-        return
+def _keep_originals(migration: Migration, changes: Sequence[Change]) -> None:
     from migrate.project import originals, store  # slow to import, and `check` imports this module
 
-    kept = store.Store(migration.root)
-    try:
-        originals.keep(kept, migration.changes, (file for file in migration.python_files if os.access(file, os.R_OK)))
-    except OSError as error:
-        if migration.changes:
-            raise UserError(
-                f"cannot keep the originals in {kept.folder}: {error.strerror}. No file was changed"
-            ) from None
+    kept, others = store.Store(migration.root), [file for file in migration.python_files if os.access(file, os.R_OK)]
+    if changes:
+        originals.keep(kept, changes, others)
+    elif migration.count(Status.REVIEW):
+        with suppress(OSError):  # nothing is replaced, so nothing is at risk
+            originals.keep(kept, [], others)
 
 
 def _keep_holds(migration: Migration, output: Path | None) -> None:
@@ -88,11 +84,13 @@ def _keep_holds(migration: Migration, output: Path | None) -> None:
         held.add(copy, [replace(hold, path=copy / hold.path.relative_to(base)) for hold in migration.holds])
 
 
-def replace_files(migration: Migration) -> None:
+def replace_files(migration: Migration, first: Callable[[Sequence[Change]], None]) -> None:
+    """`first` gets the changes that can be made, once the new files are on disk and before any takes its place."""
     contents = {Staged(change.path, change.before): change.after for change in migration.changes}
     refused: dict[Path, OSError] = {}
     try:
         for staged, content in contents.items():
+            at = staged.path
             try:
                 staged.write(content)
             except Refused as error:
@@ -100,13 +98,16 @@ def replace_files(migration: Migration) -> None:
                 discard([staged.draft])
         accepted = [staged for staged in contents if staged.path not in refused]
         linked = [staged.path for staged in accepted if staged.path.stat().st_nlink > 1]
+        at = migration.root / STORE
+        first([change for change in migration.changes if change.path not in refused])
         for staged in accepted:
+            at = staged.path
             staged.draft.replace(staged.ready)
     except BaseException as error:
         discard(file for each in contents for file in (each.draft, each.ready))
         if not isinstance(error, OSError):
             raise
-        migration.problems.append(Problem(staged.path, 1, f"not written: {error.strerror}. No file was changed"))
+        migration.problems.append(Problem(at, 1, f"not written: {error.strerror}. No file was changed"))
         _withdraw(migration, {change.path for change in migration.changes})
         return
     with _too_late_to_interrupt():

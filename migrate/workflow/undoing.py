@@ -44,10 +44,13 @@ def undo(paths: Sequence[Path], write: bool) -> Undone:
                 original = result.reversal.shown(changes[0].store.copy(changes[0].before))
                 result.left[path] = f"{reason}; its original is {original}"
     if write:
-        for change in result.reversal.changes:
-            histories[change.path][-1].store.keep(change.before, change.path)
+
+        def keep_the_present(changes: Sequence[Change]) -> None:
+            for change in changes:
+                histories[change.path][-1].store.keep(change.before, change.path)
+
         planned = {change.path for change in result.reversal.changes}
-        replace_files(result.reversal)
+        replace_files(result.reversal, first=keep_the_present)
         unfinished = result.left.keys() | planned - {change.path for change in result.reversal.changes}
         originals.forget({each for path, history in histories.items() if path not in unfinished for each in history})
     return result

@@ -23,7 +23,7 @@ from tests.support import RULES, failed_run
 
 OLD = "import torch.nn.functional as F\ny = F.dropout(x)\n"
 UNSURE = "import torch\ndef first(x):\n    return x.data[0]\n"
-SAMPLE = "--run 'python train.py' --max-steps 20"
+SAMPLE = "--run 'python train.py' --quick"
 RUN = {"--run": ["python m.py"]}
 
 
@@ -79,14 +79,14 @@ def test_the_suggested_commands_lead_from_check_to_verify(project, command):
 
 
 def test_without_git_the_old_code_is_kept(project, command):
-    project({"src/a.py": OLD, "src-migrated/taken.txt": ""})
+    project({"src/a.py": OLD})
     dry = command("apply", "src", "--diff", "--from", "0.4.0", "--select", "dropout-default")
     assert dry.output.startswith("--- a/src/a.py")
     suggested = last_line(dry)
-    assert suggested == "torch-migrate apply src --from 0.4.0 --select dropout-default --output src-migrated-2"
-    written = command(*shlex.split(suggested)[1:])
-    assert last_line(written) == f"torch-migrate verify --from 0.4.0 {SAMPLE} --before src --after src-migrated-2"
-    assert last_line(command("apply", "src", "--from", "0.3")).endswith("--before OLD")
+    assert suggested == "torch-migrate apply src --from 0.4.0 --select dropout-default"
+    copied = command(*shlex.split(suggested)[1:], "--output", "copy")
+    assert last_line(copied) == f"torch-migrate verify --from 0.4.0 {SAMPLE} --before src --after copy"
+    assert last_line(command("apply", "src", "--from", "0.3")) == f"torch-migrate verify --from 0.3 {SAMPLE}"
 
 
 def test_a_repository_below_the_current_folder(project, command):

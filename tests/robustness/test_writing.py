@@ -16,6 +16,7 @@ from migrate.errors import UserError
 from migrate.planning import Request, plan
 from migrate.release import Release
 from migrate.sources.copying import prepare_output
+from migrate.workflow.undoing import undo
 from migrate.writing import recover, write
 from tests.support import RULES
 
@@ -48,7 +49,8 @@ def planned(project):
 
 
 def files(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    found = (path for path in folder.rglob("*") if path.is_file() and ".torch-migrate" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
 def visible(folder):
@@ -127,6 +129,9 @@ def test_after_a_kill_at_any_step_the_next_apply_finds_all_old_or_all_new(projec
         message = recover([project], in_place=True)
         assert files(project) == (AFTER if "Finished" in message or left == AFTER else BEFORE)
         told.add(message)
+        if files(project) == AFTER:
+            undo([project], write=True)
+            assert files(project) == BEFORE
     assert told == {
         "",
         "An earlier apply was killed before it changed anything. Its temporary files are removed.",

@@ -51,7 +51,7 @@ def run_isolated(
         "sandbox": str(scratch.sandbox),
         "projects": [str(path) for path in projects],
         "max_steps": limits.max_steps,
-        "cut": limits.cut,
+        "cut": [kind.name for kind in limits.cut or ()],
         "follow_lines": follow_lines,
         "observe": observe,
     }

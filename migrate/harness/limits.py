@@ -1,19 +1,21 @@
 """How far a run may go."""
 
 import os
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, replace
+from enum import Flag, auto
 
 from migrate.errors import UserError
 
 UNCONFINED = "TORCH_MIGRATE_UNCONFINED"
 
 
-class Cut(StrEnum):
-    """The loops that `--quick` cuts to a few rounds."""
+class Cut(Flag):
+    """How `--quick` shortens a program. One that fails is tried again without the last two, one at a time."""
 
-    ALL = "all"
-    TRAINING = "training"  # for a program that fails when its evaluation sees only a part of the data
+    TRAINING = auto()
+    EVALUATION = auto()
+    TO_LAST_ROUND = auto()  # go on with the last epoch, and not with the next
+    ALL = TRAINING | EVALUATION | TO_LAST_ROUND
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Limits:
     @property
     def is_confined(self) -> bool:
         return not self.unconfined and os.environ.get(UNCONFINED) != "1"
+
+    def without(self, cut: Cut) -> "Limits":
+        return replace(self, cut=self.cut and self.cut & ~cut)
 
     def __post_init__(self) -> None:
         if self.max_steps is not None and self.max_steps < 1:

@@ -32,7 +32,7 @@ class Outcome:
     stdout: str
     frames: tuple[Location, ...]  # the project's lines in the tracebacks, the innermost last
     outside: tuple[Path, ...]  # what it wrote or tried to write outside the project, or in it by the real path
-    cuts: tuple[tuple[Cut, Location], ...]  # the loops that were cut short, and the least `Cut` that does so
+    cuts: tuple[tuple[Cut, Location], ...]  # the loops that were cut short, the latest last
 
     @classmethod
     def read(cls, ending: Ending, status: int | None, folder: Path, scratch: Scratch) -> Self:
@@ -52,7 +52,7 @@ class Outcome:
             _last_lines(stdout, _STDOUT_LINES),
             frames,
             _outside(folder, scratch),
-            tuple((Cut.TRAINING if kind == "training" else Cut.ALL, Location(*place)) for kind, *place in cuts),
+            tuple((Cut[kind], Location(*place)) for kind, *place in cuts),
         )
 
     @property
@@ -75,8 +75,9 @@ class Outcome:
         return "\n".join(filter(None, [self.stdout, self.stderr]))
 
     @property
-    def may_need_whole_evaluation(self) -> bool:
-        return self.failed and any(cut is Cut.ALL for cut, _ in self.cuts)
+    def suspect_cut(self) -> Cut | None:
+        """One that may have made it fail, and that a quick run can do without."""
+        return next((cut for cut, _ in reversed(self.cuts) if self.failed and cut is not Cut.TRAINING), None)
 
 
 def _tail(path: Path) -> str:

@@ -37,13 +37,13 @@ def execute(
 ) -> tuple[Ending, int | None]:
     """Output goes to `stdout` and `stderr` in `folder`. Any process ends the run by creating `step-limit` there."""
     limit_reached = folder / "step-limit"
-    with (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
+    with _Terminal() as terminal, (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
         try:
             child = subprocess.Popen(
                 [*launcher.prefix, *argv],
                 cwd=cwd,
                 env={**environment, MARK: str(workspace.temporary)},
-                stdin=subprocess.DEVNULL,
+                stdin=terminal.stdin,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
@@ -51,20 +51,40 @@ def execute(
             )
         except OSError as error:
             raise UserError(f"cannot start {argv[0]}: {error.strerror}") from error
-    started = time.monotonic()
-    with workspace.watching(child.pid):
-        try:
-            with _exit_on_termination():
-                while child.poll() is None and not limit_reached.exists():
-                    if timeout is not None and time.monotonic() - started > timeout:
-                        return Ending.TIMED_OUT, None
-                    time.sleep(_POLL_SECONDS)
-        finally:
-            _stop_group(child)
-            kill_marked(str(workspace.temporary))
+        started = time.monotonic()
+        with workspace.watching(child.pid):
+            try:
+                with _exit_on_termination():
+                    while child.poll() is None and not limit_reached.exists():
+                        if timeout is not None and time.monotonic() - started > timeout:
+                            return Ending.TIMED_OUT, None
+                        terminal.end_input()
+                        time.sleep(_POLL_SECONDS)
+            finally:
+                _stop_group(child)
+                kill_marked(str(workspace.temporary))
     if limit_reached.exists():
         return Ending.STEP_LIMIT, None
     return Ending.FAILED if child.returncode else Ending.FINISHED, child.returncode
+
+
+class _Terminal(contextlib.ExitStack):
+    """Progress bars of the time ask `stty` for the width of the terminal on stdin, and fail if there is none."""
+
+    def __init__(self) -> None:
+        import termios  # Windows has none, and has been refused by now
+
+        super().__init__()
+        self._keyboard, self.stdin = os.openpty()
+        self.callback(os.close, self._keyboard)
+        self.callback(os.close, self.stdin)
+        termios.tcsetwinsize(self.stdin, (24, 80))
+        os.set_blocking(self._keyboard, False)
+
+    def end_input(self) -> None:
+        """Ctrl-D, so that a question gets no answer and does not wait for one."""
+        with contextlib.suppress(BlockingIOError):
+            os.write(self._keyboard, b"\x04")
 
 
 def _stop_group(child: subprocess.Popen[bytes]) -> None:

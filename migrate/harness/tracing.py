@@ -1,7 +1,7 @@
 """Trace the user's commands under old semantics, one after another in one scratch copy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from migrate import legacy, progress, trace
@@ -9,7 +9,7 @@ from migrate.errors import UserError
 from migrate.harness import devices
 from migrate.harness.commands import Command, parse
 from migrate.harness.isolation import run_isolated
-from migrate.harness.limits import Cut, Limits
+from migrate.harness.limits import Limits
 from migrate.harness.outcome import Outcome
 from migrate.harness.scratch import Scratch
 from migrate.harness.sides import Side
@@ -33,8 +33,9 @@ def record(root: Path, commands: Sequence[str], release: Release, limits: Limits
     recording = Recording(trace.Trace(release), [{} for _ in parsed], limits)
     for device in _devices(Side(root.resolve(), "")):
         outcomes = _chain(root.resolve(), parsed, device, limits, recording.trace)
-        if any(outcome.may_need_whole_evaluation for outcome in outcomes) and not recording.runs[0]:
-            return record(root, commands, release, replace(limits, cut=Cut.TRAINING))
+        # What failed only on the second device did not fail for being cut short.
+        if not recording.runs[0] and (cut := next(filter(None, (each.suspect_cut for each in outcomes)), None)):
+            return record(root, commands, release, limits.without(cut))
         for by_device, outcome in zip(recording.runs, outcomes, strict=True):
             by_device[device] = outcome
     return recording

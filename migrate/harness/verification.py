@@ -60,10 +60,8 @@ def _verdict(commands: Sequence[Command], matrix: Matrix, limits: Limits) -> Ver
             runner.keeps_ends = number < len(commands)
             comparisons += matrix.compare(runner)
             old_runs = [run.outcome for run in runner.first_runs if run.subject.role == "before"]
-            if all(outcome.failed for outcome in old_runs) and any(o.may_need_whole_evaluation for o in old_runs):
-                return _verdict(
-                    commands, replace(matrix, compared=set(), left_out={}), replace(limits, cut=Cut.TRAINING)
-                )
+            if all(outcome.failed for outcome in old_runs) and (cut := old_runs[-1].suspect_cut):
+                return _verdict(commands, replace(matrix, compared=set(), left_out={}), limits.without(cut))
             found += hazards.collect(runner.first_runs, edits)
             runs += runner.first_runs
             states = runner.ends

@@ -7,8 +7,8 @@ MOST_NAMED = 8
 
 def outside_lines(paths: Sequence[str], is_confined: bool) -> Iterator[str]:
     if paths:
-        fate = "Your own files there are unchanged" if is_confined else "It was not confined, so these may have changed"
-        yield f"The program tried to write outside its scratch copy. {fate}:"
+        fate = "Your files there are unchanged" if is_confined else "It was not confined, so these may have changed"
+        yield f"The program tried to write outside the folder that it ran in. {fate}:"
         yield from (f"    {path}" for path in paths[:MOST_NAMED])
     if paths[MOST_NAMED:]:
         yield f"    and {len(paths) - MOST_NAMED} more"

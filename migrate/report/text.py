@@ -77,9 +77,13 @@ def told_runs(migration: Migration) -> Iterator[tuple[Run, str]]:
 
 
 def run_lines(migration: Migration) -> Iterator[str]:
+    shown = set()
     for run, ending in told_runs(migration):
         yield plain(f"`{run.command}` {ending}")
-        yield from ("    " + plain(line) for line in last_output(run))
+        failure = run.outcome.error, tuple(frame.file for frame in run.outcome.frames)
+        lines = [run.outcome.error] if run.failed and run.outcome.frames and failure in shown else last_output(run)
+        yield from ("    " + plain(line) for line in lines)
+        shown.add(failure)
     yield from map(plain, _advice_on_limits(migration))
     yield from map(plain, outside_lines([str(path) for path in migration.outside], migration.limits.is_confined))
     yield from map(plain, _unreached_lines(migration))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from migrate.trace import FileTrace
 
 _COMPUTING = (ast.Call, ast.BinOp, ast.Subscript, ast.AugAssign, ast.Compare)
+_WORDING = frozenset({"__repr__", "__str__", "extra_repr"})
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ def unreached_functions(source: Source, traced: "FileTrace | None") -> Iterator[
             range(node.body[0].lineno, (node.end_lineno or 0) + 1)
         ):
             working = (statement for statement in node.body if not isinstance(statement, ast.Raise))
-            if any(isinstance(inner, _COMPUTING) for statement in working for inner in ast.walk(statement)):
+            computes = any(isinstance(inner, _COMPUTING) for statement in working for inner in ast.walk(statement))
+            if computes and node.name not in _WORDING:
                 place = source.origin.place(node.lineno, 1)
                 yield Function(source.path, place.line, place.cell, prefix + node.name)
             continue

@@ -1,6 +1,5 @@
 import multiprocessing
 import runpy
-import subprocess
 import textwrap
 from pathlib import Path
 from types import SimpleNamespace
@@ -38,7 +37,7 @@ class ForkedPython:
 @pytest.fixture
 def forked(monkeypatch):
     monkeypatch.setenv(UNCONFINED, "1")  # confinement has its own tests, in real processes
-    monkeypatch.setattr(process, "subprocess", SimpleNamespace(Popen=ForkedPython, DEVNULL=subprocess.DEVNULL))
+    monkeypatch.setattr(process, "subprocess", SimpleNamespace(Popen=ForkedPython))
 
 
 @pytest.fixture

@@ -130,6 +130,12 @@ def test_the_next_command_sees_the_layer(method, use, write, tmp_path):
     assert os.listdir(store) == ["old"]
 
 
+def test_stdin_is_a_terminal_at_which_nobody_types(write):
+    program = "import os, sys\nprint(os.popen('stty size').read().split(), repr(sys.stdin.read()))\ninput()"
+    [outcome] = run(write("project", program))
+    assert outcome.stdout == "['24', '80'] ''" and outcome.error.startswith("EOFError")
+
+
 def refusing(workspace, layer, project):
     raise Unavailable("not allowed here")
 

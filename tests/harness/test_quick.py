@@ -56,7 +56,13 @@ def test_a_generator_of_batches_goes_on(write, forked):
 def test_evaluation_runs_whole_if_the_program_needs_that(write, forked):
     program = "for epoch in range(10 ** 6): learn(0)\nscores = []\nfor batch in range(20): scores.append(look(0))\n"
     outcome, cut = quickly(write("project", START + program + "print(torch.cat(scores).view(20).size(0))"))
-    assert (outcome.stdout, cut) == ("20", Cut.TRAINING)
+    assert (outcome.stdout, cut) == ("20", Cut.TRAINING | Cut.TO_LAST_ROUND)
+
+
+def test_epochs_stay_in_order_if_the_program_needs_that(write, forked):
+    program = "for epoch in range(10 ** 6):\n    learn(epoch)\n    assert seen[epoch] == epoch\nprint(seen)"
+    outcome, cut = quickly(write("project", START + program))
+    assert (outcome.stdout, cut) == ("[0, 1, 2]", Cut.TRAINING | Cut.EVALUATION)
 
 
 def test_verify_reaches_the_evaluation_on_both_sides(check):

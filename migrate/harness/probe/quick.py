@@ -25,7 +25,8 @@ class _Depth(threading.local):
 
 class Quick(object):
     def __init__(self, settings, steps):
-        self.steps, self.cuts_evaluation = steps, settings["cut"] == "all"
+        self.steps = steps
+        self.cuts_evaluation, self.jumps = "EVALUATION" in settings["cut"], "TO_LAST_ROUND" in settings["cut"]
         self.backward_passes = self.forward_passes = 0
         self._paths, self._log = ProjectPaths(settings["root"]), os.path.join(settings["folder"], "cut")
         self._depth, self._noted = _Depth(), set()
@@ -81,26 +82,28 @@ class _Loop(object):
 
     def __init__(self, quick, may_evaluate, path, line):
         self.quick, self.may_evaluate, self.place = quick, may_evaluate and quick.cuts_evaluation, (path, line)
-        self.rounds, self.has_trained, self.skips = 0.0, False, False
+        self.rounds, self.has_trained, self.never_breaks = 0.0, False, False
         self.counts = quick.counts()
 
     def items(self, iterable):
         if type(iterable) is range or (type(iterable) in (list, tuple) and len(iterable) > _SHORT_LIST):
-            self.skips = True
-            return self._first_and_last(iterable)
+            self.never_breaks = self.quick.jumps
+            return self._first_and_last(iterable) if self.quick.jumps else iterable
         if type(iterable) in (list, tuple):
-            self.skips = True  # and skips nothing
+            self.never_breaks = True
         elif type(iterable).__name__ == "DataLoader":
             self.may_evaluate = self.quick.cuts_evaluation
         return iterable
 
     def is_over(self):
-        return not self.skips and self._has_done(ROUNDS)
+        return not self.never_breaks and self._has_done(ROUNDS)
 
     def _first_and_last(self, sequence):
         """Programs evaluate and save in their last epoch."""
         for number, item in enumerate(sequence, 1):
             if number < len(sequence) and self._has_done(ROUNDS - 1):
+                if self.has_trained:
+                    self.quick.note("TO_LAST_ROUND", *self.place)
                 yield sequence[-1]
                 return
             yield item
@@ -116,5 +119,5 @@ class _Loop(object):
         elif forward and self.may_evaluate:
             self.rounds += 1
         if self.rounds >= rounds:
-            self.quick.note("training" if self.has_trained else "evaluation", *self.place)
+            self.quick.note("TRAINING" if self.has_trained else "EVALUATION", *self.place)
         return self.rounds >= rounds

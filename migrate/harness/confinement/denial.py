@@ -20,6 +20,8 @@ _SEATBELT = """
 def landlock(workspace: Workspace, layer: Path, project: Path) -> Launcher:
     if sys.platform != "linux":
         raise Unavailable("it is part of Linux")
+    if project.is_relative_to("/dev"):
+        raise Unavailable(f"it has to leave /dev open, and the project is at {project}")
     from landlock import FSAccess, Ruleset, landlock_abi_version
 
     ctypes.set_errno(0)  # the library takes any old value for a failure

@@ -137,6 +137,12 @@ for code in "g.numpy()", "np.mean([g[0], g[1]])", "torch.FloatTensor(g)":
     refused(code, "cuda", TypeError)
 here(c, i)
 """,
+    "LU without pivoting, which only CUDA has": """
+factors, pivots = torch.linalg.lu_factor(torch.tensor([[[1.0, 2], [3, 4]]]).cuda(), pivot=False)
+there(factors, pivots)
+assert (factors.tolist(), pivots.tolist()) == ([[[1, 2], [3, -2]]], [[1, 2]])
+assert torch.linalg.lu_factor_ex(torch.ones(2, 2).cuda(), pivot=False).info == 2
+""",
     "gradients": """
 seen, moved = [], c.requires_grad_().cuda()
 moved.register_hook(seen.append), c.register_hook(seen.append)

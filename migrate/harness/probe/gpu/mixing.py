@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..patching import wrap
+from .kernels import ON_THE_GPU
 
 _untyped_storage, _values = torch._C.TensorBase.untyped_storage, torch._C.TensorBase._values
 # The result is where the first operand is, and the others may be anywhere.
@@ -53,7 +54,8 @@ class Rules(TorchDispatchMode):
         if kwargs:
             _sort(kwargs.values(), on_gpu, on_cpu)
         runs_on_gpu = _settle(op, args, on_cpu) if on_gpu and on_cpu else on_gpu
-        result = op._op(*args, **kwargs) if kwargs else op._op(*args)
+        kernel = ON_THE_GPU.get(op, op._op) if runs_on_gpu else op._op
+        result = kernel(*args, **kwargs) if kwargs else kernel(*args)
         if runs_on_gpu:
             _mark(result, "_on_gpu", True)
         elif not on_gpu and (not on_cpu or _is_temporary(on_cpu[0])) and op is not _FROM_PYTHON:

@@ -77,7 +77,10 @@ def divide(code: Code, found: Operation) -> Answer:
     if getattr(code.scope(node), "name", "") == "divide_by_dtype":
         return None
     tensor, other = (found.a, found.b) if found.a.any(lambda value: value.is_tensor) else (found.b, found.a)
-    if not tensor.any(lambda value: value.is_integer_tensor) or (code.is_0_3 and tensor.any(lambda v: v.is_number)):
+    # A number that is a tensor today would pass the helper's test.
+    is_told_apart = code.relied(node, integer_division.name) and not tensor.any(lambda value: value.was_number)
+    may_be_number = code.is_0_3 and tensor.any(lambda value: value.is_number) and not is_told_apart
+    if not tensor.any(lambda value: value.is_integer_tensor) or may_be_number:
         return None
     if other.all(lambda value: value.is_tensor and value.dtype is DType.FLOAT):
         return None

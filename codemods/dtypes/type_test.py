@@ -120,11 +120,15 @@ def variable_or_tensor(code: Code, call: CallSite) -> Answer:
 def goes_the_same_way(code: Code, node: ast.AST) -> bool:
     call = code.call(node)
     test = kind_test(code, call)
+    if call is not None and call.library == "builtins.isinstance" and takes_either_kind(code, call):
+        return True
     if call is None or test is None:
         return isinstance(node, ast.expr) and is_only_used(
             code, node, lambda place: tells_no_tensors_apart(code, place)
         )
     parent = code.parent(node)
+    if isinstance(code.parent(parent) if isinstance(parent, ast.BoolOp) else parent, ast.Assert):
+        return True  # it held, and holds all the more today
     if isinstance(parent, ast.BoolOp):
         others = [kind_test(code, code.call(part)) for part in parent.values]
         if isinstance(parent.op, ast.Or) and any(
@@ -139,6 +143,13 @@ def goes_the_same_way(code: Code, node: ast.AST) -> bool:
         return False
     # Today all take the branch of the test's own kind, and only that for Variables minds a gradient.
     return test.is_for_variables or list(map(ast.dump, found.variables)) == list(map(ast.dump, found.tensors))
+
+
+def takes_either_kind(code: Code, call: CallSite) -> bool:
+    """`torch.Tensor` meant FloatTensor."""
+    wanted = {code.facts.name(kind) for kind in getattr(call.arg(1), "elts", ())}
+    is_integer = code.of(call.arg(0)).any(lambda value: value.is_integer_tensor and value.has(Mark.PLAIN))
+    return {VARIABLE, "torch.Tensor"} <= wanted and not is_integer
 
 
 def is_second_of_two(code: Code, call: CallSite, test: KindTest) -> bool:

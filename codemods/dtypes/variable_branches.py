@@ -50,7 +50,8 @@ def branches(code: Code, call: CallSite) -> Branches | None:
     else:
         return None
     passed, failed = (then, otherwise) if holds else (otherwise, then)
-    failed = _for_the_other_kind(code, test, failed)
+    if failed and failed[0] not in passed:
+        failed = _for_the_other_kind(code, test, failed)
     return Branches(passed, failed) if test.is_for_variables else Branches(failed, passed)
 
 

@@ -1,7 +1,7 @@
 import ast
 
 from codemods.defaults import FUNCTIONAL
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
 from migrate.rewrite.usage import uses
 
 rule = Rule(
@@ -18,6 +18,33 @@ rule = Rule(
         setattr(layer, 'dropped', F.dropout(layer.weight, 0.5, training=layer.training).clone())
     """,
 )
+
+dropout_copy = Rule(
+    "dropout-copy",
+    "Keep a write to the result of idle dropout from reaching its input",
+    why="""In 0.3 dropout gave a copy even when it was off. Today it gives its input, so in evaluation a later `+=` or
+    in-place activation changes that too. It takes `--run` to find this.""",
+    before="""
+        features = Variable(torch.rand(3))
+        total = F.dropout(features, training=False)
+        total += 1
+    """,
+    after="""
+        features = Variable(torch.rand(3))
+        total = F.dropout(features.clone(), training=False)
+        total += 1
+    """,
+    releases=ONLY_0_3,
+    needs_run=True,
+)
+
+
+@dropout_copy.on_relied(ast.Call)
+def written_later(code: Code, node: ast.Call) -> Answer:
+    if not node.args or not code.of(node.args[0]).all(lambda value: value.is_tensor):
+        return None
+    message = "when it is off, dropout now returns its very input, and the result is written later"
+    return fixed(node, message, code.edit.append(node.args[0], ".clone()"))
 
 
 @rule.on_call("dropout")

@@ -63,6 +63,16 @@ def elementwise(code: Code, call: CallSite) -> Answer:
     return review(call.node, f"{message}. Give them the same shape") if misfits or is_column else None
 
 
+@rule.on_unanswered
+def unknown_loss(code: Code, node: ast.AST) -> Answer:
+    call = code.call(node)
+    if call is None or len(call.args) != 2 or not all(code.of(side).all(lambda v: v.is_tensor) for side in call.args):
+        return None
+    edit = reshaped(code, call.args[1], call.args[0], code.of(call.args[0]))
+    message = "in the run, this loss paired input and target element by element; today their shapes must match"
+    return review(node, message, edit) if edit else None
+
+
 def shape_giver(code: Code, node: ast.expr) -> ast.expr:
     """Without the wrappers and casts that keep its shape."""
     while (call := code.call(node, "Variable", "float", "double", "detach")) and (

@@ -64,6 +64,10 @@ class Facts:
         roles = (role for role, value in seen if flag is None or flag in value.flags)
         return [child for role in dict.fromkeys(roles) if (child := operand_node(node, role))]
 
+    def gave_an_object(self, node: ast.AST) -> bool:
+        """Whether a traced run saw it give something other than a tensor, a number or a container, such as a layer."""
+        return any(seen.result and seen.result.kind == "other" for seen in self._observed.sites.get(node, ()))
+
     def always_relied(self, node: ast.AST, difference: str) -> bool:
         return self.ran(node) and all(difference in seen.differences for seen in self._observed.sites[node])
 

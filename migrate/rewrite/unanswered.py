@@ -58,13 +58,18 @@ class _Answers:
     def cover(self, code: Code, rule: Rule, node: ast.AST) -> bool:
         if rule.is_only_noted:
             return rule in self._noted or rule in self._anywhere
-        call = code.call(node)
-        if rule.cures_elsewhere and rule in self._anywhere and not (call and call.library):
+        if rule.cures_elsewhere and rule in self._anywhere and _uses_an_object(code, node):
             return True
         return any(
             (each.rule is rule or each.rule.name in rule.also_cured_by) and _bears_on(code, each.proposal.node, node)
             for each in self._by_statement.get(code.statement(node), ())
         )
+
+
+def _uses_an_object(code: Code, site: ast.AST) -> bool:
+    """As opposed to building one, or calling a function."""
+    call = code.call(site)
+    return call is not None and not call.library and call.name != "__init__" and not code.facts.gave_an_object(site)
 
 
 def _statements(code: Code, proposal: Proposal) -> Iterator[ast.stmt]:

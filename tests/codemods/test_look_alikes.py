@@ -115,6 +115,7 @@ LOOK_ALIKES = {
     "torch-load": ["import pickle; pickle.load(file)", "torch.load(file, weights_only=True)"],
     "numpy-alias": ["np.float32", "torch.float", "torch.rand(2).int()"],
     "ragged-array": ["np.array([[1, 2], [3, 4]])", "def stack(rows):\n    return np.array(rows)"],
+    "dropout-copy": ["y = F.dropout(Variable(torch.rand(2)), training=False) + 1"],
     "error-class": ["try:\n    torch.rand(2).size(0)\nexcept RuntimeError:\n    pass"],
     "loss-weight-grad": ["F.binary_cross_entropy_with_logits(Variable(torch.rand(2), requires_grad=True), y, torch.rand(2))"],
     "other-difference": ["torch.ByteTensor([1])[0] = 255"],

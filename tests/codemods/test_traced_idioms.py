@@ -30,6 +30,34 @@ EDITED = {
         "scalar or matrix, indexed": "r = [hidden(x)[0] for x in (leaf(1, 2).sum(), leaf([1, 2]))]",
         "scalar that expands": "r = hidden(leaf(1, 2).sum()).unsqueeze(1).expand(1, 3)",
         "scalar that repeats": "r = hidden(leaf(1, 2).sum()).transpose(0, 0).index_select(0, Variable(torch.LongTensor([0, 0]))).unsqueeze(1)",
+        "scalar into a layer": "r = hidden(nn.Embedding(3, 2))(hidden(Variable(torch.LongTensor([2, 1])))[0]) * 0",
+        "integers or a number, divided": "r = [hidden(x) / 2 for x in (torch.LongTensor([7]), 7)]",
+        "a scalar from a file": """
+            import io
+            file = io.BytesIO()
+            torch.save([leaf(1, 2).sum().data, torch.ones(2) > 0], file)
+            best, mask = torch.load(io.BytesIO(file.getvalue()))
+            r = best[0], mask + mask
+        """,
+        "a scalar as a Parameter": "r = nn.Parameter(hidden(leaf(1, 2).sum().data)).size(0)",
+        "the gradient of a scalar": "s = hidden(leaf(1, 2).sum())\nr = torch.autograd.grad(s * 2, s)[0].data[0]",
+        "the gradient of a scalar, in a Function": """
+            class Squared(torch.autograd.Function):
+                @staticmethod
+                def forward(ctx, x):
+                    return x.clone()
+                @staticmethod
+                def backward(ctx, grad):
+                    return grad * grad.data[0]
+            x = leaf(1, 2)
+            (Squared.apply(x.sum()) * 3).backward()
+            r = x.grad
+        """,
+        "a mask as text": "r = str(hidden(torch.Tensor([1, 3]) > 2).tolist())",
+        "idle dropout before an activation in place": """
+            x = Variable(torch.Tensor([-1, 1]))
+            r = nn.Sequential(nn.Dropout(), nn.ReLU(True)).eval()(x) + x
+        """,
         "scalars in a cat": "r = torch.cat(hidden([leaf(1, 2).sum(), leaf(3, 4)]))",
         "scalars in a stack": "r = torch.stack(hidden([leaf(1, 2).sum(), leaf(3, 4).sum()]), 1)",
         "a sampled action": """
@@ -142,6 +170,16 @@ LEFT_ALONE = {
             r = twice(torch.ones(2)), twice(leaf(1, 2))
         """,
         "either kind": "r = [isinstance(x, Variable) or torch.is_tensor(x) for x in (torch.ones(2), leaf(1), 3)]",
+        "either kind at once": "r = [isinstance(x, (Variable, torch.Tensor)) for x in (torch.ones(2), leaf(1), 3)]",
+        "unwrapping, then converting": """
+            def to_array(x):
+                if isinstance(x, Variable):
+                    x = x.data
+                if torch.is_tensor(x):
+                    x = x.numpy()
+                return x
+            r = to_array(leaf(1, 2)), to_array(torch.ones(2))
+        """,
         "a test for a list": "r = [type(x) in (list, dict) or type(x).__module__ == 'numpy' for x in [torch.ones(2)]]",
         "a number in arithmetic": "x = hidden(torch.Tensor([1, 3]))\nr = x - x.mean()",
         "an element that goes back": "x = hidden(torch.Tensor([1, 3]))\nx[0] += 1\nr = x",
@@ -166,6 +204,12 @@ REVIEWED = {
             r = learnt(hidden(torch.ones(2))).requires_grad
         """,
         "took these arguments, and raises today": "x = torch.ByteTensor([1, 2])\nx[0] = 256  # here\nr = x",
+        "linear upsampling aligned the corners": """
+            known = nn.Upsample(scale_factor=2, mode='bilinear')
+            unknown = hidden(nn.Upsample)(scale_factor=2, mode='bilinear')  # here
+            r = unknown(known(Variable(torch.eye(2).view(1, 1, 2, 2))))
+        """,
+        "paired input and target": "r = hidden(nn.MSELoss())(leaf([1], [2]), Variable(torch.Tensor([1, 2])))  # here",
         "raises IndexError today": "try:\n    r = torch.ones(2).size(1)  # here\nexcept RuntimeError:\n    r = 0",
         "takes the text of a tensor apart": "r = str(torch.ones(2)).split()[0]  # here",
         "torch.enable_grad()": """
@@ -193,6 +237,17 @@ REVIEWED = {
     "0.4": {
         # Another rule's edit to the same call does not answer it.
         "clamp with min above max": "r = torch.arange(1, 4).clamp(4, 2) / 2  # here",
+        "is no longer contiguous, so resize_": "r = (torch.eye(2, 3).t() * 2).resize_(6)  # here",
+        "which counted as zeros": """
+            class First(torch.autograd.Function):  # here
+                def forward(self, x, y):
+                    return x * y
+                def backward(self, grad):
+                    return grad, None
+            y = leaf(2)
+            First()(leaf(1), y).sum().backward()
+            r = y.grad
+        """,
         "torch.optim.optimizer is gone": "r = str(torch.optim.optimizer.required)  # here",
         # This is outside every expression.
         "DataLoaderIter is gone": "from torch.utils.data.dataloader import _DataLoaderIter  # here\nr = 1",

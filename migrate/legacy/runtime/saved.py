@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..tracing.recorder import here, relied
+from ..tracing.recorder import blame, here, relied
 from .era import TRACING
 from .tags import native, notes, peek
 
@@ -89,6 +89,8 @@ def before_write(tensor: Any) -> None:
         root._old_saved = None
     if TRACING:
         log_write(tensor, "saved-tensor-write")
+        if (copy := peek(root).copied_by_dropout) and copy[1]() is not None:
+            blame(copy[0], "dropout-copy", "idle dropout gave a copy, which is written later; today it gives its input")
         if peek(tensor).is_split_part and torch.is_grad_enabled():
             relied(
                 "split-write",

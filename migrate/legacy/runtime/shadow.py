@@ -25,6 +25,7 @@ _NEVER_TRIED = frozenset(
     | {"apply_", "map_", "map2_", "set_"}
 )
 _VALUES_UNDEFINED = frozenset({"new", "new_empty", "empty_like", "resize_", "resize_as_"})
+_READS_MEMORY = frozenset({"stride", "storage", "resize_", "resize_as_", "as_strided"})  # else strides change no value
 _WIDENING = frozenset({"sum", "prod", "cumsum", "cumprod", "trace"})
 _NAMES = {
     "mask": ("mask-arithmetic", {"numpy": "mask-to-numpy", "type_as": "mask-as-type", "type": "type-test"}),
@@ -185,14 +186,15 @@ def _twin(value: Any, aspect: str | None, copy: bool) -> Any:
 
 def _agrees(name: str, aspect: str, old: Any, new: Any) -> bool:
     if aspect == "strides":
-        return name != "stride" or old == new  # strides change no value
+        return name not in _READS_MEMORY
     if isinstance(old, list | tuple):
         same_length = isinstance(new, list | tuple) and len(old) == len(new)
         return same_length and all(_agrees(name, aspect, *pair) for pair in zip(old, new, strict=True))
     if isinstance(old, np.ndarray):
         return bool(old.dtype == new.dtype and (old.shape == new.shape or aspect != "scalar"))
     if not isinstance(new, Tensor):
-        return bool(old == new) if isinstance(old, int | float | str) else True
+        is_same = old == new if isinstance(old, int | float | str) else True
+        return bool(is_same) and not (name == "tolist" and isinstance(new, bool))  # a file would hold True for 1
     if not isinstance(old, Tensor):
         return aspect != "mask" or (new.numel() == 1 and bool(old == new.item()))
     if aspect != "mask":

@@ -35,7 +35,7 @@ SAME = Today()
 
 
 class Notes:
-    """Facts that few tensors have. They describe one object, so a copy starts without them."""
+    """Facts that few tensors have. Most describe one object, so a copy starts without them."""
 
     today = SAME
     peers: tuple[weakref.ref[Tensor], ...] = ()  # other faces of what was one tensor: `Variable(t)`, `t`, `.data`
@@ -46,12 +46,15 @@ class Notes:
     zeroed: tuple[Visit | None, int] | None = None  # the `zero_grad` call, and the version it left
     graph_kept_at: Visit | None = None
     decayed_at: Visit | None = None  # the SGD step that added weight decay to this gradient
+    copied_by_dropout: tuple[Visit | None, weakref.ref[Tensor]] | None = None  # today it is that very tensor
     is_split_part = False
     writes: dict[int, tuple[int, Visit, str]] | None = None  # by site; shared by all that share a version today
     swaps: dict[int, tuple[int, Visit, str]] | None = None  # assignments to `.data`, likewise
 
     def __deepcopy__(self, memo: object) -> "Notes":
-        return Notes()
+        copied = Notes()
+        copied.today = self.today
+        return copied
 
 
 _NO_NOTES = Notes()
@@ -86,6 +89,11 @@ def note_today(tensor: Tensor, **changes: Any) -> Tensor:
     return tensor
 
 
+def as_gradient_of(gradient: Any, x: Tensor) -> Any:
+    """The gradient of a scalar is one too."""
+    return note_today(gradient, scalar=True) if isinstance(gradient, Tensor) and peek(x).today.scalar else gradient
+
+
 def is_mask(tensor: Tensor) -> bool:
     """Whether these bytes would be bool today. It is known only while tracing."""
     return peek(tensor).today.mask
@@ -101,10 +109,17 @@ def tensors_in(values: Any) -> Iterator[Tensor]:
 
 def _pickled_state(tensor: Tensor) -> dict[str, Any] | None:
     """Only plain values, so that a checkpoint loads without this tool."""
-    return {name: value for name, value in vars(tensor).items() if name not in ("_old_notes", "_old_saved")} or None
+    state = {name: value for name, value in vars(tensor).items() if name not in ("_old_notes", "_old_saved")}
+    today = peek(tensor).today
+    return state | ({"_old_today": (today.mask, today.scalar)} if today.mask or today.scalar else {}) or None
+
+
+def _restore_today(tensor: Tensor, saved: tuple[bool, bool]) -> None:
+    note_today(tensor, mask=saved[0], scalar=saved[1])
 
 
 for _name, _default in {"_old_kind": TENSOR, "_old_notes": _NO_NOTES, "_old_saved": None}.items():
     setattr(Tensor, _name, _default)
+Tensor._old_today = property(fset=_restore_today)  # type: ignore[attr-defined]
 set_kind(torch.nn.Parameter, VARIABLE)
 Tensor.__getstate__ = _pickled_state  # type: ignore[method-assign, assignment]

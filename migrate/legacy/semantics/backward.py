@@ -11,7 +11,7 @@ from torch import Tensor
 from ..runtime.era import TRACING, V03
 from ..runtime.operations import as_old
 from ..runtime.switches import Function, replaces
-from ..runtime.tags import TENSOR, VARIABLE, VOLATILE, kind_of, notes, peek, requires_grad
+from ..runtime.tags import TENSOR, VARIABLE, VOLATILE, as_gradient_of, kind_of, note_today, notes, peek, requires_grad
 from ..tracing.recorder import blame, here, relied
 from ..unsupported import stop
 
@@ -23,9 +23,12 @@ def gradient_kind() -> int:
     return TENSOR if not V03 else VARIABLE if torch.is_grad_enabled() else VOLATILE
 
 
-def as_variable(value: Any, kind: int) -> Any:
+def as_variable(value: Any, kind: int, is_scalar: bool = False) -> Any:
     """A view is tagged, since autograd may hand back the very Tensor that the project gave it."""
-    return as_old(value[...], kind) if V03 and isinstance(value, Tensor) and not value.is_sparse else value
+    if not V03 or not isinstance(value, Tensor) or value.is_sparse:
+        return value
+    variable = as_old(value[...], kind)
+    return note_today(variable, scalar=True) if is_scalar or peek(value).today.scalar else variable
 
 
 @contextmanager
@@ -142,7 +145,8 @@ def grad(
         if others:
             torch.autograd.backward(outputs, gradients, True, create_graph, inputs=others)
     results = modern(outputs, inputs, gradients, retain_graph, create_graph, allow_unused=allow_unused, **kwargs)
-    return tuple(as_variable(result, VARIABLE if create_graph else VOLATILE) for result in results)
+    kind = VARIABLE if create_graph else VOLATILE
+    return tuple(as_gradient_of(as_variable(result, kind), x) for result, x in zip(results, inputs, strict=True))
 
 
 def _leaves(outputs: list[Tensor]) -> list[Tensor]:
@@ -160,7 +164,8 @@ def _leaves(outputs: list[Tensor]) -> list[Tensor]:
 def hook_gets_variable(modern: Function, x: Tensor, hook: Function) -> Any:
     if not requires_grad(x) and (source := peek(x).gradient_source):
         x = source[0]
-    return modern(x, lambda gradient: hook(as_variable(gradient, gradient_kind())))
+    is_scalar = peek(x).today.scalar  # the hook must not hold `x`, which holds the hook
+    return modern(x, lambda gradient: hook(as_variable(gradient, gradient_kind(), is_scalar)))
 
 
 @replaces(torch.autograd, "gradcheck")

@@ -1,6 +1,7 @@
 """`torch.nn.functional`, apart from the losses."""
 
 import math
+import weakref
 from typing import Any
 
 import torch
@@ -9,7 +10,8 @@ from torch import Tensor
 from ..runtime.era import TRACING, V03, V041
 from ..runtime.operations import rule
 from ..runtime.switches import Function
-from ..tracing.recorder import relied
+from ..runtime.tags import notes
+from ..tracing.recorder import here, relied
 
 _LINEAR_MODES = ("linear", "bilinear", "trilinear")
 
@@ -29,7 +31,12 @@ def dropout_alias(input: Tensor) -> Tensor:
     """Idle dropout gave a copy, or in 0.4 a view. Today's Parameter would be registered if assigned to a module."""
     if isinstance(input, torch.nn.Parameter):
         relied("dropout-alias", "idle dropout gave a new tensor, and gives the very Parameter today")
-    return input.clone() if V03 else input.view_as(input) if isinstance(input, torch.nn.Parameter) else input
+    if not V03:
+        return input.view_as(input) if isinstance(input, torch.nn.Parameter) else input
+    copy = input.clone()
+    if TRACING:
+        notes(copy).copied_by_dropout = here(), weakref.ref(input)
+    return copy
 
 
 @rule("F.upsample", "F.interpolate")

@@ -15,7 +15,7 @@ from ..runtime.era import V03
 from ..runtime.operations import as_old, variable_kind, without_graph
 from ..runtime.switches import Function as Callable
 from ..runtime.switches import provide
-from ..runtime.tags import TENSOR, VARIABLE, VOLATILE
+from ..runtime.tags import TENSOR, VARIABLE, VOLATILE, peek
 from ..tracing.recorder import Visit, blame, here, relied, statement_here
 from .backward import as_variable, gradient_kind, graphs_as_before
 from .variables import alias
@@ -98,6 +98,7 @@ class _Call:
     def __init__(self, context: Function, forward: Callable, backward: Callable, on_tensors: bool) -> None:
         self.context, self.old_forward, self.old_backward, self.on_tensors = context, forward, backward, on_tensors
         self.shapes: list[torch.Size | None] = []
+        self.scalars: list[bool] = []  # which outputs are 0-dim today
         self.zeros: dict[int, Callable] = {}  # in the instance style, a gradient of `None` counted as zeros
 
     def run(self, inputs: tuple[Any, ...]) -> Any:
@@ -118,6 +119,8 @@ class _Call:
         given = [_unwrapped(value) for value in inputs] if V03 or self.on_tensors else inputs
         with graphs_as_before():
             results = self.old_forward(*given)
+        outputs = results if isinstance(results, tuple) else (results,)
+        self.scalars = [isinstance(output, Tensor) and peek(output).today.scalar for output in outputs]
         originals = {id(face): value for face, value in zip(given, inputs, strict=True)}
         dirty = {id(tensor): originals[id(tensor)] for tensor in context.dirty_tensors}
         ctx.mark_dirty(*dirty.values())
@@ -133,10 +136,11 @@ class _Call:
         context.needs_input_grad = ctx.needs_input_grad[1:]
         context.saved_variables = tuple(as_variable(tensor, VARIABLE) for tensor in saved) if V03 else saved
         context.saved_tensors = tuple(map(_unwrapped, saved)) if V03 or self.on_tensors else saved
+        given = [
+            as_variable(each, gradient_kind(), scalar) for each, scalar in zip(gradients, self.scalars, strict=True)
+        ]
         if self.on_tensors:
-            given = [_unwrapped(gradient) for gradient in gradients]
-        else:
-            given = [as_variable(gradient, gradient_kind()) for gradient in gradients]
+            given = list(map(_unwrapped, given))
         try:
             with graphs_as_before():
                 results = self.old_backward(*given)
@@ -151,6 +155,9 @@ class _Call:
             )
         for position, needed in enumerate(context.needs_input_grad):
             if needed and results[position] is None and self.on_tensors:
+                _relied(
+                    context, "other-difference", "backward returns None, which counted as zeros, and no longer does"
+                )
                 results[position] = self.zeros[position]()
         return tuple(map(self.fitted, results, self.shapes, context.needs_input_grad))
 

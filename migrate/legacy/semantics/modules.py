@@ -45,10 +45,14 @@ def _call(self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
 
 def _as_operation(modern: Function, self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
     is_layer = TRACING and not self._modules and not isinstance(self, nn.modules.loss._Loss)
-    if is_layer and not project.wrote(self.forward) and any(peek(x).today.strides for x in tensors_in(args)):
+    if is_layer and not project.wrote(self.forward) and any(map(_is_other_today, tensors_in(args))):
         old = functools.partial(_old_call, modern)
         return shadow.compared("nn.Module", _harmless_forward, old, False)(self, *args, **kwargs)
     return _old_call(modern, self, *args, **kwargs)
+
+
+def _is_other_today(x: Tensor) -> bool:
+    return bool(peek(x).today.strides or peek(x).today.scalar)
 
 
 def _old_call(modern: Function, self: nn.Module, /, *args: Any, **kwargs: Any) -> Any:

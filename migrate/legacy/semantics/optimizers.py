@@ -192,6 +192,8 @@ def negative_learning_rate(
 
 @replaces(optim.LBFGS, "__init__")
 def gradient_tolerance(modern: Function, self: optim.LBFGS, *args: Any, **kwargs: Any) -> None:
+    if len(args) <= 4 and "tolerance_grad" not in kwargs:
+        relied("changed-arguments", "the default of tolerance_grad was 1e-5, and is 1e-7 today")
     modern(self, *args, **({} if len(args) > 4 else {"tolerance_grad": 1e-5}) | kwargs)
 
 

@@ -17,10 +17,12 @@ from ..runtime.tags import (
     SAME,
     VARIABLE,
     VOLATILE,
+    as_gradient_of,
     data_of,
     grad_of,
     kind_of,
     native,
+    note_today,
     notes,
     peek,
     requires_grad,
@@ -145,6 +147,7 @@ def _grad(x: Tensor) -> Any:
     if gradient is None:
         return None
     if TRACING:
+        as_gradient_of(gradient, x)
         blame_if_still_zeroed(gradient)
         blame(peek(gradient).decayed_at, "weight-decay-grad", DECAYED)
     if V03 and not gradient._old_kind:
@@ -237,7 +240,8 @@ def copy_without_gradient(modern: Function, x: Tensor, memo: dict[int, Any]) -> 
 def _new_parameter(cls: type, data: Any = None, requires_grad: bool = True) -> Any:
     is_integer = isinstance(data, Tensor) and not (data.is_floating_point() or data.is_complex())
     if not (requires_grad and is_integer and project.is_calling(sys._getframe(1))):
-        return _modern_new(cls, data, requires_grad)
+        parameter = _modern_new(cls, data, requires_grad)
+        return note_today(parameter, scalar=True) if isinstance(data, Tensor) and peek(data).today.scalar else parameter
     relied("integer-parameter", INTEGER)
     parameter = _modern_new(cls, data, False)
     notes(parameter).claims_gradient = True

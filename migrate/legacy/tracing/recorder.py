@@ -1,11 +1,12 @@
 """The hooks that instrumented code calls, and the way a rule says that a site relied on a difference."""
 
 import ast
+import itertools
 import sys
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from ...trace import ASSIGNED, FileTrace, Observation, Position, Site, Trace, Value
@@ -78,7 +79,7 @@ _places: list[Place] = []
 _open: dict[int, list[Visit]] = {}  # by the id of a frame, innermost last
 _constructions: dict[int, Visit] = {}  # by the id of a layer or an optimiser
 _statements: dict[str, tuple[FileTrace, list[Position]]] = {}  # by code filename, in the order in which they begin
-_statement_visits: dict[tuple[str, int], Visit] = {}  # by code filename and line
+_statement_visits: dict[tuple[str, CodeType, int], Visit] = {}  # by instruction
 _trace: Trace | None = None
 
 
@@ -118,10 +119,12 @@ def statement_here() -> Visit | None:
     frame = project.nearest_frame()
     if frame is None or frame.f_code.co_filename not in _statements:
         return None
-    key = frame.f_code.co_filename, frame.f_lineno
+    key = frame.f_code.co_filename, frame.f_code, frame.f_lasti  # equal code can stand in two files
     if key not in _statement_visits:
-        file, statements = _statements[key[0]]
-        position = next((at for at in reversed(statements) if at.lineno <= key[1] <= at.end_lineno), None)
+        file, statements = _statements[frame.f_code.co_filename]
+        _, _, column, _ = next(itertools.islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+        start = frame.f_lineno, column or 0
+        position = next((at for at in reversed(statements) if at[1:3] <= start <= at[3:]), None)
         if position is None:
             return None
         _statement_visits[key] = Visit(register(Place(file, position, frozenset())))

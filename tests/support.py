@@ -27,19 +27,18 @@ from torch.autograd import Variable
 
 
 class Migrated:
-    """Files after a migration, which is checked to be sound and to leave nothing for a second one."""
+    """Files after a migration, which is checked to be sound."""
 
     def __init__(self, files, release, rules=DEFAULT_RULES, traces=None):
         sources = [Source(ROOT / name, text) for name, text in files.items()]
         traced = traces and {source: traces[source.path.name] for source in sources}
         result = rewrite(sources, ROOT, SPELLINGS.get(release), rules, traced)
         assert not result.problems
-        assert not [finding for finding in result.findings if FAULT in finding.message or "settle" in finding.message]
+        assert not [
+            finding for finding in result.findings if FAULT in finding.message or "in its way" in finding.message
+        ]
         self.findings = result.findings
         self.files = {source.path.name: result.changed.get(source, source).text for source in sources}
-        if result.changed:
-            again = [result.changed.get(source, source) for source in sources]
-            assert not rewrite(again, ROOT, SPELLINGS.get(release), rules).changed
 
     @property
     def text(self):

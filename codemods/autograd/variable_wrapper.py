@@ -22,6 +22,7 @@ rule = Rule(
     """,
     releases=ALWAYS,
     opt_in=True,
+    tidies=True,
 )
 
 VARIABLE = "torch.autograd.Variable"

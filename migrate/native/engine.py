@@ -48,6 +48,7 @@ class Native:
     candidates: dict[Path, Candidate]
     release: Release | None
     files: Sequence[Path]
+    tidies = False
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]:
         project = NativeProject(list(map(_native, sources)), self.candidates, self.release, self.files)

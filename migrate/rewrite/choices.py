@@ -74,7 +74,7 @@ class Decisions:
     ) -> list[Proposed]:
         """The proposals, with a declined edit turned into a review and an accepted likely edit into a fix."""
         possible = (each for each in proposed if each.proposal.edits and not each.proposal.is_for_a_person)
-        keys = {each: _key(drafts[each.source.path], each) for each in possible}
+        keys = {each: key_of(drafts[each.source.path], each) for each in possible}
         undecided = {
             each: key
             for each, key in keys.items()
@@ -101,7 +101,7 @@ class Decisions:
         return taken
 
 
-def _key(draft: Draft, proposed: Proposed) -> Key:
+def key_of(draft: Draft, proposed: Proposed) -> Key:
     return draft.original.path, draft.place(proposed.proposal.node)[0], proposed.rule.name, proposed.proposal.status
 
 

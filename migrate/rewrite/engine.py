@@ -56,19 +56,20 @@ class Python:
         self._root, self._release, self._traced, self._nearby = root, release, traced, nearby
         self._rules = rules
         self._dispatcher = Dispatcher([rule for rule in rules if release in rule.releases])
+        self.tidies = any(rule.tidies for rule in rules)
         self._files: dict[Source, Code] = {}  # of the latest pass
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]:
-        from_source = self._propose(sources)
+        from_source = [each for each in self._propose(sources) if not (is_first_pass and each.rule.tidies)]
         if not self._traced or not is_first_pass:  # edits move the positions that a trace speaks of
             return from_source
-        static = {(each.rule, each.proposal.node, each.proposal.status) for each in from_source}
-        proposed = self._propose(sources, Observed(self._traced))
+        proposed = [each for each in self._propose(sources, Observed(self._traced)) if not each.rule.tidies]
         proposed += unanswered(self._files, self._rules, proposed)
-        if not any(each.proposal.status is Status.FIXED for each in proposed):
-            # No later pass would make the edits that the source alone asks for, and the next `apply` would.
-            proposed += [each for each in from_source if each.proposal.status is Status.FIXED]
-        return [replace(p, from_run=(p.rule, p.proposal.node, p.proposal.status) not in static) for p in proposed]
+        static, seen = ({_identity(each) for each in some} for some in (from_source, proposed))
+        # A run shows what can happen, not all that can. The source's own edits follow, if they are still called for.
+        others = [each for each in from_source if each.proposal.status is Status.FIXED and _identity(each) not in seen]
+        found = [replace(each, from_run=_identity(each) not in static) for each in proposed]
+        return found + [replace(each, can_wait=True) for each in others]
 
     def _propose(self, sources: Sequence[Source], observed: Observed | None = None) -> list[Proposed]:
         self._files = {}
@@ -86,6 +87,10 @@ class Python:
 
     def checked(self, before: Source, text: str) -> Source:
         return checked(before, text)
+
+
+def _identity(proposed: Proposed) -> object:
+    return proposed.rule, proposed.proposal.node, proposed.proposal.status
 
 
 @contextmanager

@@ -1,17 +1,17 @@
-"""Rewrite files of one language in memory, until another pass would change nothing."""
+"""Rewrite files of one language in memory. The first pass decides what is done; later ones make edits that overlapped."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from migrate.rewrite.choices import Decisions
+from migrate.rewrite.choices import Decisions, Key, key_of
 from migrate.rewrite.draft import Draft
 from migrate.rewrite.edits import Composed, Composition, Edit
 from migrate.rewrite.findings import conversions, finding_of, tidy
 from migrate.rewrite.outcome import Change, Finding, Hold, Problem
-from migrate.rewrite.rule import Proposal, Proposed, Rule, Status
+from migrate.rewrite.rule import Proposal, Proposed, Status
 from migrate.rewrite.safety import Unsafe
 from migrate.sources.source import Source
 
@@ -19,6 +19,10 @@ MOST_PASSES = 6
 
 
 class Language(Protocol):
+    @property
+    def tidies(self) -> bool:
+        """Whether one of its rules works on what the others leave."""
+
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]: ...
 
     def evidence(self, proposed: Proposed) -> str:
@@ -43,45 +47,40 @@ class Rewrite:
 
 
 def run_passes(
-    language: Language,
-    sources: Sequence[Source],
-    decisions: Decisions | None = None,
-    holds: Sequence[Hold] = (),
-    unsettled: frozenset[tuple[Path, Rule]] = frozenset(),
+    language: Language, sources: Sequence[Source], decisions: Decisions | None = None, holds: Sequence[Hold] = ()
 ) -> Rewrite:
-    """Where a rule is `unsettled` in a file, its edits there are only offered."""
     drafts = {source.path: Draft(source, source) for source in sources}
     result = Rewrite()
     if decisions:
         result.findings += decisions.on_conversions(drafts.values())
+    waiting: dict[Key, Finding] = {}
     for number in range(1, MOST_PASSES + 1):
         proposed = language.propose([draft.now for draft in drafts.values()], number == 1)
-        proposed = _without_held(_within_reach(proposed, drafts, unsettled), drafts, holds)
+        if number > 1:
+            proposed = [
+                each for each in proposed if each.rule.tidies or key_of(drafts[each.source.path], each) in waiting
+            ]
+        proposed = _without_held(_within_reach(proposed, drafts), drafts, holds)
         if decisions:
             proposed = decisions.on_proposals(proposed, drafts, language, number == 1)
-        composed, made = _compose(language, (each.proposal for each in proposed), drafts)
+        composed, made = _compose(language, (each.proposal for each in proposed if not each.can_wait), drafts)
+        # One that is no longer proposed was cured by the edit that it waited for, unless only the trace showed it.
+        again = {key_of(drafts[each.source.path], each) for each in proposed}
+        result.findings += [_unmade(found) for key, found in waiting.items() if found.from_run and key not in again]
+        waiting = {}
         for each in proposed:
-            if each.from_run and not _is_made(each, made):  # the next pass has no trace to propose it from
-                each = replace(each, proposal=each.proposal.held_back("it overlaps another edit; run this again"))
-            if _is_made(each, made) or (
-                each.proposal.status is not Status.FIXED and (number == 1 or each.proposal.is_held_back)
-            ):
-                result.findings.append(finding_of(drafts[each.source.path], each, language.evidence(each)))
+            draft, is_fix = drafts[each.source.path], each.proposal.status is Status.FIXED
+            if is_fix and not _is_made(each, made):
+                waiting[key_of(draft, each)] = finding_of(draft, each, language.evidence(each))
+            elif is_fix or number == 1 or each.proposal.is_held_back:
+                result.findings.append(finding_of(draft, each, language.evidence(each)))
         if decisions:
             decisions.made(each for each in proposed if _is_made(each, made))
-        if not composed:
+        result.problems += _advance(language, composed)
+        goes_on = composed or number == 1
+        if not (goes_on and (waiting or language.tidies)):
             break
-        if number == MOST_PASSES:
-            restless = {(each.source.path, each.rule) for each in proposed if _is_made(each, made)}
-            return run_passes(language, sources, decisions and decisions.anew(), holds, unsettled | restless)
-        for draft, step in composed.items():
-            try:
-                draft.now = language.checked(draft.now, step.text)
-                draft.steps.append(step)
-            except Unsafe as error:
-                message = f"left unchanged: {error}. This is a bug in torch-migrate"
-                result.problems.append(Problem(draft.original.path, 1, message))
-                draft.abandon()
+    result.findings += map(_unmade, waiting.values())
     edited = [draft for draft in drafts.values() if draft.is_editable]
     result.changed = {d.original: d.now for d in edited if d.steps or d.original.origin.converted_lines}
     claimed = [f for f in result.findings if f.status is not Status.FIXED or drafts[f.path].is_editable]
@@ -89,22 +88,34 @@ def run_passes(
     return result
 
 
+def _advance(language: Language, composed: dict[Draft, Composed]) -> Iterator[Problem]:
+    for draft, step in composed.items():
+        try:
+            draft.now = language.checked(draft.now, step.text)
+            draft.steps.append(step)
+        except Unsafe as error:
+            yield Problem(draft.original.path, 1, f"left unchanged: {error}. This is a bug in torch-migrate")
+            draft.abandon()
+
+
+def _unmade(fix: Finding) -> Finding:
+    return replace(
+        fix, status=Status.REVIEW, message=f"{fix.message}; not rewritten, because another edit is in its way"
+    )
+
+
 def _is_made(proposed: Proposed, made: set[Edit]) -> bool:
     return proposed.proposal.status is Status.FIXED and not made.isdisjoint(proposed.proposal.edits)
 
 
-def _within_reach(
-    proposed: Sequence[Proposed], drafts: dict[Path, Draft], unsettled: frozenset[tuple[Path, Rule]]
-) -> list[Proposed]:
+def _within_reach(proposed: Sequence[Proposed], drafts: dict[Path, Draft]) -> list[Proposed]:
     """Those for files that can be edited. Half of what must go together is not made."""
     closed = {draft.now for draft in drafts.values() if not draft.is_editable}
     broken_ties = {tie for each in proposed if each.source in closed for tie in each.proposal.ties}
     found = []
     for each in (each for each in proposed if each.source not in closed):
         proposal = each.proposal
-        if (each.source.path, each.rule) in unsettled:
-            proposal = proposal.for_a_person("this rule does not settle in this file")
-        elif not broken_ties.isdisjoint(proposal.ties) or any(edit.source in closed for edit in proposal.edits):
+        if not broken_ties.isdisjoint(proposal.ties) or any(edit.source in closed for edit in proposal.edits):
             proposal = proposal.for_a_person("it goes with an edit to a file that is left as it is")
         found.append(replace(each, proposal=proposal))
     return found

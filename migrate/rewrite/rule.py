@@ -58,6 +58,7 @@ class Proposed:
     rule: Rule
     proposal: Proposal
     from_run: bool = False  # the source alone would not have shown it
+    can_wait: bool = False  # it is made only if it is still called for after the other edits
 
 
 def fixed(node: ast.AST, message: str, *edits: Edit) -> Proposal:
@@ -119,6 +120,7 @@ class Rule:
     after: str = ""  # empty for a rule that only reports
     releases: tuple[Release | None, ...] = OLD
     opt_in: bool = False
+    tidies: bool = False  # it works on what the other rules leave, and so after them
     needs_run: bool = False  # the example shows only with a trace
     # A place where a run relied on the difference is reported, unless this rule has a finding there, or:
     also_cured_by: tuple[str, ...] = ()  # one of these rules has

@@ -9,8 +9,8 @@ from migrate.harness.process import Ending
 from migrate.release import SPELLINGS
 from migrate.rewrite.engine import rewrite
 from migrate.rewrite.proposals import FAULT
-from migrate.runs import Run
 from migrate.sources.source import Source
+from migrate.workflow.runs import Run
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 FIXTURES = REPOSITORY / "fixtures"

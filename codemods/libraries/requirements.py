@@ -1,6 +1,6 @@
 from migrate.rewrite import ALWAYS, Rule
 
-# Requirements files are not code, so `migrate.pins` finds these.
+# Requirements files are not code, so `migrate.project.pins` finds these.
 rule = Rule(
     "old-pin",
     "Note requirements that would install the old torch",

@@ -10,8 +10,8 @@ from migrate.cli.streams import echo
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict
-    from migrate.migration import Migration
-    from migrate.planning import Request
+    from migrate.workflow.migration import Migration
+    from migrate.workflow.planning import Request
 
 
 @click.command()
@@ -37,7 +37,7 @@ def apply(
     """
     from migrate.cli.printer import Printer
     from migrate.sources.copying import prepare_output
-    from migrate.writing import recover, write
+    from migrate.workflow.writing import recover, write
 
     if output and dry_run:
         raise click.UsageError("--dry-run writes nothing, so it cannot go with --output")
@@ -83,7 +83,7 @@ def _planned(request: "Request", interactive: bool) -> "Migration":
     from dataclasses import replace
 
     from codemods import all_rules
-    from migrate.planning import plan
+    from migrate.workflow.planning import plan
 
     if interactive:
         from migrate.cli.interactive import Stepper
@@ -93,8 +93,8 @@ def _planned(request: "Request", interactive: bool) -> "Migration":
 
 
 def verified(migration: "Migration") -> "Verdict":
-    from migrate import progress
     from migrate.harness import verification
+    from migrate.system import progress
     from migrate.workflow.attempt import sides_of
 
     commands, release = [run.command for run in migration.runs], migration.detection.release

@@ -16,8 +16,8 @@ def check(output_format: str, **options: Any) -> None:
     """
     from codemods import all_rules
     from migrate.cli.printer import Printer
-    from migrate.planning import plan
-    from migrate.writing import recover
+    from migrate.workflow.planning import plan
+    from migrate.workflow.writing import recover
 
     request = request_of(options)
     if not request.given:

@@ -8,7 +8,7 @@ from migrate.cli.streams import echo
 def explain(name: str) -> None:
     """Show why a codemod exists, with code before and after."""
     from codemods import all_rules
-    from migrate.config import find_rule
+    from migrate.project.config import find_rule
     from migrate.report.reference import explanation
 
     echo("\n".join(explanation(find_rule(name, all_rules()))))

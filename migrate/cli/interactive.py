@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from migrate import progress
 from migrate.cli.streams import echo
 from migrate.report.text import counted, keeps_a_bug, line_of, plain
 from migrate.rewrite.choices import Choice, Preview
 from migrate.rewrite.rule import Rule
 from migrate.sources.origin import split_lines
+from migrate.system import progress
 
 HELP = """\
 y  make this edit

@@ -10,7 +10,7 @@ import click
 from migrate.release import SPELLINGS
 
 if TYPE_CHECKING:
-    from migrate.planning import Request
+    from migrate.workflow.planning import Request
 
 STDIN = Path("-")
 FORMATS = ("text", "json", "sarif", "github")
@@ -61,8 +61,8 @@ def migration_options(command: Command) -> Command:
 
 def request_of(options: dict[str, Any]) -> "Request":
     from migrate.harness.limits import Cut, Limits
-    from migrate.planning import Request
-    from migrate.runs import RunRequest
+    from migrate.workflow.planning import Request
+    from migrate.workflow.runs import RunRequest
 
     select, ignore = _names(options["select"]), _names(options["ignore"])
     exclude = [pattern.removeprefix("./") for pattern in options["exclude"]]

@@ -11,11 +11,11 @@ import click
 
 from codemods import all_rules
 from migrate.cli.streams import echo, without_workflow_commands
-from migrate.migration import Migration
 from migrate.report import text
 from migrate.report.command_line import CommandLine
 from migrate.report.next_step import Situation, next_step
 from migrate.report.summary import summary
+from migrate.workflow.migration import Migration
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict

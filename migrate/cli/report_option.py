@@ -9,7 +9,7 @@ import click
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict
-    from migrate.migration import Migration
+    from migrate.workflow.migration import Migration
 
 
 def _writable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:

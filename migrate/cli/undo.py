@@ -18,7 +18,7 @@ def undo(paths: tuple[Path, ...], dry_run: bool) -> None:
     from migrate.report.diff import unified_diff
     from migrate.report.undo_text import undo_lines
     from migrate.workflow import undoing
-    from migrate.writing import recover
+    from migrate.workflow.writing import recover
 
     paths = paths or (Path(),)
     if news := recover(paths, in_place=not dry_run):

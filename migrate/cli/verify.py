@@ -71,13 +71,13 @@ def verify(
     Exits with 0 if they are equivalent, 1 if they differ, and 2 if they could not be compared.
     """
     # Every command's module is imported for `--help`.
-    from migrate import progress
     from migrate.harness import sides, verification
     from migrate.harness.limits import Cut
     from migrate.harness.old_side import default_old_side
     from migrate.harness.releases import release_of
     from migrate.report.verdict_json import verdict_document
     from migrate.report.verdict_text import verdict_text
+    from migrate.system import progress
 
     old = default_old_side(after) if before is None else sides.folder_or_revision(before, after)
     options["cut"] = Cut.ALL if quick else None

@@ -2,9 +2,9 @@
 
 import contextlib
 
-from migrate import config
-from migrate.detect import detect, idioms
 from migrate.harness.sides import Side
+from migrate.project import config
+from migrate.project.detect import detect, idioms
 from migrate.release import Release
 from migrate.sources.source import Source, Unreadable
 

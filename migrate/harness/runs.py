@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import migrate
-from migrate import legacy, progress
+from migrate import legacy
 from migrate.harness import records
 from migrate.harness.commands import Command
 from migrate.harness.edits import Edits
@@ -26,6 +26,7 @@ from migrate.harness.sides import Side
 from migrate.harness.verdict import subject_name
 from migrate.harness.workspace import Workspace
 from migrate.release import Release
+from migrate.system import progress
 
 _MAY_ALLOCATE = re.compile(rb"(?:Tensor|tensor|\bnew|empty(?:_like)?|resize_|resize_as_)\s*\((?!\s*\[)")
 _READS_DATE = re.compile(rb"\.(?:utc)?now\(")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrate import legacy, progress, trace
+from migrate import legacy, trace
 from migrate.errors import UserError
 from migrate.harness import devices
 from migrate.harness.commands import Command, parse
@@ -15,6 +15,7 @@ from migrate.harness.scratch import Scratch
 from migrate.harness.sides import Side
 from migrate.harness.workspace import workspace
 from migrate.release import Release
+from migrate.system import progress
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrate import progress
 from migrate.harness import records
 from migrate.harness.commands import parse
 from migrate.harness.isolation import run_isolated
@@ -15,6 +14,7 @@ from migrate.harness.scratch import Scratch
 from migrate.harness.sides import Side
 from migrate.harness.verdict import Location
 from migrate.harness.workspace import workspace
+from migrate.system import progress
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrate.migration import Migration
 from migrate.report.text import last_output, told_runs
 from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Status
+from migrate.workflow.migration import Migration
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict

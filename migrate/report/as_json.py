@@ -3,9 +3,9 @@
 import json
 from typing import TYPE_CHECKING
 
-from migrate.migration import Migration
 from migrate.rewrite.rule import Status
-from migrate.runs import Run
+from migrate.workflow.migration import Migration
+from migrate.workflow.runs import Run
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict

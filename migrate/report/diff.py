@@ -7,10 +7,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from migrate.migration import Migration
 from migrate.rewrite.outcome import Change
 from migrate.sources import notebook
 from migrate.sources.notebook.document import Notebook
+from migrate.workflow.migration import Migration
 
 COLOURS = {b"+": b"32", b"-": b"31", b"@": b"36"}
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrate.migration import Migration
 from migrate.report.alerts import Level, Repository, alerts, failures
 from migrate.report.text import plain
+from migrate.workflow.migration import Migration
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict

@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrate.migration import Migration
 from migrate.release import SPELLINGS
 from migrate.report.command_line import CommandLine, as_operand, quoted
 from migrate.rewrite.rule import Status
 from migrate.sources.discover import STORE, common_folder
+from migrate.workflow.migration import Migration
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict

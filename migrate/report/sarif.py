@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from migrate.migration import Migration
 from migrate.report.alerts import Alert, Failure, Repository, alerts, failures
 from migrate.report.fingerprints import line_hashes
 from migrate.report.reference import OWN_FINDINGS, fenced_examples
 from migrate.rewrite.rule import Rule
+from migrate.workflow.migration import Migration
 
 if TYPE_CHECKING:
     from migrate.harness.verdict import Verdict

@@ -6,11 +6,11 @@ from itertools import groupby
 
 import click
 
-from migrate.migration import Migration
 from migrate.report.outside import outside_lines
 from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Status
-from migrate.runs import Run
+from migrate.workflow.migration import Migration
+from migrate.workflow.runs import Run
 
 COLOURS = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.NOTE: "cyan"}
 LONGEST_SOURCE_LINE = 200

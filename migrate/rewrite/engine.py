@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrate import garbage
 from migrate.facts.inference import infer
 from migrate.facts.memo import forget_project
 from migrate.facts.observed import Observed
@@ -25,6 +24,7 @@ from migrate.rewrite.rule import Proposed, Rule, Status
 from migrate.rewrite.safety import checked
 from migrate.rewrite.unanswered import unanswered
 from migrate.sources.source import DEEPEST_NESTING, Source
+from migrate.system import garbage
 
 if TYPE_CHECKING:
     from migrate.trace import FileTrace

@@ -9,10 +9,10 @@ from migrate.harness.edits import Edits
 from migrate.harness.sides import Side
 from migrate.harness.trial import Tried, try_out
 from migrate.harness.verdict import Location
-from migrate.migration import Migration
-from migrate.runs import Run
 from migrate.sources.origin import Place
 from migrate.sources.source import Source, Unreadable
+from migrate.workflow.migration import Migration
+from migrate.workflow.runs import Run
 
 
 class Line(NamedTuple):

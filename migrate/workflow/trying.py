@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from migrate.migration import Migration
 from migrate.rewrite.findings import PYTHON_2_SYNTAX
 from migrate.rewrite.outcome import Finding, Hold
 from migrate.rewrite.rule import Status
 from migrate.trace import FileTrace
 from migrate.workflow.attempt import Attempt, Line
+from migrate.workflow.migration import Migration
 
 FAILURE_FINDING = "result-fails"
 DEVICE_RULE = "hard-coded-cuda"

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from migrate.detect import Detection
 from migrate.errors import UserError
-from migrate.migration import Migration
 from migrate.project import originals
+from migrate.project.detect import Detection
 from migrate.project.originals import Applied
 from migrate.rewrite.outcome import Change
 from migrate.sources import notebook
 from migrate.sources.discover import common_folder
 from migrate.sources.merging import merged
 from migrate.sources.source import Source, Unreadable
-from migrate.writing import replace_files
+from migrate.workflow.migration import Migration
+from migrate.workflow.writing import replace_files
 
 
 @dataclass

@@ -204,7 +204,7 @@ def test_a_command_that_breaks_off_never_exits_with_1(error, exit_code, message,
     def write(*arguments):
         raise error
 
-    monkeypatch.setattr("migrate.writing.write", write)
+    monkeypatch.setattr("migrate.workflow.writing.write", write)
     project({"a.py": "import torch\n"})
     result = command("apply", ".")
     assert result.exit_code == exit_code

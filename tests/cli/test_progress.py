@@ -10,13 +10,13 @@ from textwrap import dedent
 
 import pytest
 
-from migrate.progress import cut
+from migrate.system.progress import cut
 from tests.support import REPOSITORY
 
 ERASED = "\r\x1b[K"
 PRELUDE = """
 import os, signal, subprocess, sys
-from migrate import progress
+from migrate.system import progress
 progress.NOTICEABLE_SECONDS, progress.TICK_SECONDS = 0, 0.005
 def tick():
     if signal.getitimer(signal.ITIMER_REAL)[1]:

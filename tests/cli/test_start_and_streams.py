@@ -34,7 +34,15 @@ def imported(*arguments):
 
 @pytest.mark.parametrize("name", [[], ["apply"]], ids=str)
 def test_help_imports_neither_the_engine_nor_the_codemods(name):
-    heavy = ("codemods.", "migrate.migration", "migrate.rewrite", "migrate.facts", "migrate.legacy", "libcst", "torch.")
+    heavy = (
+        "codemods.",
+        "migrate.workflow.migration",
+        "migrate.rewrite",
+        "migrate.facts",
+        "migrate.legacy",
+        "libcst",
+        "torch.",
+    )
     assert [module for module in imported(*name, "--help") if module.startswith(heavy)] == []
 
 
@@ -46,7 +54,7 @@ def test_text_imports_no_other_format(project):
 
 @pytest.mark.parametrize(
     ("module", "arguments"),
-    [("click", ["--help"]), ("migrate.cli.options", ["--help"]), ("migrate.migration", ["check", "."])],
+    [("click", ["--help"]), ("migrate.cli.options", ["--help"]), ("migrate.workflow.migration", ["check", "."])],
 )
 def test_ctrl_c_during_an_import(module, arguments, project):
     done = start(*arguments, first=INTERRUPT_IMPORT.format(module))

@@ -10,15 +10,15 @@ from pathlib import Path
 import click
 import pytest
 
-from migrate.detect import Detection
 from migrate.harness.verdict import Comparison, Coverage, Result, Verdict
-from migrate.migration import Migration
+from migrate.project.detect import Detection
 from migrate.release import Release
 from migrate.report.command_line import CommandLine, quoted
 from migrate.report.next_step import Situation, next_step
 from migrate.report.summary import summary
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
+from migrate.workflow.migration import Migration
 from tests.support import RULES, failed_run
 
 OLD = "import torch.nn.functional as F\ny = F.dropout(x)\n"
@@ -162,7 +162,7 @@ def test_a_shell_reads_back_what_was_quoted(word):
 
 def test_evidence_is_shown_where_there_is_some(project, command, monkeypatch):
     findings = [finding(Status.REVIEW, evidence="`x` was a float tensor [16]"), finding(Status.REVIEW)]
-    monkeypatch.setattr("migrate.planning.plan", lambda *arguments: migration(findings=findings))
+    monkeypatch.setattr("migrate.workflow.planning.plan", lambda *arguments: migration(findings=findings))
     shown = command("check", ".").stdout
     assert shown.count("evidence:") == 1 and "\n    evidence: `x` was a float tensor [16]\n" in shown
     report = json.loads(command("check", ".", "--format", "json").stdout)

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from migrate.planning import Request, plan
 from migrate.release import SPELLINGS
-from migrate.runs import RunRequest
-from migrate.writing import write
+from migrate.workflow.planning import Request, plan
+from migrate.workflow.runs import RunRequest
+from migrate.workflow.writing import write
 from tests.codemods.recordings import ROWS, agree, close, evaluate, expected_of, observed_in, run_case
 from tests.codemods.traced import run_traced, trace_snippets
 from tests.support import DEFAULT_RULES, FIXTURES, REPOSITORY, RULES

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from migrate.planning import Request, plan
 from migrate.release import SPELLINGS
-from migrate.writing import write
+from migrate.workflow.planning import Request, plan
+from migrate.workflow.writing import write
 from tests.codemods.recordings import close, expected_of, run_case
 from tests.support import FIXTURES, RULES
 

@@ -1,6 +1,6 @@
 import pytest
 
-from migrate.pins import old_pins
+from migrate.project.pins import old_pins
 
 
 @pytest.mark.parametrize(

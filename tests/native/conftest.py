@@ -4,8 +4,8 @@ from textwrap import dedent
 import pytest
 
 from codemods import all_rules
-from migrate import planning, writing
 from migrate.release import SPELLINGS
+from migrate.workflow import planning, writing
 
 PRELUDE = "#include <torch/torch.h>\n#include <vector>\n"
 FUNCTION = "auto f(at::Tensor t, at::Tensor u, int64_t n) {{\n{}\n}}\n"

@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 
-from migrate.planning import Request, plan
 from migrate.release import Release
 from migrate.report.diff import unified_diff
+from migrate.workflow.planning import Request, plan
 from tests.support import DEFAULT_RULES
 
 IMPORTS = "%matplotlib inline\nimport torch\nfrom torch.autograd import Variable"

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
-from migrate.detect import Detection
 from migrate.harness.verdict import (
     Cause,
     Comparison,
@@ -17,11 +16,12 @@ from migrate.harness.verdict import (
     Seen,
     Verdict,
 )
-from migrate.migration import Migration
+from migrate.project.detect import Detection
 from migrate.release import Release
 from migrate.report.html.page import write_page
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
+from migrate.workflow.migration import Migration
 from tests.support import DEFAULT_RULES, failed_run
 
 MARKUP = (

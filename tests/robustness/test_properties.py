@@ -12,11 +12,11 @@ from random import Random
 
 import pytest
 
-from migrate.planning import Request, plan
 from migrate.rewrite.engine import rewrite
 from migrate.rewrite.proposals import FAULT
 from migrate.sources.source import Source
 from migrate.sources.syntax import parse
+from migrate.workflow.planning import Request, plan
 from tests.notebooks.test_notebooks import notebook
 from tests.robustness.layouts import laid_out, plainly
 from tests.robustness.programs import old_program, with_other_names, without_torch

@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 
 from migrate.errors import UserError
-from migrate.planning import Request, plan
 from migrate.release import Release
 from migrate.sources.copying import prepare_output
+from migrate.workflow.planning import Request, plan
 from migrate.workflow.undoing import undo
-from migrate.writing import recover, write
+from migrate.workflow.writing import recover, write
 from tests.support import RULES
 
 OLD = b"import torch.nn.functional as F\ny = F.dropout(x)\n"

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from codemods import all_rules
-from migrate.planning import Request, plan
 from migrate.sources.parts import independent, texts_if_divisible
+from migrate.workflow.planning import Request, plan
 from tests.support import PRELUDE, REPOSITORY
 
 

@@ -6,7 +6,6 @@ from operator import attrgetter
 from pathlib import Path
 
 from migrate.harness.verdict import Result, Verdict
-from migrate.migration import Migration
 from migrate.report.html import remarks
 from migrate.report.html.cells import cells_of
 from migrate.report.html.listing import Listing, Row
@@ -15,6 +14,7 @@ from migrate.report.reference import OWN_FINDINGS
 from migrate.report.text import told_runs
 from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Rule
+from migrate.workflow.migration import Migration
 
 NEEDS_ATTENTION = (Kind.ERROR, Kind.REVIEW, Kind.HAZARD, Kind.KEPT_BUG)
 

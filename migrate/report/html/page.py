@@ -9,12 +9,12 @@ import jinja2
 from markupsafe import Markup
 
 from migrate.harness.verdict import Verdict, role_of
-from migrate.migration import Migration
 from migrate.report.html import destination, plot, text, verification
 from migrate.report.html.contents import Contents
 from migrate.report.html.remarks import Kind
 from migrate.report.text import counted, line_of
 from migrate.rewrite.rule import Rule
+from migrate.workflow.migration import Migration
 
 TEMPLATES = Path(__file__).with_name("templates")
 

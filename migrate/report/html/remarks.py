@@ -9,10 +9,10 @@ from enum import StrEnum
 from typing import TypeVar
 
 from migrate.harness.verdict import Location, Result, Verdict, role_of
-from migrate.migration import Migration
 from migrate.report.text import keeps_a_bug, line_of
 from migrate.sources import notebook
 from migrate.sources.notebook.document import NotANotebook, Notebook
+from migrate.workflow.migration import Migration
 
 Key = TypeVar("Key")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from migrate.detect import LARGEST_DOCUMENT, REQUIREMENTS
+from migrate.project.detect import LARGEST_DOCUMENT, REQUIREMENTS
 from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Status
 

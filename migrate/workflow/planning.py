@@ -7,11 +7,9 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from migrate import config, detect, garbage, inputs, pins, workers
 from migrate.errors import UserError
-from migrate.migration import Migration
 from migrate.native.discover import SUFFIXES as NATIVE_SUFFIXES
-from migrate.project import held
+from migrate.project import config, detect, held, pins
 from migrate.release import Release
 from migrate.rewrite import Rule
 from migrate.rewrite.choices import Chooser, Decisions
@@ -19,9 +17,12 @@ from migrate.rewrite.engine import rewrite
 from migrate.rewrite.findings import PYTHON_2_SYNTAX, tidy
 from migrate.rewrite.outcome import Change, Finding, Hold, Problem
 from migrate.rewrite.rule import Status
-from migrate.runs import RunRequest, gather, release_of
 from migrate.sources import discover, parts
 from migrate.sources.python2 import dialects, neighbours
+from migrate.system import garbage, workers
+from migrate.workflow import inputs
+from migrate.workflow.migration import Migration
+from migrate.workflow.runs import RunRequest, gather, release_of
 from migrate.workflow.unreached import Function, unreached_functions
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from migrate import garbage, progress
 from migrate.errors import UserError
+from migrate.system import garbage, progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

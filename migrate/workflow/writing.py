@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.migration import Migration
 from migrate.project import held
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
 from migrate.sources.copying import staged_copy
 from migrate.sources.discover import STORE, common_folder
 from migrate.sources.staging import Leftovers, Refused, Staged, discard
+from migrate.workflow.migration import Migration
 
 HARD_LINK_FINDING = "hard-link"
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from migrate.detect import Detection
 from migrate.harness.limits import Limits
+from migrate.project.detect import Detection
 from migrate.rewrite.outcome import Change, Finding, Hold, Problem
 from migrate.rewrite.rule import Status
-from migrate.runs import Run
+from migrate.workflow.runs import Run
 from migrate.workflow.unreached import Function
 
 

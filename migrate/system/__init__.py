@@ -1,0 +1,1 @@
+"""Plumbing for the process itself: workers, the garbage collector and the progress line."""

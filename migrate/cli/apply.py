@@ -99,4 +99,6 @@ def verified(migration: "Migration") -> "Verdict":
 
     commands, release = [run.command for run in migration.runs], migration.detection.release
     with progress.stage("Verifying"):
-        return verification.verify(*sides_of(migration), release, commands, **vars(migration.limits))
+        return verification.verify(
+            *sides_of(migration, migration.originals), release, commands, **vars(migration.limits)
+        )

@@ -53,8 +53,20 @@ def run(
             if root:
                 raise UserError(f"{program} is outside --root {root}")
             root = script.parent
+    _require_old_code((root or Path.cwd()).resolve(), None if as_module else Path(program).resolve())
     settings = Settings(root or Path.cwd(), SPELLINGS[release], device, trace)
     argv = command(settings, [*(["-m"] if as_module else []), program, *arguments])
     if os.name != "posix":
         sys.exit(subprocess.call(argv))
     os.execv(argv[0], argv)  # the program takes over this process: its signals, terminal and exit status
+
+
+def _require_old_code(root: Path, script: Path | None) -> None:
+    """Under the old semantics, an edit that makes up for a difference would make a new one."""
+    from migrate.project.past import Past
+
+    entries = Past([root], [script] if script else []).entries
+    if migrated := [
+        path for path, entry in entries.items() if entry.release and entry.edits and path.is_relative_to(root)
+    ]:
+        raise UserError(f"{migrated[0]} has been migrated, so run it with plain Python, or `torch-migrate undo` first")

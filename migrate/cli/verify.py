@@ -23,7 +23,7 @@ from migrate.release import SPELLINGS
     help='What to run, such as "python train.py". Several run in order.',
 )
 @click.option(
-    "--before", metavar="DIR_OR_GIT_REV", help="The old code. Default: HEAD, or the originals that apply kept."
+    "--before", metavar="DIR_OR_GIT_REV", help="The old code. Default: HEAD, or the originals that apply recorded."
 )
 @click.option(
     "--after",
@@ -73,16 +73,21 @@ def verify(
     # Every command's module is imported for `--help`.
     from migrate.harness import sides, verification
     from migrate.harness.limits import Cut
-    from migrate.harness.old_side import default_old_side
     from migrate.harness.releases import release_of
     from migrate.report.verdict_json import verdict_document
     from migrate.report.verdict_text import verdict_text
     from migrate.system import progress
+    from migrate.workflow.old_side import default_old_side, recorded_release
 
     old = default_old_side(after) if before is None else sides.folder_or_revision(before, after)
     options["cut"] = Cut.ALL if quick else None
     with progress.stage("Verifying"):
-        verdict = verification.verify(old, after, SPELLINGS[release] if release else release_of(old), **options)
+        verdict = verification.verify(
+            old,
+            after,
+            SPELLINGS.get(release or "") or (None if before else recorded_release(after)) or release_of(old),
+            **options,
+        )
     echo(json.dumps(verdict_document(verdict), indent=2) if output_format == "json" else verdict_text(verdict))
     write_report(report, None, verdict)
     sys.exit(verdict.exit_code)

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from migrate import legacy, trace
-from migrate.errors import UserError
 from migrate.harness import devices
 from migrate.harness.commands import Command, parse
 from migrate.harness.isolation import run_isolated
@@ -27,16 +25,14 @@ class Recording:
     limits: Limits  # those that held in the end
 
 
-def record(root: Path, commands: Sequence[str], release: Release, limits: Limits) -> Recording:
+def record(side: Side, commands: Sequence[str], release: Release, limits: Limits) -> Recording:
     parsed = [parse(command) for command in commands]
-    if not root.is_dir():
-        raise UserError(f"{root} is not a folder")
     recording = Recording(trace.Trace(release), [{} for _ in parsed], limits)
-    for device in _devices(Side(root.resolve(), "")):
-        outcomes = _chain(root.resolve(), parsed, device, limits, recording.trace)
+    for device in _devices(side):
+        outcomes = _chain(side, parsed, device, limits, recording.trace)
         # What failed only on the second device did not fail for being cut short.
         if not recording.runs[0] and (cut := next(filter(None, (each.suspect_cut for each in outcomes)), None)):
-            return record(root, commands, release, limits.without(cut))
+            return record(side, commands, release, limits.without(cut))
         for by_device, outcome in zip(recording.runs, outcomes, strict=True):
             by_device[device] = outcome
     return recording
@@ -52,11 +48,11 @@ def _devices(project: Side) -> list[str | None]:
 
 
 def _chain(
-    root: Path, commands: Sequence[Command], device: str | None, limits: Limits, whole: trace.Trace
+    side: Side, commands: Sequence[Command], device: str | None, limits: Limits, whole: trace.Trace
 ) -> list[Outcome]:
     outcomes = []
     with workspace() as place:
-        scratch = Scratch.of(root, place)
+        scratch = Scratch.of(side.root, place, side.replaced)
         for number, command in enumerate(commands):
             folder = place.folder / f"run{number}"
             settings = legacy.Settings(scratch.root, whole.release, device, folder / "trace.json")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from migrate.errors import UserError
+from migrate.project.record import Rules
 from migrate.release import SPELLINGS, Release
 from migrate.rewrite import Rule
 
@@ -64,6 +65,19 @@ def find_rule(name: str, rules: Sequence[Rule]) -> Rule:
     return by_name[name]
 
 
-def choose_rules(rules: Sequence[Rule], select: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
-    selected, ignored = ({find_rule(name, rules) for name in names} for names in (select, ignore))
-    return [rule for rule in rules if (rule in selected if selected else not rule.opt_in) and rule not in ignored]
+class Choice:
+    """The rules that one command selects and ignores."""
+
+    def __init__(self, rules: Sequence[Rule], select: Sequence[str], ignore: Sequence[str]) -> None:
+        selected, self._ignored = ({find_rule(name, rules) for name in names} for names in (select, ignore))
+        self._rules, self._takes_defaults = rules, not selected
+        self.chosen = [r for r in rules if (r in selected if selected else not r.opt_in) and r not in self._ignored]
+
+    def added_to(self, earlier: Sequence[Rules]) -> tuple[list[Rule], Rules]:
+        """Rules accumulate, so that an edit is taken back only by ignoring its rule. Gives them in both forms."""
+        had = {rule for rule in self._rules if any(each.includes(rule.name, not rule.opt_in) for each in earlier)}
+        rules = [rule for rule in self._rules if (rule in had or rule in self.chosen) and rule not in self._ignored]
+        takes_defaults = self._takes_defaults or any(each.defaults for each in earlier)
+        defaults = {rule.name for rule in self._rules if takes_defaults and not rule.opt_in}
+        names = frozenset(rule.name for rule in rules)
+        return rules, Rules(takes_defaults, names - defaults, frozenset(defaults - names))

@@ -1,16 +1,17 @@
 """Tell which release a project was written for, from its requirements, its README and its idioms."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from pathlib import Path
 
+from migrate.project.idioms import OLD_SIGNS, Evidence, Sign, idioms_in
 from migrate.release import Release
+from migrate.rewrite.readings import Doubt
 from migrate.sources.source import Source
-from migrate.sources.syntax import ASYNC_STAND_IN
 
+VERSION_FINDING = "source-version"
+README = "[Rr][Ee][Aa][Dd][Mm][Ee]*"
 LARGEST_DOCUMENT = 2**20
 REQUIREMENTS = ("*requirements*.txt", "requirements/*.txt", "setup.py", "setup.cfg", "pyproject.toml", "Pipfile",
                 "*environment*.y*ml", "conda*.txt", "Dockerfile*")  # fmt: skip
@@ -19,38 +20,6 @@ MENTION = re.compile(
     r"(?P<version>[012]\.\d+(?:\.\d+)?)(?P<later>\+(?!c)| or (?:later|higher|newer|above))?",
     re.IGNORECASE,
 )
-
-
-class Sign(StrEnum):
-    ONLY_0_3 = "0.3"
-    ONLY_0_4 = "0.4"
-    UP_TO_0_4 = "0.4 or earlier"
-    FROM_0_4 = "0.4 or later"
-    MODERN = "1.0 or later"
-
-
-KEYWORDS = {
-    "volatile": Sign.ONLY_0_3, "retain_variables": Sign.ONLY_0_3, ASYNC_STAND_IN: Sign.UP_TO_0_4,
-    "non_blocking": Sign.FROM_0_4, "set_to_none": Sign.MODERN, "rounding_mode": Sign.MODERN,
-    "weights_only": Sign.MODERN, "enforce_sorted": Sign.MODERN, "as_tuple": Sign.MODERN,
-}  # fmt: skip
-TORCH_NAMES = {
-    **dict.fromkeys(("gesv", "potrf", "potrs", "btrifact", "trtrs"), Sign.UP_TO_0_4),
-    **dict.fromkeys(("no_grad", "set_grad_enabled", "device", "tensor", "float32", "long", "where"), Sign.FROM_0_4),
-    **dict.fromkeys(
-        ("bool", "BoolTensor", "linalg", "compile", "inference_mode", "autocast", "amp", "hub"), Sign.MODERN
-    ),
-}
-METHODS = {"requires_grad_": Sign.FROM_0_4, "bool": Sign.MODERN, "AdamW": Sign.MODERN, "get_last_lr": Sign.MODERN}
-
-
-@dataclass(frozen=True)
-class Evidence:
-    path: Path
-    line: int
-    text: str
-    sign: Sign
-    cell: int | None = None
 
 
 @dataclass(frozen=True)
@@ -62,41 +31,54 @@ class Detection:
 
 def idioms(sources: Sequence[Source]) -> list[Evidence]:
     """One for each sign that the code shows, from the first file that does."""
-    found = {idiom.sign: (source, idiom) for source in reversed(sources) for idiom in _idioms(source)}
+    found = {idiom.sign: (source, idiom) for source in reversed(sources) for idiom in idioms_in(source)}
     return [_placed(*pair) for pair in found.values()]
 
 
 def detect(root: Path, in_code: Sequence[Evidence], folders: Sequence[Path] = ()) -> Detection:
     """Documents count from the first of `folders`, then `root`, that names a version."""
     claims = next(filter(None, (_claims(folder) for folder in (*folders, root))), [])
-    shown = {
-        sign: next(found for found in in_code if found.sign is sign) for sign in dict.fromkeys(f.sign for f in in_code)
-    }
-    evidence = (*claims, *shown.values())
+    shown = {found.sign: found for found in reversed(in_code)}
+    evidence = (*claims, *(found for found in reversed(shown.values()) if found.sign is not Sign.DATED))
     claimed = {claim.sign for claim in claims}
-    modern, since_0_4 = Sign.MODERN in shown, Sign.MODERN in shown or Sign.FROM_0_4 in shown
-    if Sign.FROM_0_4 in claimed:  # "0.4 or later" was written when 0.4 was the latest
-        claimed = claimed - {Sign.FROM_0_4} or {Sign.MODERN if modern else Sign.ONLY_0_4}
+    claimed = claimed - {Sign.FROM_0_4} or claimed  # a pin outranks a bound
     if len(claimed) > 1:
         return Detection(None, evidence, "the project names more than one version of PyTorch")
-    if claimed == {Sign.MODERN} or (not claimed and Sign.ONLY_0_3 not in shown and Sign.UP_TO_0_4 not in shown):
-        return Detection(None, evidence, "it names a modern PyTorch but has idioms of 0.3" * (Sign.ONLY_0_3 in shown))
-    is_0_3 = claimed == {Sign.ONLY_0_3} or (not claimed and Sign.ONLY_0_3 in shown)
-    if modern or (is_0_3 and since_0_4):
-        return Detection(None, evidence, "the code mixes old and newer idioms, so it may be half migrated")
+    is_pinned = bool(claims) and not claims[0].path.match(README) and claimed != {Sign.FROM_0_4}
+    release, doubt = _weigh(next(iter(claimed), None), is_pinned, set(shown))
+    is_0_4_0 = claims and all(re.search(r"[^>]=?\s*v?0\.4\.0$", c.text) and c.sign is Sign.ONLY_0_4 for c in claims)
+    return Detection(Release.V0_4_0 if release and is_0_4_0 else release, evidence, doubt)
+
+
+def _weigh(claim: Sign | None, is_pinned: bool, shown: set[Sign]) -> tuple[Release | None, str]:
+    """The release, or else the doubt if there is one. Code outranks prose and open bounds."""
+    is_modern, is_newer = Sign.MODERN in shown, not shown.isdisjoint({Sign.MODERN, Sign.FROM_0_4})
+    has_old_signs = not shown.isdisjoint(OLD_SIGNS)
+    if claim is Sign.MODERN:
+        return None, "it names a modern PyTorch but has idioms of 0.3" * (Sign.ONLY_0_3 in shown)
+    if not has_old_signs and (claim is None or (claim is Sign.FROM_0_4 and is_modern)):
+        return None, ""
+    is_0_3 = claim is Sign.ONLY_0_3 or (claim is None and Sign.ONLY_0_3 in shown)
+    if is_modern or (is_0_3 and is_newer):
+        return None, "the code mixes old and newer idioms, so it may be half migrated"
     if is_0_3:
-        return Detection(Release.V0_3_1, evidence)
-    if not claimed and not since_0_4:
-        return Detection(None, evidence, "the code is old, but nothing tells 0.3 from 0.4")
-    exactly_0_4_0 = claims and all(
-        re.search(r"[^>]=?\s*v?0\.4\.0$", claim.text) and claim.sign is Sign.ONLY_0_4 for claim in claims
-    )
-    return Detection(Release.V0_4_0 if exactly_0_4_0 else Release.V0_4_1, evidence)
+        return Release.V0_3_1, ""
+    if (
+        is_pinned
+        or (has_old_signs and is_newer)
+        or (claim and not shown.isdisjoint({Sign.DATED, Sign.UP_TO_0_4}) and Sign.ONLY_0_3 not in shown)
+    ):
+        return Release.V0_4_1, ""
+    if claim is None:
+        return None, "the code is old, but nothing tells 0.3 from 0.4"
+    if Sign.ONLY_0_3 in shown:
+        return None, "the project mentions 0.4, but the code has only idioms of 0.3"
+    return None, "the project mentions 0.4, but nothing in the code shows that it is that old"
 
 
 def _claims(folder: Path) -> list[Evidence]:
     """A requirement outranks the README, which often tells of other branches too."""
-    for patterns in (REQUIREMENTS, ("[Rr][Ee][Aa][Dd][Mm][Ee]*",)):
+    for patterns in (REQUIREMENTS, (README,)):
         paths = sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
         if found := [claim for path in paths for claim in _mentions(path, comments=patterns is not REQUIREMENTS)]:
             return list({claim.sign: claim for claim in reversed(found)}.values())
@@ -127,19 +109,19 @@ def _placed(source: Source, found: Evidence) -> Evidence:
     return replace(found, line=place.line, cell=place.cell)
 
 
-def _idioms(source: Source) -> Iterator[Evidence]:
-    if "torch" not in source.text:
-        return
-    for keyword in source.all(ast.keyword):
-        if sign := KEYWORDS.get(keyword.arg or ""):
-            yield Evidence(source.path, keyword.lineno, f"{keyword.arg}=".replace(ASYNC_STAND_IN, "async"), sign)
-    for node in source.all(ast.Attribute):
-        owner, parent = getattr(node.value, "id", ""), source.parents[node]
-        if owner == "torch" and node.attr in TORCH_NAMES:
-            yield Evidence(source.path, node.lineno, f"torch.{node.attr}", TORCH_NAMES[node.attr])
-        elif isinstance(parent, ast.Call) and node.attr in METHODS and owner not in ("np", "numpy"):
-            yield Evidence(source.path, node.lineno, f".{node.attr}()", METHODS[node.attr])
-        elif "loss" in owner.lower() and node.attr == "item":
-            yield Evidence(source.path, node.lineno, f"{owner}.item()", Sign.FROM_0_4)
-        elif "loss" in owner.lower() and isinstance(parent, ast.Subscript) and ast.unparse(parent).endswith(".data[0]"):
-            yield Evidence(source.path, node.lineno, f"{owner}.data[0]", Sign.ONLY_0_3)
+def looks_old(source: Source) -> bool:
+    return source.origin.needs_python_2 or any(idiom.sign in OLD_SIGNS for idiom in idioms_in(source))
+
+
+def doubt_about(source: Source, release: Release | None) -> Doubt | None:
+    """A file cannot have been written for a release that lacks one of its spellings."""
+    if release is None:
+        return None
+    found = list(idioms_in(source))
+    for sign in (Sign.MODERN, Sign.FROM_0_4) if release is Release.V0_3_1 else (Sign.MODERN,):
+        if newer := next((_placed(source, idiom) for idiom in found if idiom.sign is sign), None):
+            reason = (
+                f"this file may be newer than PyTorch {release.era}, which had no `{newer.text}` (line {newer.line})"
+            )
+            return Doubt(reason, is_old=sign is Sign.FROM_0_4 and any(idiom.sign in OLD_SIGNS for idiom in found))
+    return None

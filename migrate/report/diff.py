@@ -18,9 +18,12 @@ COLOURS = {b"+": b"32", b"-": b"31", b"@": b"36"}
 def unified_diff(migration: Migration, colour: bool = False, terminal: bool = False) -> bytes:
     terminal = terminal or colour
     output = []
-    for change in migration.changes:
+    for change in (*migration.changes, *(migration.ledger.changes() if migration.ledger and migration.changes else ())):
         name = os.fsencode(migration.shown(change.path))
-        header = [b"--- %s\n" % _quoted(b"a/" + name), b"+++ %s\n" % _quoted(b"b/" + name)]
+        header = [
+            b"--- %s\n" % (_quoted(b"a/" + name) if change.before else b"/dev/null"),
+            b"+++ %s\n" % _quoted(b"b/" + name),
+        ]
         if change.path.suffix != notebook.SUFFIX:
             hunks = _hunks(change.before, change.after)
         else:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from migrate.release import SPELLINGS
 from migrate.report.command_line import CommandLine, as_operand, quoted
 from migrate.rewrite.rule import Status
-from migrate.sources.discover import STORE, common_folder
+from migrate.sources.discover import RECORD, common_folder
 from migrate.workflow.migration import Migration
 
 if TYPE_CHECKING:
@@ -167,7 +167,8 @@ def _verifying(now: Situation) -> Step:
         advice, line = f"{advice}, with your own command", line.plus("--run", SAMPLE_RUN).plus("--quick")
     if now.output:
         return Step(f"{advice}:", str(line.plus("--before", _from_here(folder)).plus("--after", now.output)))
-    if not now.folder_in_git and not (migration.root / STORE).is_dir():
+    is_recorded = any((above / RECORD).exists() for above in (now.base, *now.base.parents))
+    if not now.folder_in_git and not is_recorded:
         needs_copy = migration.count(Status.REVIEW)
         advice += ". OLD is a copy of the old code, which git does not have" if needs_copy else ""
         line = line.plus("--before", "OLD" if needs_copy else _from_here(folder))

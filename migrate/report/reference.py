@@ -36,6 +36,20 @@ OWN_FINDINGS = (
         "",
     ),
     Rule(
+        "merge-conflict",
+        "A new edit could not be merged with your own",
+        """A later `apply` migrates the original anew and merges the result with what you have changed since. Where
+        that fails the file is left as it is. Make the edit by hand, or silence this.""",
+        "",
+    ),
+    Rule(
+        "missing-original",
+        "What an earlier migration rested on is not here",
+        """Other rules can be applied only to the originals, with the traces that were used before. Fetch git's whole
+        history, or give the earlier commands to --run again.""",
+        "",
+    ),
+    Rule(
         "hard-link",
         "A file that was a hard link is now a file of its own",
         "Files are replaced whole, so the other names of this one still have the old code.",

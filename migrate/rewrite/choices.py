@@ -47,23 +47,26 @@ Key = tuple[Path, int, str, Status]  # a line of the original, which stays the s
 
 @dataclass
 class Decisions:
-    choose: Chooser
-    _answers: dict[Key, bool] = field(default_factory=dict)
-    _conversions: dict[Path, bool] = field(default_factory=dict)
+    """With nobody to `choose`, what has no answer yet is done as it would be without any."""
+
+    choose: Chooser | None
+    answers: dict[Key, bool] = field(default_factory=dict)
+    conversions: dict[Path, bool] = field(default_factory=dict)
     _taken: dict[Proposed, Key] = field(default_factory=dict)  # likely edits that go into this pass
     _spent: set[Key] = field(default_factory=set)  # a review can outlive its edit, which must not be made twice
 
     def anew(self) -> Decisions:
         """For passes that begin again from the original files."""
-        return Decisions(self.choose, self._answers, self._conversions)
+        return Decisions(self.choose, self.answers, self.conversions)
 
     def on_conversions(self, drafts: Iterable[Draft]) -> list[Finding]:
         """No other edit can be made to a file that keeps Python 2's syntax. Gives a finding for each of those."""
         old = {draft: list(conversions(draft.original)) for draft in drafts if draft.original.origin.converted_lines}
-        new = [draft for draft in old if draft.original.path not in self._conversions]
-        choices = [Choice(old[draft][:1], [_conversion(draft.original)]) for draft in new]
-        self._conversions.update(zip((draft.original.path for draft in new), self.choose(choices), strict=True))
-        declined = [draft for draft in old if not self._conversions[draft.original.path]]
+        new = [draft for draft in old if draft.original.path not in self.conversions]
+        if self.choose:
+            choices = [Choice(old[draft][:1], [_conversion(draft.original)]) for draft in new]
+            self.conversions.update(zip((draft.original.path for draft in new), self.choose(choices), strict=True))
+        declined = [draft for draft in old if not self.conversions.get(draft.original.path, True)]
         for draft in declined:
             draft.abandon()
         message = "left as it is: you chose to keep its Python 2 syntax, so nothing else in it was migrated"
@@ -78,21 +81,22 @@ class Decisions:
         undecided = {
             each: key
             for each, key in keys.items()
-            if key not in self._answers and (is_first_pass or each.proposal.status is Status.FIXED)
+            if key not in self.answers and (is_first_pass or each.proposal.status is Status.FIXED)
         }
-        groups = _linked(undecided)
-        answers = self.choose([_choice(group, drafts, language) for group in groups])
-        for group, answer in zip(groups, answers, strict=True):
-            self._answers.update({keys[each]: answer for each in group})
+        if self.choose:
+            groups = _linked(undecided)
+            answers = self.choose([_choice(group, drafts, language) for group in groups])
+            for group, answer in zip(groups, answers, strict=True):
+                self.answers.update({keys[each]: answer for each in group})
         return [self._decided(each, keys[each]) if each in keys else each for each in proposed]
 
     def made(self, proposed: Iterable[Proposed]) -> None:
         self._spent.update(self._taken[each] for each in proposed if each in self._taken)
 
     def _decided(self, proposed: Proposed, key: Key) -> Proposed:
-        proposal, answer = proposed.proposal, self._answers.get(key)
+        proposal, answer = proposed.proposal, self.answers.get(key)
         if proposal.status is Status.FIXED:
-            return proposed if answer else replace(proposed, proposal=proposal.held_back("you said no"))
+            return proposed if answer is not False else replace(proposed, proposal=proposal.held_back("you said no"))
         if not answer or key in self._spent:
             return proposed
         message = f"{proposal.message}; you took the likely edit"

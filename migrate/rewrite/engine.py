@@ -16,10 +16,10 @@ from migrate.rewrite.code import Code, Project
 from migrate.rewrite.dispatch import Dispatcher
 from migrate.rewrite.edits import Edit
 from migrate.rewrite.evidence import evidence
-from migrate.rewrite.outcome import Hold
 from migrate.rewrite.passes import Rewrite, run_passes
 from migrate.rewrite.prelude import prelude
 from migrate.rewrite.proposals import proposals
+from migrate.rewrite.restraints import Restraints
 from migrate.rewrite.rule import Proposed, Rule, Status
 from migrate.rewrite.safety import checked
 from migrate.rewrite.unanswered import unanswered
@@ -38,10 +38,10 @@ def rewrite(
     traced: "Mapping[Source, FileTrace] | None" = None,
     decisions: Decisions | None = None,
     nearby: bytes = b"",
-    holds: Sequence[Hold] = (),
+    restraints: Restraints | None = None,
 ) -> Rewrite:
     with _room_for_deep_trees():
-        return run_passes(Python(root, release, rules, traced, nearby), sources, decisions, holds)
+        return run_passes(Python(root, release, rules, traced, nearby), sources, decisions, restraints)
 
 
 class Python:

@@ -21,6 +21,7 @@ class Finding:
     from_run: bool = False  # the source alone would not have shown it
     cell: int | None = None  # in a notebook, where `line` counts within the cell
     evidence: str = ""  # what the operands were, such as "`value` was a float tensor [16]"
+    original_line: str = ""  # if an earlier migration has made `source_line` of it
 
 
 @dataclass(frozen=True, order=True)

@@ -10,7 +10,8 @@ from migrate.rewrite.choices import Decisions, Key, key_of
 from migrate.rewrite.draft import Draft
 from migrate.rewrite.edits import Composed, Composition, Edit
 from migrate.rewrite.findings import conversions, finding_of, tidy
-from migrate.rewrite.outcome import Change, Finding, Hold, Problem
+from migrate.rewrite.outcome import Change, Finding, Problem
+from migrate.rewrite.restraints import Restraints
 from migrate.rewrite.rule import Proposal, Proposed, Status
 from migrate.rewrite.safety import Unsafe
 from migrate.sources.source import Source
@@ -47,7 +48,10 @@ class Rewrite:
 
 
 def run_passes(
-    language: Language, sources: Sequence[Source], decisions: Decisions | None = None, holds: Sequence[Hold] = ()
+    language: Language,
+    sources: Sequence[Source],
+    decisions: Decisions | None = None,
+    restraints: Restraints | None = None,
 ) -> Rewrite:
     drafts = {source.path: Draft(source, source) for source in sources}
     result = Rewrite()
@@ -60,7 +64,9 @@ def run_passes(
             proposed = [
                 each for each in proposed if each.rule.tidies or key_of(drafts[each.source.path], each) in waiting
             ]
-        proposed = _without_held(_within_reach(proposed, drafts), drafts, holds)
+        proposed = _within_reach(proposed, drafts)
+        if restraints:
+            proposed = restraints.on(proposed, drafts)
         if decisions:
             proposed = decisions.on_proposals(proposed, drafts, language, number == 1)
         composed, made = _compose(language, (each.proposal for each in proposed if not each.can_wait), drafts)
@@ -132,24 +138,6 @@ def _outermost_headers(proposals: list[Proposal]) -> list[Proposal]:
             inner.add(edit)
         reached[edit.source] = max(reached[edit.source], span.end)
     return [each for each in proposals if not inner or inner.isdisjoint(each.edits)]
-
-
-def _without_held(proposed: list[Proposed], drafts: dict[Path, Draft], holds: Sequence[Hold]) -> list[Proposed]:
-    """What must go together with a held edit is held with it."""
-    if not holds:
-        return proposed
-    by_line = {(hold.path, hold.rule, hold.text): hold.reason for hold in holds}
-    reasons = {}
-    for each in proposed:
-        draft = drafts[each.source.path]
-        text = draft.original.origin.place(*draft.place(each.proposal.node)).text.strip()
-        if reason := by_line.get((each.source.path, each.rule.name, text)):
-            reasons[each] = reason
-    linked = {link: reason for each, reason in reasons.items() for link in (*each.proposal.ties, *each.proposal.edits)}
-    for each in proposed:
-        if reason := next((linked[link] for link in (*each.proposal.ties, *each.proposal.edits) if link in linked), ""):
-            reasons.setdefault(each, reason)
-    return [replace(p, proposal=p.proposal.for_a_person(reasons[p])) if p in reasons else p for p in proposed]
 
 
 def _compose(

@@ -26,8 +26,8 @@ def prepare_output(output: Path) -> None:
 
 
 @contextmanager
-def staged_copy(paths: Sequence[Path], contents: Mapping[Path, bytes], output: Path) -> Iterator[list[Path]]:
-    """The top entries of a hidden copy of `paths` that has the new `contents`. What is not moved out is removed."""
+def staged_copy(paths: Sequence[Path], contents: Mapping[Path, bytes], output: Path) -> Iterator[Path]:
+    """A hidden copy of `paths` that has the new `contents`. What is not moved out is removed."""
     failures: list[OSError] = []
     files = [file for path in paths for file in (project_files(path, failures) if path.is_dir() else [path])]
     if failures:
@@ -39,7 +39,7 @@ def staged_copy(paths: Sequence[Path], contents: Mapping[Path, bytes], output: P
         (top.parent / ".gitignore").write_text("*\n")  # so that neither git nor a later run takes it for source
         for file in dict.fromkeys([*files, *contents]):
             _copy(file, top / file.relative_to(base), contents.get(file))
-        yield sorted(top.iterdir())
+        yield top
         new_folders = []
     finally:
         shutil.rmtree(top.parent, ignore_errors=True)

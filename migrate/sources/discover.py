@@ -13,7 +13,7 @@ from migrate.sources.skipped import imported
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-STORE = ".torch-migrate"
+RECORD, STORE = "torch-migrate.json", ".torch-migrate"
 NEVER_ENTERED = frozenset(
     {STORE, ".git", ".hg", ".svn", ".tox", "__pycache__", ".ipynb_checkpoints", "node_modules", "site-packages"}
 )
@@ -33,11 +33,15 @@ def common_folder(paths: Sequence[Path]) -> Path:
     return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
 
 
+def is_top(folder: Path) -> bool:
+    return any(os.path.exists(folder / sign) for sign in ROOT_SIGNS)
+
+
 def project_root(paths: Sequence[Path]) -> Path:
     """The nearest folder at or above the paths that looks like the top of a project."""
     start = common_folder(paths)
     for folder in (start, *start.parents):
-        if any(os.path.exists(folder / sign) for sign in ROOT_SIGNS):
+        if is_top(folder):
             return folder
     return Path.cwd() if start.is_relative_to(Path.cwd()) else start
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrate.sources.discover import project_files
+from migrate.sources.discover import RECORD, project_files
 
 PREFIX, DRAFT, READY = ".torch-migrate-", ".draft", ".ready"
 
@@ -24,7 +24,7 @@ class Refused(OSError):
 
 @dataclass(frozen=True)
 class Staged:
-    """The new version of `path`, which holds `before`."""
+    """The new version of `path`, which holds `before`. A record that is empty stands for none, before and after."""
 
     path: Path
     before: bytes
@@ -41,11 +41,13 @@ class Staged:
     def write(self, content: bytes) -> None:
         """Raises Refused, or another OSError if the disk itself fails."""
         try:
-            status = self._status_if_replaceable()
+            is_new = self.path.name == RECORD and not self.before and not self.path.exists()
+            status = None if is_new else self._status_if_replaceable()
             self.draft.unlink(missing_ok=True)
             with self.draft.open("xb") as file:
-                _give_owner(self.draft, status)
-                shutil.copystat(self.path, self.draft)  # before the content, whose writing sets the time anew
+                _give_owner(self.draft, status or self.path.parent.stat())
+                if status:
+                    shutil.copystat(self.path, self.draft)  # before the content, whose writing sets the time anew
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
@@ -54,6 +56,11 @@ class Staged:
                 raise
             in_folder = error.errno == errno.EACCES and error.filename == str(self.draft)
             raise Refused("its folder is read-only" if in_folder else error.strerror) from None
+
+    def finish(self) -> None:
+        self.ready.replace(self.path)
+        if self.path.name == RECORD and not self.path.stat().st_size:
+            self.path.unlink()
 
     def _status_if_replaceable(self) -> os.stat_result:
         status = self.path.stat()
@@ -99,7 +106,13 @@ class Leftovers:
     def under(cls, paths: Sequence[Path]) -> "Leftovers":
         # By folder, since a .gitignore can hide these files from the walk.
         folders = {file.parent for path in paths for file in (project_files(path) if path.is_dir() else [path])}
-        found = (file for folder in folders for file in folder.glob(f"{PREFIX}*"))
+        found = {file for folder in folders for file in folder.glob(f"{PREFIX}*")}
+        found |= {
+            file
+            for path in paths
+            for above in (path, *path.parents)
+            for file in above.glob(f"{_stem_for(Path(RECORD))}*")
+        }
         return cls(sorted(file for file in found if file.suffix in (DRAFT, READY)))
 
     @property
@@ -108,7 +121,9 @@ class Leftovers:
 
     def still_to_replace(self) -> list[Staged]:
         """The files that have a ready version and have not been edited since."""
-        beside = (path for folder in {file.parent for file in self.files} for path in folder.iterdir())
+        folders = {file.parent for file in self.files}
+        beside = {path for folder in folders for path in (*folder.iterdir(), folder / RECORD)}
         names = {file.name.rpartition("-")[0] for file in self.files}
-        candidates = (Staged(path, path.read_bytes()) for path in sorted(beside) if _stem_for(path) in names)
+        paths = (path for path in sorted(beside) if _stem_for(path) in names)
+        candidates = (Staged(path, path.read_bytes() if path.exists() else b"") for path in paths)
         return [staged for staged in candidates if staged.ready in self.files]

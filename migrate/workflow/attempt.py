@@ -1,6 +1,6 @@
-"""One run of the user's commands on a migration's result, told in the lines of the original."""
+"""One run of the user's commands on a migration's result, told in the lines of the files as they are before it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -16,24 +16,28 @@ from migrate.workflow.runs import Run
 
 
 class Line(NamedTuple):
-    """Of the original. `number` counts in the text that is analysed, and `place` in the file."""
+    """`number` counts in the text that is analysed, and `place` in the file."""
 
     path: Path
     number: int
     place: Place
 
 
-def sides_of(migration: Migration) -> tuple[Side, Side]:
+def sides_of(migration: Migration, originals: Mapping[Path, bytes]) -> tuple[Side, Side]:
     """Both are laid over the project's folder, so it does not matter which of them has been written."""
-    changes = {migration.shown(change.path): change for change in migration.changes}
-    before = Side(migration.folder, "the old code", {name: change.before for name, change in changes.items()})
-    return before, Side(migration.folder, "the migrated code", {name: change.after for name, change in changes.items()})
+    before = {**{change.path: change.before for change in migration.changes}, **originals}
+    after = {change.path: change.after for change in migration.changes}
+    old, new = (
+        {migration.shown(path): each[path] for path in each if path.is_relative_to(migration.folder)}
+        for each in (before, after)
+    )
+    return Side(migration.folder, "the old code", old), Side(migration.folder, "the migrated code", new)
 
 
 class Attempt:
     def __init__(self, migration: Migration) -> None:
         self.migration = migration
-        self._before, self._after = sides_of(migration)
+        self._before, self._after = sides_of(migration, {})
         commands, must_work = [run.command for run in migration.runs], [not run.failed for run in migration.runs]
         self._tried = try_out(self._after, commands, migration.limits, must_work)
         self.runs = [Run(command, tried.outcome) for command, tried in zip(commands, self._tried, strict=False)]
@@ -43,24 +47,18 @@ class Attempt:
     @cached_property
     def frames(self) -> list[Line]:
         """Where it failed, the innermost first."""
-        return self._in_the_original(reversed(self._last.outcome.frames))
+        return self._as_they_were(reversed(self._last.outcome.frames))
 
     @cached_property
     def executed(self) -> list[Line]:
         """The lines that ran, the latest to begin first."""
-        return self._in_the_original(reversed([line for tried in self._tried for line in tried.lines]))
+        return self._as_they_were(reversed([line for tried in self._tried for line in tried.lines]))
 
     def got_further_than(self, other: "Attempt") -> bool:
         if not self.is_broken or len(self.runs) != len(other.runs):
             return not self.is_broken or len(self.runs) > len(other.runs)
         mine, theirs = self._unedited_lines(other), other._unedited_lines(self)
         return mine > theirs and self.frames[:1] != other.frames[:1]
-
-    def text_after(self, line: Line) -> str:
-        """What a line of the original has become."""
-        moved, _ = self._forwards.in_after(Location(self.migration.shown(line.path), line.number))
-        source = self._source(self._after, moved.file)
-        return (source.origin.place(moved.line, 1) if source else line.place).text.strip()
 
     @property
     def _last(self) -> Tried:
@@ -79,7 +77,7 @@ class Attempt:
         traced_back = map(self._backwards.in_after, self._last.lines)
         return {line for line, is_edited in traced_back if not is_edited and not other._forwards.in_after(line)[1]}
 
-    def _in_the_original(self, locations: Iterable[Location]) -> list[Line]:
+    def _as_they_were(self, locations: Iterable[Location]) -> list[Line]:
         found = []
         for name, number in dict.fromkeys(self._backwards.in_after(location)[0] for location in locations):
             if source := self._source(self._before, name):

@@ -29,8 +29,16 @@ class Read:
     problems: list[Problem] = field(default_factory=list)
 
 
-def find(paths: Sequence[Path], excludes: discover.Ignores) -> tuple[list[Path], list[Finding], list[Problem]]:
-    """The findings name the source that is skipped, unless the user excluded it."""
+@dataclass
+class Found:
+    files: list[Path]
+    findings: list[Finding]  # they name the source that is skipped, unless the user excluded it
+    problems: list[Problem]
+    left_out: list[Path]  # files and folders with source that are skipped or excluded
+
+
+def find(paths: Sequence[Path], excludes: discover.Ignores) -> Found:
+    excluded: list[Path] = []
     skipped: dict[Path, Skip] = {}
     failures: list[OSError] = []
     files: dict[Path, None] = {}
@@ -41,6 +49,7 @@ def find(paths: Sequence[Path], excludes: discover.Ignores) -> tuple[list[Path],
         listed = discover.project_files(path, failures, skipped) if path.is_dir() else []
         skipped |= {link: Skip.LINK for link in listed if link.suffix not in SUFFIXES and os.path.isdir(link)}
         found = [file for file in listed if file.suffix in SUFFIXES] if path.is_dir() else [path]
+        excluded += [file for file in found if discover.is_excluded(file, excludes)]
         for file in (file for file in found if not discover.is_excluded(file, excludes)):
             target = Path(os.path.realpath(file)) if file.is_symlink() else file
             if target is not file and not any(target.is_relative_to(named) for named in paths):
@@ -56,7 +65,8 @@ def find(paths: Sequence[Path], excludes: discover.Ignores) -> tuple[list[Path],
         for path, reason in skipped.items()
         if path.resolve() not in reached and not discover.is_excluded(path, excludes, path.is_dir())
     }
-    return list(files), _on_skipped(left_out, list(files)), problems
+    with_source = [path for path, why in skipped.items() if why is not Skip.ENVIRONMENT and sources_in(path)]
+    return Found(list(files), _on_skipped(left_out, list(files)), problems, [*excluded, *with_source])
 
 
 def _on_skipped(skipped: dict[Path, Skip], files: Sequence[Path]) -> list[Finding]:

@@ -1,14 +1,16 @@
 """What a migration of some paths comes to."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from migrate.harness.limits import Limits
 from migrate.project.detect import Detection
-from migrate.rewrite.outcome import Change, Finding, Hold, Problem
+from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
+from migrate.workflow.ledger import Ledger
 from migrate.workflow.runs import Run
 from migrate.workflow.unreached import Function
 
@@ -25,8 +27,8 @@ class Migration:
     runs: list[Run] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)  # of those runs
     results: list[Run] = field(default_factory=list)  # the same commands on the migrated code, up to one that broke
-    holds: list[Hold] = field(default_factory=list)  # edits that broke it
-    python_files: list[Path] = field(default_factory=list)
+    originals: Mapping[Path, bytes] = field(default_factory=dict)  # of files that were migrated before
+    ledger: Ledger | None = None
     unreached_functions: list[Function] = field(default_factory=list)
     unreached: list[Path] | None = None  # files that use torch and that no run loaded; None if nothing was traced
 

@@ -9,11 +9,13 @@ from pathlib import Path
 from migrate.rewrite.findings import PYTHON_2_SYNTAX
 from migrate.rewrite.outcome import Finding, Hold
 from migrate.rewrite.rule import Status
+from migrate.sources.versions import Version
 from migrate.trace import FileTrace
 from migrate.workflow.attempt import Attempt, Line
 from migrate.workflow.migration import Migration
+from migrate.workflow.reviews import opened
+from migrate.workflow.runs import FAILURE_FINDING
 
-FAILURE_FINDING = "result-fails"
 DEVICE_RULE = "hard-coded-cuda"
 MOST_SUSPECTS = 6  # for one failure; each costs a run
 LEAST_SECONDS, MOST_RUNS = 120, 3  # the search ends once it has taken this long, and as long as so many runs
@@ -27,30 +29,38 @@ def tried(migrate: Migrate, traces: Mapping[Path, FileTrace]) -> Migration:
     migration, started = migrate([]), time.monotonic()
     attempt = Attempt(migration)
     deadline = time.monotonic() + max(LEAST_SECONDS, MOST_RUNS * (time.monotonic() - started))
-    held: dict[Hold, Line] = {}
+    held: list[Hold] = []
     while attempt.is_broken and not _NO_GPU.search(attempt.runs[-1].error):
-        for hold, line in _suspects(attempt):
+        for hold in _suspects(attempt):
             if time.monotonic() < deadline and (other := Attempt(migrate([*held, hold]))).got_further_than(attempt):
-                attempt, held[hold] = other, line
+                attempt, held = other, [*held, hold]
                 break
         else:
             break
     migration = attempt.migration
     migration.results = attempt.runs
-    # The next apply meets the line as it is now, or as it was if this one is undone.
-    migration.holds = [*held, *(replace(hold, text=attempt.text_after(line)) for hold, line in held.items())]
     if attempt.is_broken and attempt.frames:
-        migration.findings.append(_failure(attempt, traces))
+        _keep_open(_failure(attempt, traces), attempt.frames[0], migration)
     return migration
 
 
-def _suspects(attempt: Attempt) -> list[tuple[Hold, Line]]:
+def _keep_open(failure: Finding, line: Line, migration: Migration) -> None:
+    migration.findings.append(failure)
+    if migration.ledger and (entry := migration.ledger.entries.get(line.path)):
+        change = next((each for each in migration.changes if each.path == line.path), None)
+        before = Version(line.path, change.before if change else line.path.read_bytes())
+        after = Version(line.path, change.after) if change else before
+        review = opened(failure, after, before.moved(line.number, after)[0])
+        migration.ledger.entries[line.path] = replace(entry, reviews=[*entry.reviews, review])
+
+
+def _suspects(attempt: Attempt) -> list[Hold]:
     """The edits on the way to the error, then those that ran last."""
     run = attempt.runs[-1]
     reason = f"`{run.command}` then failed with {run.outcome.error[:_LONGEST_ERROR]}"
     edits = _findings_at([*attempt.frames, *attempt.executed], attempt.migration, Status.FIXED)
-    found = {Hold(line.path, edit.rule, line.place.text.strip(), reason): line for line, edit in edits}
-    return [(hold, line) for hold, line in found.items() if hold.rule != PYTHON_2_SYNTAX][:MOST_SUSPECTS]
+    found = (Hold(each.path, each.rule, (each.original_line or each.source_line).strip(), reason) for _, each in edits)
+    return [hold for hold in dict.fromkeys(found) if hold.rule != PYTHON_2_SYNTAX][:MOST_SUSPECTS]
 
 
 def _findings_at(lines: Sequence[Line], migration: Migration, status: Status) -> Iterator[tuple[Line, Finding]]:
@@ -85,7 +95,8 @@ def _likely_causes(attempt: Attempt, traces: Mapping[Path, FileTrace]) -> Iterat
 
     yield from (named(found.rule, line) for line, found in _findings_at([failing], migration, Status.REVIEW))
     edited = [found.rule for _, found in _findings_at([failing], migration, Status.FIXED)]
-    sites = traces[failing.path].sites if failing.path in traces else {}
+    # The trace counts the lines of the original.
+    sites = traces[failing.path].sites if failing.path in traces.keys() - migration.originals.keys() else {}
     relied = {name for at, site in sites.items() if at.lineno == failing.number for name in site.differences}
     yield from (named(rule, failing) for rule in [*sorted(relied - set(edited)), *edited])
     on_the_way = _findings_at([*attempt.frames, *attempt.executed], migration, Status.REVIEW)

@@ -1,18 +1,16 @@
 """Take back what `apply` did, and keep what a person has changed since."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.project import originals
 from migrate.project.detect import Detection
-from migrate.project.originals import Applied
+from migrate.project.past import Past
+from migrate.project.store import Store
 from migrate.rewrite.outcome import Change
-from migrate.sources import notebook
 from migrate.sources.discover import common_folder
-from migrate.sources.merging import merged
-from migrate.sources.source import Source, Unreadable
+from migrate.sources.merging import Conflict
 from migrate.workflow.migration import Migration
 from migrate.workflow.writing import replace_files
 
@@ -26,62 +24,48 @@ class Undone:
     left: dict[Path, str] = field(default_factory=dict)
 
 
-class _Stuck(Exception):
-    pass
-
-
 def undo(paths: Sequence[Path], write: bool) -> Undone:
     paths = [path.resolve() for path in paths]
-    histories = originals.histories(paths)
-    if not histories:
-        raise UserError("there is nothing to undo: apply has kept no originals for these paths")
+    past = Past.under(paths)
+    recorded = {path for record in past.records for path in record.files} - past.moved | past.entries.keys()
+    files = sorted(file for file in recorded if any(file.is_relative_to(path) for path in paths))
+    if not files:
+        raise UserError("there is nothing to undo: no migration of these paths is recorded")
     result = Undone(Migration(paths, common_folder(paths), Detection(None)))
-    for path, history in histories.items():
-        if changes := [applied for applied in history if applied.is_change]:
-            try:
-                _plan(path, changes, result)
-            except _Stuck as reason:
-                original = result.reversal.shown(changes[0].store.copy(changes[0].before))
-                result.left[path] = f"{reason}; its original is {original}"
+    for path in files:
+        _plan(path, past, result)
     if write:
-
-        def keep_the_present(changes: Sequence[Change]) -> None:
-            for change in changes:
-                histories[change.path][-1].store.keep(change.before, change.path)
-
-        planned = {change.path for change in result.reversal.changes}
-        replace_files(result.reversal, first=keep_the_present)
-        unfinished = result.left.keys() | planned - {change.path for change in result.reversal.changes}
-        originals.forget({each for path, history in histories.items() if path not in unfinished for each in history})
+        replace_files(result.reversal, lambda unwritten: _forget(past, set(files) - unwritten - result.left.keys()))
     return result
 
 
-def _plan(path: Path, changes: Sequence[Applied], result: Undone) -> None:
-    if not path.is_file():
-        raise _Stuck("it has been moved or deleted")
-    content = now = path.read_bytes()
-    for applied in reversed(changes):
-        content = _without(applied, content)
-    if content != changes[0].original:
-        if _is_valid(path, now) and not _is_valid(path, content):
-            raise _Stuck("your later edits would not be valid in the original")
-        result.merged.append(path)
-    if content != now:
-        result.reversal.changes.append(Change(path, now, content))
-
-
-def _without(applied: Applied, content: bytes) -> bytes:
+def _plan(path: Path, past: Past, result: Undone) -> None:
+    owner = past.owner(path)
+    entry = past.entries.get(path) or (owner and not path.exists() and owner.files[path])
+    if not owner or not entry or entry.original == entry.result:
+        return
     try:
-        result = merged(applied.result, content, applied.original)
-    except FileNotFoundError:
-        raise _Stuck("you have edited it since, and merging needs git") from None
-    if result is None:
-        raise _Stuck("you have since edited a line that apply changed")
-    return result
+        if path not in past.entries:
+            raise Conflict("it has been deleted")
+        content = past.undone(path)
+    except Conflict as reason:
+        copy = Store(owner.folder).copy(entry.original)
+        where = result.reversal.shown(copy) if copy.exists() else f"git's blob {entry.original}"
+        result.left[path] = f"{reason}; its original is {where}"
+        return
+    result.merged += [path] * (content != past.original(path))
+    result.reversal.changes += [Change(path, past.now(path), content)] * (content != past.now(path))
 
 
-def _is_valid(path: Path, content: bytes) -> bool:
-    try:
-        return path.suffix not in ("", ".py", notebook.SUFFIX) or not Source.of(path, content).origin.unparsed
-    except Unreadable:
-        return False
+def _forget(past: Past, undone: set[Path]) -> Iterable[Change]:
+    """The files as they are now join the copies, which all stay: they cost little, and may be the only ones."""
+    for record in past.records:
+        own = {path: entry for path, entry in past.entries.items() if past.owner(path) is record}
+        store = Store(record.folder)
+        for path in filter(past.is_edited, undone & own.keys()):
+            store.create()
+            store.keep(past.now(path), path)
+        files = {path: entry for path, entry in (record.files | own).items() if path not in undone | past.moved}
+        rest = replace(record, files=files, pending=record.pending | (undone & own.keys()))
+        if files.keys() != record.files.keys():
+            yield Change(record.path, record.raw, rest.encode() if files else b"")

@@ -1,19 +1,16 @@
 """Put a migration on disk, and tell what could not be."""
 
-import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.project import held
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.rule import Status
 from migrate.sources.copying import staged_copy
-from migrate.sources.discover import STORE, common_folder
+from migrate.sources.discover import RECORD, STORE, common_folder
 from migrate.sources.staging import Leftovers, Refused, Staged, discard
 from migrate.workflow.migration import Migration
 
@@ -28,9 +25,14 @@ def write(migration: Migration, output: Path | None = None) -> None:
     if output:
         _write_copy(migration, output)
     else:
-        replace_files(migration, first=partial(_keep_originals, migration))
-    if migration.holds:
-        _keep_holds(migration, output)
+        replace_files(migration, partial(_recorded, migration))
+
+
+def _recorded(migration: Migration, unwritten: set[Path]) -> Iterable[Change]:
+    if not migration.ledger or not (changes := migration.ledger.changes(unwritten)):
+        return ()
+    migration.ledger.keep()
+    return changes
 
 
 def recover(paths: Sequence[Path], in_place: bool) -> str:
@@ -45,11 +47,11 @@ def recover(paths: Sequence[Path], in_place: bool) -> str:
         return "An earlier apply was killed before it changed anything. Its temporary files are removed."
     remaining = leftovers.still_to_replace()
     for staged in remaining:
-        staged.ready.replace(staged.path)
+        staged.finish()
     discard(leftovers.files)
     edited = len(leftovers.files) - len(remaining)
     return (
-        f"An earlier apply was killed while it replaced files. Finished now: {len(remaining)}."
+        f"An earlier apply was killed while it replaced files. Finished now: {sum(each.path.name != RECORD for each in remaining)}."
         + f" Edited since, and so migrated afresh: {edited}." * bool(edited)
     )
 
@@ -57,35 +59,18 @@ def recover(paths: Sequence[Path], in_place: bool) -> str:
 def _write_copy(migration: Migration, output: Path) -> None:
     contents = {change.path: change.after for change in migration.changes}
     try:
-        with ExitStack() as until_tidy, staged_copy(migration.paths, contents, output) as entries:
+        with ExitStack() as until_tidy, staged_copy(migration.paths, contents, output) as copy:
+            if migration.ledger:
+                migration.ledger.keep_in_copy(common_folder(migration.paths), copy)
             until_tidy.enter_context(_too_late_to_interrupt())
-            for entry in entries:
+            for entry in sorted(copy.iterdir()):
                 entry.rename(output / entry.name)
     except OSError as error:
         raise UserError(f"cannot copy to {output}: {error}. The project itself is unchanged") from None
 
 
-def _keep_originals(migration: Migration, changes: Sequence[Change]) -> None:
-    from migrate.project import originals, store  # slow to import, and `check` imports this module
-
-    kept, others = store.Store(migration.root), [file for file in migration.python_files if os.access(file, os.R_OK)]
-    if changes:
-        originals.keep(kept, changes, others)
-    elif migration.count(Status.REVIEW):
-        with suppress(OSError):  # nothing is replaced, so nothing is at risk
-            originals.keep(kept, [], others)
-
-
-def _keep_holds(migration: Migration, output: Path | None) -> None:
-    if output is None:
-        held.add(migration.root, migration.holds)
-    else:
-        base, copy = common_folder(migration.paths), output.resolve()
-        held.add(copy, [replace(hold, path=copy / hold.path.relative_to(base)) for hold in migration.holds])
-
-
-def replace_files(migration: Migration, first: Callable[[Sequence[Change]], None]) -> None:
-    """`first` gets the changes that can be made, once the new files are on disk and before any takes its place."""
+def replace_files(migration: Migration, record: Callable[[set[Path]], Iterable[Change]]) -> None:
+    """Once the new files are on disk, `record` is told which were refused. Its changes are made with the others."""
     contents = {Staged(change.path, change.before): change.after for change in migration.changes}
     refused: dict[Path, OSError] = {}
     try:
@@ -96,10 +81,13 @@ def replace_files(migration: Migration, first: Callable[[Sequence[Change]], None
             except Refused as error:
                 refused[staged.path] = error
                 discard([staged.draft])
-        accepted = [staged for staged in contents if staged.path not in refused]
-        linked = [staged.path for staged in accepted if staged.path.stat().st_nlink > 1]
+        linked = [each.path for each in contents if each.path not in refused and each.path.stat().st_nlink > 1]
         at = migration.root / STORE
-        first([change for change in migration.changes if change.path not in refused])
+        for change in record(set(refused)):
+            at, staged = change.path, Staged(change.path, change.before)
+            contents[staged] = change.after
+            staged.write(change.after)
+        accepted = [staged for staged in contents if staged.path not in refused]
         for staged in accepted:
             at = staged.path
             staged.draft.replace(staged.ready)
@@ -107,13 +95,13 @@ def replace_files(migration: Migration, first: Callable[[Sequence[Change]], None
         discard(file for each in contents for file in (each.draft, each.ready))
         if not isinstance(error, OSError):
             raise
-        migration.problems.append(Problem(at, 1, f"not written: {error.strerror}. No file was changed"))
+        migration.problems.append(Problem(at, 1, f"not written: {error.strerror or error}. No file was changed"))
         _withdraw(migration, {change.path for change in migration.changes})
         return
     with _too_late_to_interrupt():
         for staged in accepted:
             try:
-                staged.ready.replace(staged.path)
+                staged.finish()
             except OSError as error:
                 refused[staged.path] = error
                 discard([staged.ready])
@@ -133,9 +121,7 @@ def _too_late_to_interrupt() -> Iterator[None]:
 
 def _report_refused(migration: Migration, refused: dict[Path, OSError]) -> None:
     _withdraw(migration, set(refused))
-    # With the other files migrated, the release can no longer be detected.
-    release = migration.detection.release
-    advice = f". The other files were; to finish, apply again with --from {release.value}" if release else ""
+    advice = ". The other files were; to finish, apply again"
     for path, error in refused.items():
         message = f"not written: {error.strerror or error}" + advice * bool(migration.changes)
         migration.problems.append(Problem(path, 1, message))

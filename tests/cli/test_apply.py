@@ -42,7 +42,7 @@ def test_modes_and_links_stay(project, command):
     assert command("apply", ".", "--from", "0.3").exit_code == 0
     assert (folder / "link.py").is_symlink() and (folder / "real.py").read_text() == NEW
     assert (folder / "real.py").stat().st_mode & 0o777 == 0o751
-    assert sorted(os.listdir(folder)) == [".torch-migrate", "link.py", "real.py"]
+    assert sorted(os.listdir(folder)) == [".torch-migrate", "link.py", "real.py", "torch-migrate.json"]
 
 
 def test_a_link_out_of_the_paths_is_not_written_through(project, command):

@@ -16,7 +16,7 @@ def report(command):
     [
         ({"requirements.txt": "numpy\ntorch==0.3.1\ntorchvision==0.2.0\n"}, "0.3.1"),
         ({"requirements.txt": "torch==0.4.0\r\n".encode("utf-16")}, "0.4.0"),
-        ({"requirements.txt": "torch>=0.4.0\n"}, "0.4.1"),
+        ({"requirements.txt": "torch>=0.4.0\n", "a.py": NEUTRAL + "y = Variable(y)\n"}, "0.4.1"),
         ({"requirements.txt": "http://example.org/whl/torch-0.3.0.post4-cp36-cp36m-linux_x86_64.whl\n"}, "0.3.1"),
         ({"environment.yml": "dependencies:\n  - pytorch=0.4.1=py36\n"}, "0.4.1"),
         ({"conda-list.txt": "numpy=1.14.3=py36\npytorch=0.4.0=py36_0\n"}, "0.4.0"),
@@ -47,6 +47,9 @@ def test_modern_code_is_untouched(files, code, project, command):
     [
         {"a.py": IDIOMS_0_3 + "with torch.no_grad():\n    pass\n"},
         {"a.py": MODERN, "README.md": "PyTorch 0.4"},
+        {"a.py": NEUTRAL, "README.md": "It began as a PyTorch 0.4 program"},
+        {"a.py": NEUTRAL, "requirements.txt": "torch>=0.4.1"},
+        {"a.py": IDIOMS_0_3, "README.md": "A port to PyTorch 0.4 is on another branch"},
         {"a.py": NEUTRAL, "requirements.txt": "torch==0.3.1", "requirements-gpu.txt": "torch==0.4.1"},
     ],
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from migrate.harness.old_side import default_old_side
+from migrate.workflow.old_side import default_old_side
 from tests.support import PRELUDE
 
 OLD = PRELUDE + "first = 1\nloss = Variable(torch.ones(2)).sum()\nprint(loss.data[0])\nlast = 2\n"
@@ -82,11 +82,11 @@ def test_a_dry_run_and_a_clean_project_keep_nothing(project, command):
     assert not list(folder.rglob(".torch-migrate"))
 
 
-@pytest.mark.parametrize("entry", [{"path": "../outside.py"}, {"before": "0" * 64}, {"time": None, "after": None}])
-def test_a_damaged_store_changes_nothing(entry, applied, command):
-    log, migrated = applied.parents[1] / ".torch-migrate/applied.json", applied.read_text()
+@pytest.mark.parametrize("entry", [{"from": "0.9"}, {"original": "--help"}, {"reviews": 1}])
+def test_a_damaged_record_changes_nothing(entry, applied, command):
+    log, migrated = applied.parents[1] / "torch-migrate.json", applied.read_text()
     document = json.loads(log.read_text())
-    document["applied"][0] |= entry
+    document["files"]["src/main.py"] |= entry
     log.write_text(json.dumps(document))
     result = command("undo")
     assert (result.exit_code, applied.read_text()) == (2, migrated) and "Traceback" not in result.stderr
@@ -96,7 +96,7 @@ def test_verify_needs_no_git(applied, command):
     change(applied.parents[1] / "other.py", "1", "2")  # as a port by hand would
     assert default_old_side(Path()).files == {"src/main.py": OLD.encode(), "other.py": b"x = 1\n"}
     result = command("verify", "--from", "0.3", "--run", "python src/main.py")
-    assert result.exit_code == 0 and "the originals that apply kept" in result.stdout
+    assert result.exit_code == 0 and "the originals that apply recorded" in result.stdout
 
 
 @pytest.mark.parametrize("is_committed", [False, True])

@@ -4,6 +4,7 @@ import pytest
 
 from migrate.harness import devices, verification
 from migrate.harness.limits import Limits
+from migrate.harness.sides import folder
 from migrate.harness.tracing import record
 from migrate.harness.verdict import Result
 from migrate.release import Release
@@ -25,7 +26,7 @@ def _no_gpu(monkeypatch):
 
 def test_evaluation_is_traced_on_what_training_saved(write, forked):
     root = write("project", {"train.py": TRAIN, "evaluate.py": EVALUATE % "/"})
-    recording = record(root, COMMANDS, Release.V0_3_1, Limits())
+    recording = record(folder(root), COMMANDS, Release.V0_3_1, Limits())
     assert recording.runs[1]["cpu"].stdout == "[1, 2]"
     assert any("integer-division" in site.differences for site in recording.trace.files["evaluate.py"].sites.values())
     assert not (root / "w.pt").exists()
@@ -57,7 +58,7 @@ BRANCHES = """
 
 
 def test_both_branches_are_traced(write, forked):
-    recording = record(write("project", BRANCHES % ("/", "/")), ["python main.py"], Release.V0_3_1, Limits())
+    recording = record(folder(write("project", BRANCHES % ("/", "/"))), ["python main.py"], Release.V0_3_1, Limits())
     sites = recording.trace.files["main.py"].sites
     assert {at.lineno for at, site in sites.items() if "integer-division" in site.differences} == {4, 6}
 

@@ -3,6 +3,7 @@
 import pytest
 
 from migrate.harness.limits import Cut, Limits
+from migrate.harness.sides import folder
 from migrate.harness.tracing import record
 from migrate.harness.verdict import Result
 from migrate.release import Release
@@ -37,7 +38,7 @@ LOOPS = {
 
 
 def quickly(root):
-    recording = record(root, ["python main.py"], Release.V0_3_1, Limits(cut=Cut.ALL, timeout=120))
+    recording = record(folder(root), ["python main.py"], Release.V0_3_1, Limits(cut=Cut.ALL, timeout=120))
     return recording.runs[0]["cpu"], recording.limits.cut
 
 

@@ -7,13 +7,14 @@ from migrate.errors import UserError
 from migrate.harness import scratch
 from migrate.harness.limits import Limits
 from migrate.harness.process import Ending
+from migrate.harness.sides import folder
 from migrate.harness.tracing import record
 from migrate.harness.workspace import workspace
 from migrate.release import Release
 
 
 def trace(root, command="python main.py", max_steps=None, timeout=None):
-    recording = record(root, [command], Release.V0_3_1, Limits(max_steps, timeout))
+    recording = record(folder(root), [command], Release.V0_3_1, Limits(max_steps, timeout))
     return SimpleNamespace(trace=recording.trace, **vars(next(iter(recording.runs[0].values()))))
 
 

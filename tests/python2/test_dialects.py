@@ -78,3 +78,8 @@ def test_a_package_that_imports_its_modules_by_bare_name_ran_on_python_2(project
     files = {"main.py": "from nets import *\nprint(small())\n", "nets/tiny.py": "def small():\n    return 1\n"}
     project.write(files | {"nets/__init__.py": "from tiny import *\n"}).apply()
     assert project.read("nets/__init__.py") == "from .tiny import *\n"
+
+
+@pytest.mark.parametrize(("readme", "reviews"), [("Needs Python 2.7", 1), ("Python 2.7 or 3.6", 0), ("Python 3", 0)])
+def test_a_readme_that_names_python_2_is_evidence(readme, reviews, project):
+    assert len(project.write({"README.md": readme, "src/rates.py": "THIRD = 1 / 3\n"}).reviews()) == reviews

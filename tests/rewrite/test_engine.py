@@ -84,19 +84,18 @@ def test_a_long_elif_chain_is_an_ordinary_file():
     assert migrated(f"x, n = torch.rand(2), 0\nif n == 0:\n    pass\n{branches}").body.count("training=False") == 399
 
 
-def test_a_rule_that_never_settles_is_only_offered():
+def test_an_edit_is_never_edited_again():
     result = rewritten_by(lambda code, node: fixed(node, "", code.edit.add_argument(node, "1")), "f()\n")
-    assert not result.changed and not result.problems
-    assert [(finding.status, finding.likely_edit) for finding in result.findings] == [("review", "f(1)")]
+    assert [source.text for source in result.changed.values()] == ["f(1)\n"]
 
 
-def test_an_edit_of_a_later_pass_is_reported_where_the_user_wrote_it():
+def test_an_edit_that_had_to_wait_is_reported_where_the_user_wrote_it():
     def step(code, node):
-        following = {"a": "\n\nb", "b": "c"}.get(node.func.id)
-        return following and fixed(node.args[0], node.func.id, code.edit.replace(node.func, following))
+        names = {"a": ["\n\nb", "x"], "b": ["c"]}.get(node.func.id, [])
+        return [fixed(node.args[0], name.strip(), code.edit.replace(node.func, name)) for name in names]
 
     result = rewritten_by(step, "é = [1, a(é)]\n")
     assert [(finding.message, finding.line, finding.column) for finding in result.findings] == [
-        ("a", 1, 11),
         ("b", 1, 11),
+        ("c", 1, 11),
     ]

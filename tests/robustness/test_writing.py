@@ -49,7 +49,11 @@ def planned(project):
 
 
 def files(folder):
-    found = (path for path in folder.rglob("*") if path.is_file() and ".torch-migrate" not in path.parts)
+    found = (
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and {".torch-migrate", "torch-migrate.json"}.isdisjoint(path.parts)
+    )
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
@@ -135,7 +139,7 @@ def test_after_a_kill_at_any_step_the_next_apply_finds_all_old_or_all_new(projec
     assert told == {
         "",
         "An earlier apply was killed before it changed anything. Its temporary files are removed.",
-        *(f"An earlier apply was killed while it replaced files. Finished now: {count}." for count in (1, 2, 3)),
+        *(f"An earlier apply was killed while it replaced files. Finished now: {count}." for count in range(4)),
     }
 
 
@@ -184,7 +188,7 @@ def test_a_read_only_place_is_named_and_the_rest_is_done(place, cause, project):
         write(migration)
     [problem] = migration.problems
     assert problem.path == project / "sub/c.py"
-    assert problem.message == f"not written: {cause}. The other files were; to finish, apply again with --from 0.3.1"
+    assert problem.message == f"not written: {cause}. The other files were; to finish, apply again"
     assert files(project) == AFTER | {"sub/c.py": OLD}
     assert [finding.path.name for finding in migration.findings] == ["a.py", "b.py"]
     assert migration.exit_code(written=True) == 2

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..origin import Dialect
 from ..source import Source
-from . import signs
+from . import neighbours, signs
 from .links import Link, links
 
 
@@ -14,6 +14,8 @@ def classify(sources: Sequence[Source]) -> None:
     """Set the `dialect` of each source."""
     certain = {source for source in sources if source.origin.needs_python_2}
     suspects = {source for source in sources if source.origin.converted_lines or signs.has_old_names(source)}
+    told = {source for source in sources if neighbours.readme_says_python_2(source.path.parent)}
+    certain, suspects = certain | (told & suspects), suspects | told
     if not certain and not suspects:
         return
     possible = {source for source in sources if not signs.needs_python_3(source)}

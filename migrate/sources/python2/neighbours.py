@@ -1,6 +1,7 @@
 """Find, cheaply, whether the code in and under a folder can be Python 2 at all."""
 
 import contextlib
+import functools
 import itertools
 import os
 import re
@@ -16,6 +17,7 @@ _SKIPPED = frozenset({"__pycache__", "node_modules", "site-packages", "dist-pack
 _WORDS = "|".join(
     ["xrange", "basestring", "raw_input", "unichr", "has_key", *DICT_METHODS, *MODULES.keys() - {"commands"}]
 )
+_PYTHON_VERSION = re.compile(rb"(?i)\bpython[\s:=(*`v-]*([23](?:\.[\dx]|\b).{0,16})")
 _HINT = re.compile(
     rb"^[^#\n]*?(?:(?:^|:)[ \t]*(?:print|exec)(?:[ \t]+[^\s(=]|[\"'])|\b(?:%s)\b|(?<![.\w])(?:unicode|long|reduce)\()"
     rb"|^[ \t]*(?:except|raise) [\w.]+ *,|^[ \t]*except \(.*\) *,|<>|^ +\t|^\t+ +\S" % _WORDS.encode(),
@@ -42,9 +44,24 @@ def survey(root: Path) -> tuple[set[Path], list[Source]]:
     return paths, _read(paths) if any(_is_hint(path, _content(path)) for path in paths) else []
 
 
+@functools.cache
+def readme_says_python_2(folder: Path) -> bool:
+    """The nearest README in the repository decides. One that also names Python 3 does not say so."""
+    if readmes := sorted(folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*")):
+        text = _content(readmes[0]).replace(b"\0", b"") if readmes[0].is_file() else b""
+        if lines := _PYTHON_VERSION.findall(text):
+            return not any(re.search(rb"(?<![\d.])3(?:\.[\dx]|\b(?!\.\d))", line) for line in lines)
+    is_top = os.path.exists(folder / ".git") or folder == folder.parent
+    return not is_top and readme_says_python_2(folder.parent)
+
+
 def _is_hint(path: Path, text: bytes) -> bool:
     modules = re.findall(rb"(?m)^from (\w+) import", text) if path.name == "__init__.py" else []
-    return bool(_HINT.search(text)) or any(path.with_name(f"{name.decode()}.py").is_file() for name in modules)
+    return (
+        readme_says_python_2(path.parent)
+        or bool(_HINT.search(text))
+        or any(path.with_name(f"{name.decode()}.py").is_file() for name in modules)
+    )
 
 
 def _read(paths: Iterable[Path]) -> list[Source]:

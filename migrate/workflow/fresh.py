@@ -1,0 +1,44 @@
+"""What the engines make of some originals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.release import Release
+from migrate.rewrite.outcome import Change, Finding, Problem
+from migrate.rewrite.passes import Rewrite
+from migrate.sources.origin import Dialect
+from migrate.workflow.unreached import Function
+
+
+class Reading(NamedTuple):
+    release: Release | None
+    dialect: Dialect | None
+    original: bytes
+
+
+@dataclass
+class Fresh:
+    changes: list[Change]
+    findings: list[Finding]
+    problems: list[Problem]
+    counted: list[Path] = field(default_factory=list)  # the files that were read
+    readings: dict[Path, Reading] = field(default_factory=dict)  # of those that were migrated
+    unreached: list[Function] = field(default_factory=list)
+
+    def add(self, done: Rewrite, readings: Mapping[Path, Reading]) -> None:
+        self.changes += done.changes
+        self.findings += done.findings
+        self.problems += done.problems
+        failed = {problem.path for problem in done.problems}
+        self.readings |= {path: reading for path, reading in readings.items() if path not in failed}
+
+    @classmethod
+    def joined(cls, parts: Sequence["Fresh"]) -> "Fresh":
+        whole = cls([], [], [])
+        for part in parts:
+            for name in ("changes", "findings", "problems", "counted", "unreached"):
+                getattr(whole, name).extend(getattr(part, name))
+            whole.readings |= part.readings
+        return whole

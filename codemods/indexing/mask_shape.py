@@ -52,7 +52,9 @@ def subscript(code: Code, node: ast.Subscript) -> Answer:
         if writes:
             edit = code.edit.append(node.slice, ".expand_as({tensor})", tensor=node.value)
         else:
-            edit = code.edit.replace(node, "{tensor}.masked_select({mask})", tensor=node.value, mask=node.slice)
+            cast = ".bool()" * mask.any(lambda value: value.is_byte)
+            template = "{tensor}.masked_select({mask}" + cast + ")"
+            edit = code.edit.replace(node, template, tensor=node.value, mask=node.slice)
         return fixed(node, f"{described}, and was broadcast against it", edit)
     likely = reshaped(code, node.slice, node.value, tensor)
     message = f"{described}; it was broadcast if it could be, and else matched element by element"

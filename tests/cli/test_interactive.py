@@ -109,7 +109,10 @@ def test_native_code_is_asked_about_too(answer):
 
 def test_a_dry_run_writes_nothing_and_gives_the_chosen_diff(answer):
     result = answer(DROPOUTS, "nyn", "--dry-run")
-    assert result.text == DROPOUTS and json.loads(result.stdout)["diff"].count("training=False") == 1
+    assert (
+        result.text == DROPOUTS
+        and json.loads(result.stdout)["diff"].partition("torch-migrate.json")[0].count("training") == 1
+    )
 
 
 def test_source_cannot_drive_the_terminal(answer):

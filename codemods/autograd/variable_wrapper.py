@@ -7,11 +7,9 @@ from migrate.rewrite.usage import without_data
 
 rule = Rule(
     "variable-wrapper",
-    "Replace Variable(...), as the last step of a migration",
+    "Replace Variable(...)",
     why="""`Variable(x)` still works: it is `x.detach()`, a new tensor with no history that shares the memory of `x`.
-    So it cannot simply be dropped, unless `x` was only just made. In 0.3 code the wrappers are also the only record
-    of which values were Variables, which every other rule and `torch-migrate run` depend on. Remove them once the
-    rest is migrated and verified.""",
+    So it cannot simply be dropped, unless `x` was only just made.""",
     before="""
         weight = Variable(torch.rand(3), requires_grad=True)
         constant = Variable((weight * 2).data)

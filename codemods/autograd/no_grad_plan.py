@@ -179,12 +179,32 @@ def uncovered(steps: list[Step]) -> list[Step]:
             for callee in step.callees - {step.code.scope(step.statement)}:
                 quiet[callee] |= step.flags
 
+    # All instances of a class are alike to the facts, so such a flag seems to come out of other programs' models too.
+    homes = {flag: step.code for step in steps for flag in step.flags if flag in step.code.source.parents}
+    contained = {flag for flag, code in homes.items() if is_contained(code, flag, steps)}
+
     def is_covered(step: Step) -> bool:
         scope = step.code.scope(step.statement)
         made_here = any(flag in step.code.source.parents and step.code.scope(flag) is scope for flag in step.flags)
-        return not made_here and step.flags <= quiet[scope]
+        return not made_here and step.flags <= quiet[scope] | (contained if quiet[scope] else set())
 
     return [step for step in steps if not under_no_grad(step.code, step.statement) and not is_covered(step)]
+
+
+def is_contained(code: Code, flag: ast.AST, steps: list[Step]) -> bool:
+    """Whether the Variable leaves the function that makes it only through statements that are wrapped."""
+    if not isinstance(home := code.scope(flag), ast.FunctionDef):
+        return False
+    inside = list(ast.walk(home))
+    leaving: list[ast.AST | None] = [node.value for node in inside if isinstance(node, ast.Return | ast.Yield)]
+    leaving += [
+        node for node in inside if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
+    ]
+    known = [each for node in leaving for each in (code.of(node), code.facts.elements(code.of(node)))]
+    statements = set(inside)
+    own = [step for step in steps if step.statement in statements and flag in step.flags]
+    is_wrapped = bool(own) and all(step.header or under_no_grad(code, step.statement) for step in own)
+    return is_wrapped and not any(flag in flags_of(each) for each in known)
 
 
 def run_key(number: int, step: Step) -> object:

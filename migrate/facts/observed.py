@@ -125,6 +125,10 @@ def _fits(seen: Value, guess: Value) -> bool:
 def _combine(state: State, seen: Value, guess: Value) -> Value:
     """A trace knows kinds, ranks and dtypes. Inference knows what else can happen, and where values came from."""
     if seen.is_sequence:
+        if guess.is_unknown and guess.has(Mark.VOLATILE | Mark.VOLATILE_IF):  # only inference knows from which flag
+            return (
+                guess if seen.items is None else tuple_of(_combine_all(state, item, guess.fact) for item in seen.items)
+            )
         if seen.items is not None and guess.items is not None and len(seen.items) == len(guess.items):
             pairs = zip(seen.items, guess.items, strict=True)
             return tuple_of(_combine_all(state, mine, theirs) for mine, theirs in pairs)

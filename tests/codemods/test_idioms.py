@@ -132,6 +132,31 @@ def test_volatile_is_followed_into_another_file():
     assert "    with torch.no_grad():\n        return model(batch(x, test=True))" in result.files["main.py"]
 
 
+def test_a_flag_that_stays_in_one_script_is_not_reported_in_the_model_of_another():
+    model = (
+        "from torch import nn\n"
+        "class Shared(nn.Module):\n"
+        "    def forward(self, x):\n        self.last = x\n        return self.last\n"
+        "class {0}(nn.Module):\n"
+        "    def __init__(self):\n        self.shared, self.head = Shared(), nn.Linear(2, 2)\n"
+        "    def forward(self, x):\n        return self.head(self.shared(x))\n"
+        "class {1}(nn.Module):\n"
+        "    def __init__(self):\n        self.shared, self.head = Shared(), nn.Linear(2, 2)\n"
+        "    def forward(self, x):\n        return self.head(self.shared(x))\n"
+    ).format("Search", "Final")
+    script = (
+        "import torch, model\nfrom torch.autograd import Variable\nnet = model.{}()\n"
+        "def train(x):\n    net(Variable(x)).sum().backward()\n"
+        "def infer(x):\n    x = Variable(x, volatile=True)\n    print(net(x))\n"
+        "train(torch.ones(1, 2))\ninfer(torch.ones(1, 2))\n"
+    )
+    result = Migrated(
+        {"model.py": model, "search.py": script.format("Search"), "final.py": script.format("Final")}, "0.3"
+    )
+    assert not result.rules("review") and result.files["model.py"] == model
+    assert all("with torch.no_grad():" in result.files[name] for name in ("search.py", "final.py"))
+
+
 def test_a_volatile_that_is_only_read_through_data_does_not_stop_training():
     result = migrated("""
         class Loss(nn.Module):

@@ -53,6 +53,15 @@ EDITED = {
             (Squared.apply(x.sum()) * 3).backward()
             r = x.grad
         """,
+        "a flag that goes through an unknown model": """
+            def run(net, head, evaluation):
+                x = Variable(torch.ones(1, 1, 2), volatile=evaluation)
+                output, state = net(x)
+                score = head(output)
+                return score.requires_grad
+            net, head = hidden(nn.GRU(2, 2)), hidden(nn.Linear(2, 1))
+            r = [run(net, head, flag) for flag in hidden([False, True])]
+        """,
         "a mask as text": "r = str(hidden(torch.Tensor([1, 3]) > 2).tolist())",
         "idle dropout before an activation in place": """
             x = Variable(torch.Tensor([-1, 1]))

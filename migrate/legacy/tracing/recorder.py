@@ -49,13 +49,12 @@ class Visit:
         self.observation: Observation | None = None
         self.volatile_visits: dict[int, Visit] | None = None  # not None once volatile kept a parameter out of a graph
 
-    def relied(self, difference: str, detail: str = "") -> None:
+    def relied(self, difference: str, detail: str) -> None:
         if difference == "tensor-number" and _places[self.site].callee == "shuffle":
             difference = "tensor-shuffle"
-        if difference not in self.differences or (detail and (difference, detail) not in self.details):
+        if (difference, detail) not in self.details:
             self.differences.add(difference)
-            if detail:
-                self.details.add((difference, detail))
+            self.details.add((difference, detail))
             if self.observation:
                 self._keep(self.observation)
 
@@ -132,7 +131,7 @@ def statement_here() -> Visit | None:
     return _statement_visits[key]
 
 
-def relied(difference: str, detail: str = "") -> None:
+def relied(difference: str, detail: str) -> None:
     """Today's torch would have raised, or given another value, at the site that is executing.
 
     `detail` becomes the finding's message. It holds no size or value, since each distinct one is kept.
@@ -141,7 +140,7 @@ def relied(difference: str, detail: str = "") -> None:
         blame(here() or statement_here(), difference, detail)
 
 
-def blame(visit: Visit | None, difference: str, detail: str = "") -> None:
+def blame(visit: Visit | None, difference: str, detail: str) -> None:
     if visit is not None:
         visit.relied(difference, detail)
 
@@ -152,13 +151,13 @@ def note_construction(instance: object) -> None:
         weakref.finalize(instance, _constructions.pop, id(instance), None)
 
 
-def relied_through(instance: object, difference: str, detail: str = "") -> None:
+def relied_through(instance: object, difference: str, detail: str) -> None:
     """Blame the site that is executing, and the one that built `instance`, which is where the cure belongs."""
     relied(difference, detail)
     relied_where_built(instance, difference, detail)
 
 
-def relied_where_built(instance: object, difference: str, detail: str = "") -> None:
+def relied_where_built(instance: object, difference: str, detail: str) -> None:
     blame(_constructions.get(id(instance)), difference, detail)
 
 

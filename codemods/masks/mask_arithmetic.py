@@ -2,10 +2,11 @@ import ast
 
 from codemods.masks.consumers import is_used_as_tensor, may_be_mask, must_be_bool, only_truth_matters
 from codemods.rebinding import rebind
+from codemods.scalars.consumers import is_converted, is_formatted
 from migrate.facts import Fact
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if, review
 from migrate.rewrite.operation import Operation, operation
-from migrate.rewrite.usage import assigned_value, definition, is_written, uses
+from migrate.rewrite.usage import assigned_value, definition, is_condition, is_only_used, is_written, uses
 
 rule = Rule(
     "mask-arithmetic",
@@ -140,12 +141,21 @@ def needs_no_bytes(code: Code, node: ast.AST) -> bool:
     masks = code.facts.operands(node, "mask")
     if masks and all(code.of(mask).all(lambda value: value.is_byte) for mask in masks):
         return True  # an edit where it is made keeps it in bytes
+    if call := code.call(node, "item"):
+        return is_only_used(code, call.node, lambda place: takes_a_bool(code, place))
     if (call := code.call(node)) and call.library == "builtins.sum" and not masks:
         return True  # a list of masks, whose sum starts from a number and so counts today too
     found = operation(code, node)
     if found is None or found.name != "add" or not isinstance(node, ast.expr):
         return False
     return only_truth_matters(code, node) or 0 in (found.a.const, found.b.const)
+
+
+def takes_a_bool(code: Code, node: ast.expr) -> bool:
+    """Python counts with True as with 1. Only its text is another."""
+    parent = code.parent(node)
+    is_computed = isinstance(parent, ast.BinOp | ast.AugAssign | ast.Compare) and not is_formatted(code, node)
+    return is_computed or is_condition(code, node) or is_converted(code, node)
 
 
 @rule.on_unanswered

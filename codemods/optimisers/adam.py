@@ -9,7 +9,7 @@ adam_eps = Rule(
     "Keep the place of eps in Adam's formula",
     why="""Adam added `eps` before the bias correction, and adds it afterwards today, so over the first thousand steps
     the old `eps` was up to 30 times larger in effect. With the default of 1e-8 that is only noted. With a larger one,
-    as in reinforcement learning, a hook rescales it before each step.""",
+    as in reinforcement learning, or where a run shows only tiny gradients, a hook rescales it before each step.""",
     before="optimizer = torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3)",
     after="optimizer = with_old_eps(torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3))",
     cures_elsewhere=True,
@@ -65,7 +65,8 @@ def eps(code: Code, call: CallSite) -> Answer:
     ):
         return None
     given = call.arg(3, "eps")
-    if given is None or (isinstance(value := code.of(given).const, float) and value <= DEFAULT_EPS):
+    is_default = given is None or (isinstance(value := code.of(given).const, float) and value <= DEFAULT_EPS)
+    if is_default and not code.relied(call.node, adam_eps.name):
         return note(
             call.node,
             "Adam adds eps at another point today; at the default that moves only weights whose gradients are near 1e-7",

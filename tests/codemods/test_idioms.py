@@ -137,13 +137,13 @@ def test_a_flag_that_stays_in_one_script_is_not_reported_in_the_model_of_another
         "from torch import nn\n"
         "class Shared(nn.Module):\n"
         "    def forward(self, x):\n        self.last = x\n        return self.last\n"
-        "class {0}(nn.Module):\n"
+        "class Search(nn.Module):\n"
         "    def __init__(self):\n        self.shared, self.head = Shared(), nn.Linear(2, 2)\n"
         "    def forward(self, x):\n        return self.head(self.shared(x))\n"
-        "class {1}(nn.Module):\n"
+        "class Final(nn.Module):\n"
         "    def __init__(self):\n        self.shared, self.head = Shared(), nn.Linear(2, 2)\n"
         "    def forward(self, x):\n        return self.head(self.shared(x))\n"
-    ).format("Search", "Final")
+    )
     script = (
         "import torch, model\nfrom torch.autograd import Variable\nnet = model.{}()\n"
         "def train(x):\n    net(Variable(x)).sum().backward()\n"

@@ -134,6 +134,14 @@ EDITED = {
     "0.4": {
         "the second of two divisions": "r = torch.LongTensor([7]) / 2 + hidden(torch.LongTensor([5])) / 2",
         "a mask as a number": "r = (hidden(torch.Tensor([1, 3]) > 2) ^ 1).neg()",
+        "an element of a mask as text": "r = '{}'.format(hidden(torch.tensor(3) > 2).item())",
+        "Adam on tiny gradients": """
+            w = leaf(1, 2)
+            optimizer = torch.optim.Adam([w], 0.1)
+            (w.sum() * 1e-7).backward()
+            optimizer.step()
+            r = w
+        """,
         "floor division of an alias": "a = b = torch.LongTensor([7, 9])\nb //= 2\nr = a, b",
         "the module of an optimiser": "r = torch.optim.sgd.SGD([leaf(1)], 0.5).defaults['lr']",
         "an int for batch_first": "r = nn.utils.rnn.pack_padded_sequence(torch.ones(2, 2, 1), [2, 1], batch_first=1).data",
@@ -196,6 +204,7 @@ LEFT_ALONE = {
         "an error that is caught either way": "try:\n    r = torch.ones(2).size(1)\nexcept Exception:\n    r = 0",
     },
     "0.4": {
+        "an element of a mask, counted": "r = 0\nr += hidden(torch.tensor(3) > 2).item()",
         "the length of nothing": "r = hidden(torch.zeros(2).nonzero()).shape[0]",
         "a guarded import": "try:\n    from collections import Sized\nexcept ImportError:\n    from collections.abc import Sized\nr = 1",
         "the version, shown": "print('torch', torch.__version__)\nr = 1",
@@ -247,6 +256,15 @@ REVIEWED = {
         # Another rule's edit to the same call does not answer it.
         "clamp with min above max": "r = torch.arange(1, 4).clamp(4, 2) / 2  # here",
         "is no longer contiguous, so resize_": "r = (torch.eye(2, 3).t() * 2).resize_(6)  # here",
+        "the step count in the state is an int": """
+            w = leaf(1, 2)
+            optimizer = torch.optim.Adam([w], 0.1)
+            w.sum().backward()
+            for restart in (0, 5):
+                optimizer.step()  # here
+                optimizer.state[w]['step'] = restart
+            r = w
+        """,
         "which counted as zeros": """
             class First(torch.autograd.Function):  # here
                 def forward(self, x, y):

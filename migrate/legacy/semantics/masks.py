@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..runtime.era import TRACING, V03
 from ..runtime.operations import rule
-from ..runtime.switches import Function
+from ..runtime.switches import Function, replaces
 from ..runtime.tags import is_mask, native, note_today
 from ..tracing.recorder import relied
 from .arithmetic import COMPARISONS
@@ -50,6 +50,13 @@ def byte_condition(modern: Function, *args: Any, **kwargs: Any) -> Any:
     """Today bytes only draw a warning here. The condition is second in `x.where(condition, y)`."""
     position = 1 if modern is native.where else 0
     return modern(*[arg.bool() if i == position else arg for i, arg in enumerate(args)], **kwargs)
+
+
+@replaces(Tensor, "item", when=TRACING)
+def element_of_mask(modern: Function, x: Tensor) -> Any:
+    if is_mask(x):
+        relied("mask-arithmetic", "the element of a mask was 0 or 1, and is False or True today")
+    return modern(x)
 
 
 @rule("__invert__")

@@ -19,6 +19,7 @@ from ..tracing.recorder import blame, here, relied, relied_through
 from .variables import DECAYED, blame_if_still_zeroed
 
 _DEFAULT_EPS = 1e-8
+_TINY_GRADIENT = 1e-5
 _MODERN_OPTIONS = ("maximize", "decoupled_weight_decay", "differentiable", "capturable", "fused")
 
 
@@ -147,10 +148,21 @@ def _trace_step(optimizer: optim.Optimizer) -> None:
             if is_sgd and group["weight_decay"]:
                 _trace_decayed_gradient(gradient)
             _trace_counter(optimizer, parameter)
-        if isinstance(optimizer, optim.Adam) and group["eps"] > _DEFAULT_EPS:
+        if isinstance(optimizer, optim.Adam) and (group["eps"] > _DEFAULT_EPS or _are_tiny(group["params"])):
             relied_through(
                 optimizer, "adam-eps", "Adam added eps before the bias correction, and adds it afterwards today"
             )
+
+
+def _are_tiny(parameters: list[Tensor]) -> bool:
+    """Whether all the gradients are so small that the default `eps` shapes the step."""
+    largest = 0.0
+    for gradient in map(grad_of, parameters):
+        if gradient is not None and gradient.numel():
+            largest = max(largest, float(gradient.detach().abs().max()))
+            if largest > _TINY_GRADIENT:
+                return False
+    return largest > 0
 
 
 def _trace_decayed_gradient(gradient: Tensor) -> None:
@@ -161,10 +173,10 @@ def _trace_decayed_gradient(gradient: Tensor) -> None:
 
 def _trace_counter(optimizer: optim.Optimizer, parameter: Tensor) -> None:
     """A plain number is a problem today only if the project put it there."""
-    stepped = vars(optimizer).setdefault("_stepped", set())
-    if id(parameter) not in stepped and isinstance(optimizer.state.get(parameter, {}).get("step"), int):
+    expected, count = vars(optimizer).setdefault("_counts", {}), optimizer.state.get(parameter, {}).get("step", 0.0)
+    if isinstance(count, int) and count != expected.get(id(parameter)):
         relied("adam-state", "the step count in the state is an int, and must be a tensor today")
-    stepped.add(id(parameter))
+    expected[id(parameter)] = int(count) + 1
 
 
 @replaces((optim.Adam, optim.Adamax, optim.SparseAdam), "__init__")

@@ -88,7 +88,7 @@ def _is_same(name: str, old: Any, new: Any) -> bool:
         return False
     if old.numel() and new.dtype not in (old.dtype, torch.bool) and name not in _WIDENING:
         return False
-    flat = [tensor.detach().reshape(-1).double() for tensor in (old, new)]
+    flat = [tensor.detach().reshape(-1).cpu().double() for tensor in (old, new)]
     return torch.allclose(flat[0], flat[1], rtol=1e-3, atol=1e-4, equal_nan=True)
 
 
@@ -204,7 +204,7 @@ def _agrees(name: str, aspect: str, old: Any, new: Any) -> bool:
         return False
     if name in _VALUES_UNDEFINED or old.is_sparse:
         return True
-    flat = [tensor.detach().reshape(-1).double() for tensor in (old, new)]
+    flat = [tensor.detach().reshape(-1).cpu().double() for tensor in (old, new)]
     return old.numel() == new.numel() and torch.allclose(flat[0], flat[1], equal_nan=True)
 
 

@@ -37,7 +37,7 @@ class Migrated:
         assert not [
             finding for finding in result.findings if FAULT in finding.message or "in its way" in finding.message
         ]
-        self.findings = result.findings
+        self.findings, self.undecided = result.findings, result.undecided
         self.files = {source.path.name: result.changed.get(source, source).text for source in sources}
 
     @property

@@ -47,7 +47,7 @@ def apply(
         raise click.UsageError("- takes stdin and stdout, so it cannot go with --interactive or --output")
     if STDIN in options["paths"] and output_format != "text" and not dry_run:
         raise click.UsageError(f"with - the code goes to stdout, so --format {output_format} needs --dry-run")
-    request = request_of(options)
+    request = request_of(options, lists_undecided=output_format == "json" or bool(report))
     if output:
         prepare_output(output)
     if not request.given and (news := recover(request.paths, in_place=not dry_run and not output)):

@@ -59,7 +59,7 @@ def migration_options(command: Command) -> Command:
     return command
 
 
-def request_of(options: dict[str, Any]) -> "Request":
+def request_of(options: dict[str, Any], lists_undecided: bool) -> "Request":
     from migrate.harness.limits import Cut, Limits
     from migrate.workflow.planning import Request
     from migrate.workflow.runs import RunRequest
@@ -73,9 +73,8 @@ def request_of(options: dict[str, Any]) -> "Request":
     if limits != Limits() and not runs.commands:
         raise click.UsageError("--quick, --max-steps, --timeout and --unconfined are about a run, so they need --run")
     given = _stdin(options["paths"], options["stdin_filename"], bool(runs))
-    return Request(
-        list(given) or options["paths"], SPELLINGS.get(options["release"]), select, ignore, exclude, runs, given
-    )
+    paths, release = list(given) or options["paths"], SPELLINGS.get(options["release"])
+    return Request(paths, release, select, ignore, exclude, runs, given, lists_undecided=lists_undecided)
 
 
 def _stdin(paths: Sequence[Path], name: Path | None, has_runs: bool) -> dict[Path, bytes]:

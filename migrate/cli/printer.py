@@ -36,8 +36,8 @@ class Printer:
         colour = terminal and click.get_current_context().color is not False
         echo(unified_diff(self.migration, colour, terminal), nl=False)
 
-    def details(self, every_fix: bool) -> None:
-        self._say(text.details(self.migration, self.written, every_fix))
+    def details(self, every_fix: bool, undecided: bool = False) -> None:
+        self._say(text.details(self.migration, self.written, every_fix, undecided))
 
     def verdict(self, verdict: Verdict) -> None:
         from migrate.report.verdict_text import verdict_text

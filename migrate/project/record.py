@@ -56,6 +56,7 @@ class Entry:
     reviews: Sequence[OpenReview] = ()
     answers: Sequence[Answer] = ()
     held: Sequence[Held] = ()
+    undecided: int = 0
     traced: bool = False
     added_later: bool = False  # it appeared in a folder that had been migrated
     behind: bool = False  # the result is not what the record's rules and runs would give
@@ -142,6 +143,7 @@ def _dump(entry: Entry) -> dict[str, Any]:
         "reviews": [{name: value for name, value in asdict(review).items() if value != ""} for review in entry.reviews],
         "answers": [answer._asdict() for answer in entry.answers],
         "held": [held._asdict() for held in entry.held],
+        "undecided": entry.undecided,
         "traced": entry.traced,
         "added_later": entry.added_later,
         "behind": entry.behind,
@@ -162,6 +164,7 @@ def _load(fields: dict[str, Any]) -> Entry:
         [_review(review) for review in fields.get("reviews", ())],
         [Answer(int(each["line"]), str(each["rule"]), bool(each["is_yes"])) for each in fields.get("answers", ())],
         [Held(*(str(each[name]) for name in Held._fields)) for each in fields.get("held", ())],
+        int(fields.get("undecided", 0)),
         *(bool(fields.get(name)) for name in ("traced", "added_later", "behind")),
     )
 

@@ -3,6 +3,7 @@
 import json
 from typing import TYPE_CHECKING
 
+from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Status
 from migrate.workflow.migration import Migration
 from migrate.workflow.runs import Run
@@ -17,21 +18,8 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: "Verdict | N
     release, shown = migration.detection.release, migration.shown
     report = {
         "version": FORMAT_VERSION,
-        "findings": [
-            {
-                "path": shown(finding.path),
-                "cell": finding.cell,
-                "line": finding.line,
-                "column": finding.column,
-                "rule": finding.rule,
-                "status": finding.status,
-                "message": finding.message,
-                "likely_edit": finding.likely_edit or None,
-                "evidence": finding.evidence or None,
-                "basis": "run" if finding.from_run else "source",
-            }
-            for finding in migration.findings
-        ],
+        "findings": [_finding(finding, migration) for finding in migration.findings],
+        "undecided": [_finding(finding, migration) for finding in migration.undecided],
         "errors": [{"path": shown(p.path), "line": p.line, "message": p.message} for p in migration.problems],
         "from": release and release.value,
         "evidence": [
@@ -59,6 +47,21 @@ def as_json(migration: Migration, with_diff: bool = False, verdict: "Verdict | N
 
         report["diff"] = unified_diff(migration).decode(errors="surrogateescape")
     return json.dumps(report, indent=2)
+
+
+def _finding(finding: Finding, migration: Migration) -> dict[str, object]:
+    return {
+        "path": migration.shown(finding.path),
+        "cell": finding.cell,
+        "line": finding.line,
+        "column": finding.column,
+        "rule": finding.rule,
+        "status": finding.status,
+        "message": finding.message,
+        "likely_edit": finding.likely_edit or None,
+        "evidence": finding.evidence or None,
+        "basis": "run" if finding.from_run else "source",
+    }
 
 
 def _run(run: Run) -> dict[str, object]:

@@ -40,6 +40,7 @@ def summary(
 ) -> list[str]:
     ending = [
         *(click.style(line, bold=True) for line in textwrap.wrap(_totals(migration, written), COLUMNS)),
+        *_undecided_lines(migration),
         *_run_lines(migration),
         *_result_lines(migration, written),
         *_verdict_lines(verdict),
@@ -110,6 +111,12 @@ def _totals(migration: Migration, written: bool) -> str:
     if failed := sum(run.failed for run in migration.runs):
         parts.append(f"{counted(failed, 'run')} failed")
     return "; ".join(parts) + "."
+
+
+def _undecided_lines(migration: Migration) -> Iterator[str]:
+    if count := migration.count(Status.UNDECIDED):
+        yield f"{counted(count, 'place')} undecided. `check --undecided` lists them, and"
+        yield "`apply --run COMMAND` settles those that the command reaches."
 
 
 def _run_lines(migration: Migration) -> Iterator[str]:

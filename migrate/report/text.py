@@ -12,7 +12,7 @@ from migrate.rewrite.rule import Status
 from migrate.workflow.migration import Migration
 from migrate.workflow.runs import Run
 
-COLOURS = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.NOTE: "cyan"}
+COLOURS = {Status.FIXED: "green", Status.REVIEW: "yellow", Status.NOTE: "cyan", Status.UNDECIDED: "blue"}
 LONGEST_SOURCE_LINE = 200
 LONGEST_ERROR = 20  # lines
 MOST_LISTED = 12
@@ -133,10 +133,12 @@ def keeps_a_bug(finding: Finding) -> bool:
     return finding.status is Status.FIXED and " a bug" in finding.message
 
 
-def details(migration: Migration, written: bool, every_fix: bool) -> Iterator[str]:
+def details(migration: Migration, written: bool, every_fix: bool, undecided: bool = False) -> Iterator[str]:
     """What stands above the summary. What needs a person comes last, nearest to the screen."""
     yield from version_lines(migration)
     yield from run_lines(migration)
+    for place in migration.undecided if undecided else ():
+        yield from finding_lines(migration, place, written)
     for status in (Status.FIXED, Status.NOTE, Status.REVIEW):
         for finding in migration.findings:
             # An edit that keeps an old bug is worth reading even when the others are only counted.

@@ -7,12 +7,25 @@ from migrate.rewrite.edits import Edit
 from migrate.rewrite.proposals import is_ignored
 from migrate.rewrite.punctuation import end_of_last_line
 from migrate.rewrite.restructure import restructure
-from migrate.rewrite.rule import ALWAYS, OLD, ONLY_0_3, ONLY_0_4, Answer, Proposal, Rule, fixed, fixed_if, note, review
+from migrate.rewrite.rule import (
+    ALWAYS,
+    OLD,
+    ONLY_0_3,
+    ONLY_0_4,
+    Answer,
+    Proposal,
+    Rule,
+    fixed,
+    fixed_if,
+    note,
+    review,
+    undecided,
+)
 from migrate.sources.source import Source, Span
 from migrate.sources.syntax import ASYNC_STAND_IN
 
 __all__ = [
     "ALWAYS", "ASYNC_STAND_IN", "OLD", "ONLY_0_3", "ONLY_0_4", "Answer", "CallSite", "Code", "Edit", "Project",
     "Proposal", "Release", "Rule", "Source", "Span", "end_of_last_line", "fixed", "fixed_if", "is_ignored", "note",
-    "restructure", "review",
+    "restructure", "review", "undecided",
 ]  # fmt: skip

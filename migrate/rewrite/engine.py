@@ -64,12 +64,18 @@ class Python:
         if not self._traced or not is_first_pass:  # edits move the positions that a trace speaks of
             return from_source
         proposed = [each for each in self._propose(sources, Observed(self._traced)) if not each.rule.tidies]
-        proposed += unanswered(self._files, self._rules, proposed)
+        proposed = [each for each in proposed if not self._is_settled_by_the_run(each)]
+        answers = [each for each in proposed if each.proposal.status is not Status.UNDECIDED]
+        proposed += unanswered(self._files, self._rules, answers)
         static, seen = ({_identity(each) for each in some} for some in (from_source, proposed))
         # A run shows what can happen, not all that can. The source's own edits follow, if they are still called for.
         others = [each for each in from_source if each.proposal.status is Status.FIXED and _identity(each) not in seen]
         found = [replace(each, from_run=_identity(each) not in static) for each in proposed]
         return found + [replace(each, can_wait=True) for each in others]
+
+    def _is_settled_by_the_run(self, proposed: Proposed) -> bool:
+        proposal = proposed.proposal
+        return proposal.status is Status.UNDECIDED and self._files[proposed.source].facts.ran(proposal.node)
 
     def _propose(self, sources: Sequence[Source], observed: Observed | None = None) -> list[Proposed]:
         self._files = {}

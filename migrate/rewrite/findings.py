@@ -48,6 +48,7 @@ def tidy(findings: Iterable[Finding]) -> list[Finding]:
         alike = {
             Status.NOTE: (finding.rule, finding.message),
             Status.REVIEW: line,
+            Status.UNDECIDED: (*line, finding.status),
             Status.FIXED: (*line, finding.column, finding.message),
         }
         kept.setdefault(alike[finding.status], finding)

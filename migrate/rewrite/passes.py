@@ -41,6 +41,7 @@ class Rewrite:
     changed: dict[Source, Source] = field(default_factory=dict)  # from the original to its last version
     findings: list[Finding] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    undecided: list[Finding] = field(default_factory=list)
 
     @property
     def changes(self) -> list[Change]:
@@ -90,7 +91,10 @@ def run_passes(
     edited = [draft for draft in drafts.values() if draft.is_editable]
     result.changed = {d.original: d.now for d in edited if d.steps or d.original.origin.converted_lines}
     claimed = [f for f in result.findings if f.status is not Status.FIXED or drafts[f.path].is_editable]
-    result.findings = tidy([*claimed, *(finding for draft in edited for finding in conversions(draft.original))])
+    found = tidy([*claimed, *(finding for draft in edited for finding in conversions(draft.original))])
+    result.findings = [finding for finding in found if finding.status is not Status.UNDECIDED]
+    reviewed = {(f.path, f.cell, f.line) for f in result.findings if f.status is Status.REVIEW}
+    result.undecided = [f for f in found if f.status is Status.UNDECIDED and (f.path, f.cell, f.line) not in reviewed]
     return result
 
 

@@ -22,6 +22,7 @@ class Status(StrEnum):
     FIXED = "fixed"
     REVIEW = "review"
     NOTE = "note"
+    UNDECIDED = "undecided"
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,11 @@ def review(node: ast.AST, message: str, *likely_edits: Edit) -> Proposal:
 def note(node: ast.AST, message: str) -> Proposal:
     """Worth knowing. Each message is shown once in a project."""
     return Proposal(Status.NOTE, node, message)
+
+
+def undecided(node: ast.AST, message: str) -> Proposal:
+    """A known difference could apply, and nothing shows whether it does. It is dropped where a run reached `node`."""
+    return Proposal(Status.UNDECIDED, node, message)
 
 
 def fixed_if(proven: object, node: ast.AST, message: str, *edits: Edit) -> Proposal:

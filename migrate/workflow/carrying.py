@@ -52,6 +52,7 @@ class Migrated:
         still_open = reviews.still_open([*self._reviews(), *others], future)
         findings = [
             *(self._moved(finding, present) for finding in fixes if content != now),
+            *self._undecided(present),
             *(reviews.as_finding(each, self.path, present, future.moved(each.line, present)[0]) for each in still_open),
         ]
         return Carried(Change(self.path, now, content) if content != now else None, findings, self._entry(still_open))
@@ -79,6 +80,7 @@ class Migrated:
         kept = [review for review in earlier.reviews if review.rule != CONFLICT_FINDING]
         still_open = reviews.still_open(dict.fromkeys([*kept, *self._reviews(), *opened]), present)
         findings = [reviews.as_finding(each, self.path, present, each.line) for each in still_open]
+        findings += self._undecided(present)
         return Carried(
             None, findings, replace(self.about, result=earlier.result, edits=earlier.edits, reviews=still_open)
         )
@@ -89,6 +91,15 @@ class Migrated:
             edits[finding.rule].add(self._line(finding))
         by_rule = {rule: sorted(lines) for rule, lines in sorted(edits.items())}
         return replace(self.about, result=name_of(self.result), edits=by_rule, reviews=still_open)
+
+    def _undecided(self, present: Version) -> list[Finding]:
+        """A person who has changed the statement has decided."""
+        lines = {each: self._before.moved(self._line(each), self._after)[0] for each in self._of(Status.UNDECIDED)}
+        statements = {
+            each: (self._after.statement(line), self._before.statement(self._line(each)))
+            for each, line in lines.items()
+        }
+        return [self._moved(each, present) for each in lines if any(present.find(text, 1) for text in statements[each])]
 
     def _reviews(self) -> list[OpenReview]:
         found = self._of(Status.REVIEW)

@@ -36,6 +36,7 @@ class Outcome:
     findings: list[Finding]
     problems: list[Problem]
     files_read: int
+    unlisted_undecided: int  # in files that did not have to be migrated anew
     ledger: Ledger
 
 
@@ -53,6 +54,7 @@ class Continuation:
         named: Release | None,
         runs: RunRequest,
         choose: Chooser | None,
+        lists_undecided: bool,
     ) -> None:
         self.past, self.selected, self.choose, self._named, self._runs = past, selected, choose, named, runs
         self._records = [record for record in past.records if record.files]
@@ -64,9 +66,8 @@ class Continuation:
         self.release = (named or recorded) if new else (recorded or named)
         self.originals: dict[Path, bytes] = {}
         self.traces: dict[Path, FileTrace] = {}
-        self._lack = (
-            self._recall() if past.entries and (new or self._is_asked_for_more() or self._is_tool_other()) else ""
-        )
+        is_stale = self._is_tool_other() or (lists_undecided and any(past.entries[f].undecided for f in self._known))
+        self._lack = self._recall() if past.entries and (new or is_stale or self._is_asked_for_more()) else ""
         self.files = [*new, *self.originals] if not self.originals else sorted({*new, *self.originals})
         self.holds = [Hold(path, *held) for path in self.originals for held in past.entries[path].held]
         self._decisions = answers.recalled({path: past.entries[path] for path in self.originals}, choose)
@@ -115,8 +116,9 @@ class Continuation:
             findings += [] if path in fresh.readings else reviews.recorded(self.past, path)
             findings += reviews.old_code_added(self.past, path)
         problems = [problem for problem in fresh.problems if problem.path in selected]
+        unlisted = sum(self.past.entries[path].undecided for path in self._known if path not in fresh.readings)
         files_read = len(selected & {*fresh.counted, *self._known})
-        return Outcome(changes, tidy([*findings, *self._remarks()]), problems, files_read, ledger)
+        return Outcome(changes, tidy([*findings, *self._remarks()]), problems, files_read, unlisted, ledger)
 
     def _migrated(self, fresh: Fresh, holds: Sequence[Hold]) -> Iterator[Migrated]:
         results = {change.path: change.after for change in fresh.changes}
@@ -132,6 +134,7 @@ class Continuation:
                 name_of(original),
                 answers=given.get(path, ()),
                 held=[Held(hold.rule, hold.text, hold.reason) for hold in (*self.holds, *holds) if hold.path == path],
+                undecided=sum(finding.status is Status.UNDECIDED for finding in by_file[path]),
                 traced=path in self.traces,
                 added_later=self.past.appeared_later(path),
             )

@@ -29,7 +29,7 @@ class Fresh:
 
     def add(self, done: Rewrite, readings: Mapping[Path, Reading]) -> None:
         self.changes += done.changes
-        self.findings += done.findings
+        self.findings += [*done.findings, *done.undecided]
         self.problems += done.problems
         failed = {problem.path for problem in done.problems}
         self.readings |= {path: reading for path, reading in readings.items() if path not in failed}

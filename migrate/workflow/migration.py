@@ -23,6 +23,8 @@ class Migration:
     files_read: int = 0
     changes: list[Change] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    undecided: list[Finding] = field(default_factory=list)
+    unlisted_undecided: int = 0
     problems: list[Problem] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)  # of those runs
@@ -43,6 +45,8 @@ class Migration:
         return sorted({path for run in (*self.runs, *self.results) for path in run.outcome.outside})
 
     def count(self, status: Status) -> int:
+        if status is Status.UNDECIDED:
+            return len(self.undecided) + self.unlisted_undecided
         return sum(finding.status is status for finding in self.findings)
 
     def exit_code(self, written: bool) -> int:

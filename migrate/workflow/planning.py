@@ -30,6 +30,7 @@ class Request:
     runs: RunRequest = field(default_factory=RunRequest)
     given: Mapping[Path, bytes] = field(default_factory=dict)  # files whose content is not that on disk
     choose: Chooser | None = None  # asked about every edit
+    lists_undecided: bool = False  # and does not only count them
     tries_result: bool = False  # run the commands on the migrated code too
 
 
@@ -52,7 +53,9 @@ class _Planner:
         self.named = request.release or settings.release or release_of(request.runs.trace_files)
         self.found = inputs.find(self.paths, self.excludes)
         past = Past(self.paths, self.found.files, request.given)
-        self.continuation = Continuation(past, self.found.files, choice, self.named, request.runs, request.choose)
+        self.continuation = Continuation(
+            past, self.found.files, choice, self.named, request.runs, request.choose, request.lists_undecided
+        )
         self.rewriter = Rewriter(self.root, self.paths, self.continuation, request.given)
 
     def plan(self) -> Migration:
@@ -90,7 +93,9 @@ class _Planner:
             start,
             files_read=carried.files_read,
             changes=carried.changes,
-            findings=findings,
+            findings=[finding for finding in findings if finding.status is not Status.UNDECIDED],
+            undecided=[finding for finding in findings if finding.status is Status.UNDECIDED],
+            unlisted_undecided=carried.unlisted_undecided,
             problems=sorted([*self.found.problems, *carried.problems]),
             unreached_functions=fresh.unreached,
             originals=self.continuation.originals,

@@ -148,7 +148,8 @@ def find_steps(project: Project) -> list[Step]:
                 step.callees |= project.functions_reached(node)
                 step.seen = step.seen is not False and code.facts.always_relied(node, "volatile")
     found = (step for step in steps.values() if step.flags or step.seen is not None)
-    return sorted(found, key=lambda step: (step.code.source.path, start_of(step.statement)))
+    places = {code: place for place, code in enumerate(project.files.values())}
+    return sorted(found, key=lambda step: (places[step.code], start_of(step.statement)))
 
 
 def plan(project: Project) -> Plan:

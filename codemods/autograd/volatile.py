@@ -110,6 +110,23 @@ def keyword(code: Code, call: CallSite) -> Answer:
     return flag_removal(code, call.node, flag.value, code.edit.remove_argument(call.node, flag))
 
 
+@rule.on(ast.keyword, named=["volatile"])
+def keyword_passed_on(code: Code, flag: ast.keyword) -> Answer:
+    """One that reaches `Variable` through `**kwargs` or a subclass, where the facts lose it."""
+    call = code.call(code.parent(flag))
+    if not code.is_0_3 or call is None or call.library not in (None, "builtins.dict", "functools.partial"):
+        return None
+    if call.name == "dict" and not any(other.is_opaque for _, other in code.project.calls("Variable")):
+        return None
+    if code.of(flag.value).const is False or getattr(flag.value, "attr", "") == "volatile":
+        return None
+    callees = code.facts.callees(call.node)
+    if callees and all(any(parameter.arg == "volatile" for parameter in callee.parameters) for callee in callees):
+        return None
+    message = "volatile has no effect today, and this flag is passed on where it cannot be followed"
+    return review(call.node, f"{message}; remove it, and run what uses the Variable under torch.no_grad()")
+
+
 @rule.on(ast.Attribute, named=["volatile"])
 def attribute(code: Code, node: ast.Attribute) -> Answer:
     if not code.of(node.value).all(lambda value: value.is_tensor or value.is_unknown):

@@ -1,11 +1,11 @@
 """Calls of the project's own functions, classes and modules."""
 
 import ast
-import re
 from collections.abc import Callable
 
+from migrate.facts import guesses
 from migrate.facts.heap import Class, Function, Run
-from migrate.facts.library import data, indexing, layers, objects, python, tensors
+from migrate.facts.library import data, indexing, layers, objects, python
 from migrate.facts.library.derive import HISTORY, VOLATILE, as_tensor, combined, zero_dim
 from migrate.facts.program import Program, instance
 from migrate.facts.state import Call
@@ -29,17 +29,14 @@ from migrate.facts.values import (
 MOST_RUNS = 6  # of one function, before further calls share a run
 DEEPEST_WRAPPING = 5  # of modules that pass a call on with no function in between
 AUTOGRAD_FUNCTION = ("torch.autograd.Function", "torch.autograd.function.")
-CRITERION = re.compile(r"crit|loss", re.IGNORECASE)
-# An unknown object's method is looked for in the project's classes, unless libraries use the name too.
-COMMON_METHODS = {
-    *dir(list), *dir(dict), *dir(set), *dir(str), *tensors.METHODS, *layers.SELF_RETURNING,
-    "step", "reset", "close", "load", "save", "read", "write", "run", "start", "sample", "next", "zero_grad",
-    "state_dict", "load_state_dict", "parameters", "seed", "render", "transform", "fit", "predict", "forward",
-}  # fmt: skip
 
 
 def call_value(program: Program, callee: Value, call: Call) -> Value | Fact:
     if callee.kind is Kind.NAME:
+        if callee.const == "builtins.setattr" and len(call.args) == 3:
+            return _set_named_attribute(program, *call.args)
+        if callee.const == "builtins.vars" and len(call.args) == 1:
+            return call.args[0].map(lambda owner: program.attribute(owner, "__dict__"))
         if callee.const == data.LOADER:
             return data.loader(call, _samples(program, call))
         return objects.call_name(callee.const, call)
@@ -57,6 +54,16 @@ def call_value(program: Program, callee: Value, call: Call) -> Value | Fact:
     if callee.kind is Kind.OBJECT and callee.const == "torch.dtype":
         return objects.call_name(f"torch.{callee.dtype or 'unknown'}Tensor", call)
     return NOTHING if callee.kind is Kind.NONE else _call_unknown(program, call)
+
+
+def _set_named_attribute(program: Program, owners: Fact, name: Fact, value: Fact) -> Value:
+    program.touches += 1
+    for owner in owners:
+        if isinstance(name.const, str):
+            program.set_attribute(owner, name.const, value)
+        elif guesses.looks_like_a_setting(value):
+            program.add(program.namespace(owner), UNKNOWN)
+    return NONE
 
 
 def _unless_circular(
@@ -89,8 +96,7 @@ def _samples(program: Program, loader: Call) -> Fact:
 
 def _call_unknown(program: Program, call: Call) -> Value | Fact:
     result = objects.unknown_result(call)
-    callee = getattr(call.node, "func", None) if len(call.args) >= 2 else None
-    if callee and CRITERION.search(getattr(callee, "id", getattr(callee, "attr", ""))):
+    if len(call.args) >= 2 and guesses.looks_like_a_criterion(getattr(call.node, "func", None)):
         # Evidence that it is a loss, though no proof.
         loss = zero_dim(program, as_tensor(result), DType.FLOAT, Mark.VARIABLE | Mark.GRAD)
         return join(loss, result)
@@ -112,11 +118,10 @@ def call_method(program: Program, receiver: Value, name: str, call: Call) -> Val
             hook_call = call.with_args([fact(receiver), ANYTHING, output])
             call.arg(0).map(lambda hook: call_value(program, hook, hook_call))
     if receiver.is_unknown:
-        candidates = program.methods_named(name) if name not in COMMON_METHODS else []
-        if 0 < len(candidates) <= 3:
-            owners = [instance(method.owner) for method in candidates if method.owner]
+        if guesses.looks_like_our_method(name, program.owners_of):
+            owners = program.owners_of(name)
             return join(*(call_member(program, owner, name, call) or ANYTHING for owner in owners))
-        if CRITERION.search(name):
+        if guesses.CRITERION.search(name):
             return _call_unknown(program, call)
     return objects.call_method(name, receiver, call)
 
@@ -262,5 +267,5 @@ def unseen_arguments(program: Program, function: Function) -> tuple[Fact, ...]:
     if owner is not None and arguments and (autograd or not static):
         heirs = [known for known in owner.descendants() if known.member(name) is owner.members.get(name)]
         kind = Kind.CLASS if "classmethod" in function.decorators else Kind.INSTANCE
-        arguments[0] = join(*(Value(kind, ref=known) for known in heirs[:4] or [owner]))
+        arguments[0] = join(*(Value(kind, ref=known) for known in heirs or [owner]))
     return tuple(arguments)

@@ -8,11 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 
 from migrate.facts.values import NOTHING, Fact, Value, join
 from migrate.sources.source import Source
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+_next_serial = count(1).__next__  # orders the alternatives of a fact, which addresses would do differently each time
 
 
 @dataclass(eq=False, slots=True)
@@ -32,6 +35,7 @@ class Box:
     slots: dict[object, Cell] = field(default_factory=dict)  # by position or constant key
     length: int | None = None  # as written in a literal
     changed: Cell = field(default_factory=Cell)  # not empty once `slots` and `length` cannot be trusted
+    serial: int = field(default_factory=_next_serial)
 
 
 @dataclass(eq=False)
@@ -42,6 +46,7 @@ class Function:
     defaults: dict[str, Fact] = field(default_factory=dict)
     runs: dict[tuple[Fact, ...], Run] = field(default_factory=dict)
     shared_runs: dict[object, Run] = field(default_factory=dict)  # once there are too many distinct calls
+    serial: int = field(default_factory=_next_serial)
 
     @cached_property
     def parameters(self) -> list[ast.arg]:
@@ -71,6 +76,8 @@ class Class:
     library_bases: list[str] = field(default_factory=list)
     members: dict[str, Fact] = field(default_factory=dict)
     attributes: dict[str, Cell] = field(default_factory=lambda: defaultdict(Cell))
+    rebound: dict[str, Cell] = field(default_factory=lambda: defaultdict(Cell))  # by `Class.name = ...`
+    serial: int = field(default_factory=_next_serial)
 
     def lineage(self) -> list[Class]:
         found = [self]
@@ -166,6 +173,7 @@ class Run:
     reshapes: bool = False  # changes some tensor's shape in place
     executions: int = 0
     active: bool = False
+    is_widened: bool = False  # it did not settle, so whatever it reads from the heap can also be anything
     reachable: bool = True  # whether the statement being read can run in this call
 
     def callees(self) -> Iterator[tuple[Run, ast.AST]]:

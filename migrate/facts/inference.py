@@ -5,17 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from migrate.facts import calls
-from migrate.facts.heap import Function, Run
+from migrate.facts import calls, guesses
+from migrate.facts.heap import Run
 from migrate.facts.imports import Modules
 from migrate.facts.observed import Observed
+from migrate.facts.order import in_canonical_order
 from migrate.facts.program import Program
 from migrate.facts.query import Facts
 from migrate.facts.statements import interpret
+from migrate.facts.values import UNKNOWN, join
 from migrate.release import Release
 from migrate.sources.source import Source
 
-MOST_REPEATS = 8  # of one run; facts settle long before, so this only bounds the time
+MOST_REPEATS = 24  # of one run; the last is widened
 
 
 def infer(sources: Sequence[Source], root: Path, release: Release, observed: Observed | None = None) -> Facts:
@@ -26,10 +28,12 @@ def infer(sources: Sequence[Source], root: Path, release: Release, observed: Obs
         while program.stale:
             run, _ = program.stale.popitem(last=False)
             repeats[run] += 1
+            if repeats[run] == MOST_REPEATS:
+                run.is_widened, run.arguments = True, tuple(join(known, UNKNOWN) for known in run.arguments)
             if repeats[run] <= MOST_REPEATS:
                 program.execute(run)
 
-    for source in sources:
+    for source in in_canonical_order(sources):
         program.module_run(source.path)
     selected, entries = set(sources), list(program.module_runs.values())
     mentioned = {name for source in sources for name in (*source.names(ast.Name), *source.names(ast.Attribute))}
@@ -42,20 +46,10 @@ def infer(sources: Sequence[Source], root: Path, release: Release, observed: Obs
             program.past_steps.clear()
             return Facts(live, program, program.observed)
         known_before = {function: len(function.runs) for function in waiting}
-        for function in sorted(waiting, key=lambda function: _turn(function, mentioned)):
+        for function in sorted(waiting, key=lambda function: guesses.likely_turn(function, mentioned)):
             if function.node not in done and len(function.runs) == known_before[function]:
                 done.add(function.node)
                 entries.append(calls.run_for(program, function, calls.unseen_arguments(program, function)))
-
-
-def _turn(function: Function, mentioned: set[str]) -> int:
-    """Likely callers go first, so that those they call are read with real arguments."""
-    name = getattr(function.node, "name", "")
-    if name == "__init__":
-        return 1
-    if name == "forward":
-        return 3
-    return 4 if name in mentioned or not name else 0 if function.owner is None else 2
 
 
 def _reachable(entries: list[Run]) -> list[Run]:

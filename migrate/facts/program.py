@@ -9,17 +9,16 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from migrate.facts.heap import Cell, Class, Function, Run, Step
+from migrate.facts import guesses
+from migrate.facts.heap import Box, Cell, Class, Function, Run, Step
 from migrate.facts.imports import Modules, canonical
-from migrate.facts.library import layers, objects, tensors
+from migrate.facts.library import layers, objects
 from migrate.facts.observed import Observed
 from migrate.facts.state import State
-from migrate.facts.values import ANYTHING, NOTHING, SUPER, Fact, Kind, Value, fact, join
+from migrate.facts.values import ANYTHING, NOTHING, SUPER, UNKNOWN, Fact, Kind, Value, fact, join
 from migrate.release import Release
 
 DEEPEST_CALL = 24
-# What `from LIBRARY import *` is taken to provide, beside capitalised names.
-STARRED = tensors.METHODS.keys() | {"cat", "stack", "zeros", "ones", "arange", "from_numpy", "dropout", "upsample"}
 
 
 @cache
@@ -41,8 +40,9 @@ class Program(State):
         self.past_steps: dict[tuple[Function | Run, ast.AST], list[Step]] = {}  # a module goes by its run
         self.module_runs: dict[Path, Run] = {}
         self.functions: list[Function] = []
-        self._methods: dict[str, list[Function]] = {}
+        self._owners: dict[str, Cell] = defaultdict(Cell)  # the classes that define a method, by its name
         self._stray: dict[str, Cell] = defaultdict(Cell)  # attributes set on objects whose class is not known
+        self._namespaces: dict[Class | Run, Box] = defaultdict(lambda: Box(Cell(ANYTHING)))
 
     def execute(self, run: Run) -> None:
         if run.active or len(self.stack) >= DEEPEST_CALL:
@@ -58,9 +58,9 @@ class Program(State):
         for name, cell in run.shared.items():
             self.write(cell, run.variables.get(name, NOTHING))
 
-    def methods_named(self, name: str) -> list[Function]:
-        self.depend_on_the_moment()
-        return self._methods.get(name, [])
+    def owners_of(self, method: str) -> Fact:
+        """An instance of each class that defines it."""
+        return self.read(self._owners[method])
 
     def module_run(self, module: Path) -> Run | None:
         source = self.modules.source(module)
@@ -105,7 +105,7 @@ class Program(State):
             if other and other not in tried and (found := self._starred(other, name, tried)):
                 return found
         provider = next((origin for origin in run.star_imports if str(origin.const).startswith("torch")), None)
-        return library(f"{provider.const}.{name}") if provider and (name[0].isupper() or name in STARRED) else None
+        return library(f"{provider.const}.{name}") if provider and guesses.looks_like_from_torch(name) else None
 
     def imported(self, run: Run, dotted: str, level: int = 0) -> Fact:
         parts = dotted.split(".") if dotted else []
@@ -124,17 +124,39 @@ class Program(State):
     def attribute(self, owner: Value, name: str) -> Value | Fact:
         if owner.kind is Kind.NAME:
             return library(f"{owner.const}.{name}")
+        if name == "__dict__":
+            return self.namespace(owner)
         if owner.kind is Kind.MODULE:
-            return self._module_attribute(owner.ref, name)
+            return self._unless_replaced(owner, self._module_attribute(owner.ref, name))
         if owner.kind is Kind.CLASS:
-            return (owner.ref.member(name) or ANYTHING).map(lambda member: _bound(member, owner, None))
+            found = self._class_attribute(owner.ref, name) or ANYTHING
+            return self._unless_replaced(owner, found.map(lambda member: _bound(member, owner, None)))
         if owner.kind is Kind.INSTANCE:
-            return self._instance_attribute(owner, name)
+            return self._unless_replaced(owner, self._instance_attribute(owner, name))
         if owner.kind is Kind.OBJECT and owner.const == SUPER and owner.items:
             member = next(filter(None, (base.member(name) for base in owner.ref.bases)), ANYTHING)
             receiver = owner.items[0]
             return member.map(lambda value: _bound(value, owner, receiver))
         return objects.attribute(self, owner, name)
+
+    def namespace(self, owner: Value) -> Value:
+        """The `__dict__` of a module, a class or its instances, through which any attribute can be replaced."""
+        home = self.module_run(owner.ref) if owner.kind is Kind.MODULE else owner.ref
+        return Value(Kind.DICT, ref=self._namespaces[home]) if isinstance(home, Class | Run) else UNKNOWN
+
+    def _unless_replaced(self, owner: Value, found: Fact) -> Fact:
+        """A value in the source is only a default where something sets attributes by a computed name."""
+        if found.is_ours or not guesses.looks_like_a_setting(found):
+            return found
+        homes = [owner] if owner.kind is Kind.MODULE else map(instance, owner.ref.lineage())
+        boxes = filter(None, (self.namespace(home).ref for home in homes))
+        return join(found, UNKNOWN) if any(self.read(box.changed) or self.read(box.keys) for box in boxes) else found
+
+    def _class_attribute(self, of: Class, name: str) -> Fact | None:
+        member = of.member(name)
+        if member is None or member.is_ours:
+            return member
+        return join(member, *(self.read(known.rebound[name]) for known in of.lineage()))
 
     def _module_attribute(self, module: Path, name: str) -> Fact:
         run = self.module_run(module)
@@ -149,7 +171,7 @@ class Program(State):
     def _instance_attribute(self, owner: Value, name: str) -> Fact:
         of: Class = owner.ref
         found = self.read(of.attributes[name])
-        if member := of.member(name):
+        if member := self._class_attribute(of, name):
             found = join(found, member.map(lambda value: _bound(value, owner, owner.fact)))
         if found:
             stray = self.read(self._stray[name])
@@ -160,12 +182,16 @@ class Program(State):
         return fact(layers.attribute(Value(Kind.OBJECT, const=base), name)) if base else ANYTHING
 
     def set_attribute(self, owner: Value, name: str, value: Fact) -> None:
-        if owner.kind is Kind.INSTANCE:
+        if name == "__dict__":
+            self.add(self.namespace(owner), UNKNOWN)
+        elif owner.kind is Kind.INSTANCE:
             self.write(owner.ref.attributes[name], value)
+        elif owner.kind is Kind.CLASS:
+            self.write(owner.ref.rebound[name], value)
         elif owner.kind is Kind.MODULE and (run := self.module_run(owner.ref)):
             self.write(run.shared[name], value)
         elif owner.kind is Kind.OBJECT and owner.const == "argparse.Namespace":
-            self.write(self.options.setdefault(name, Cell()), value)
+            self.write(self.options[name], value)
         elif owner.is_unknown and name not in ("data", "grad", "weight", "bias"):
             self.write(self._stray[name], value)
 
@@ -177,7 +203,7 @@ class Program(State):
             function = run.made[node] = Function(node, run, owner)
             self.functions.append(function)
             if owner and not isinstance(node, ast.Lambda):
-                self._methods.setdefault(node.name, []).append(function)
+                self.write(self._owners[node.name], instance(owner))
         return function
 
 

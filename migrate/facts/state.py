@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -22,7 +22,7 @@ class State:
         self.stack: list[Run] = []
         self.stale: OrderedDict[Run, None] = OrderedDict()
         self.faults: dict[ast.stmt, str] = {}  # statements on which inference itself failed
-        self.options: dict[str, Cell] = {}  # command-line options, by their attribute name
+        self.options: dict[str, Cell] = defaultdict(Cell)  # command-line options, by their attribute name
         # Counts each use of the heap or of a call's place. A result that used neither follows from its operands alone.
         self.touches = 0
 
@@ -32,6 +32,8 @@ class State:
             run = self.stack[-1]
             cell.readers[run] = run.executions
             run.step.cells.setdefault(cell, cell.value)
+            if run.is_widened and not cell.value.name:  # an import is not what keeps changing
+                return join(cell.value, UNKNOWN)
         return cell.value
 
     def write(self, cell: Cell, value: Value | Fact) -> None:
@@ -44,10 +46,7 @@ class State:
             cell.readers.clear()
 
     def option(self, name: str) -> Fact:
-        if name in self.options:
-            return self.read(self.options[name])
-        self.depend_on_the_moment()
-        return NOTHING
+        return self.read(self.options[name])
 
     def depend_on_the_moment(self) -> None:
         """The step under way used something that can change and is not in a cell."""

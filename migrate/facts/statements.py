@@ -15,7 +15,8 @@ from migrate.facts.program import Program
 from migrate.facts.state import Call
 from migrate.facts.values import ANYTHING, NONE, NOTHING, Fact, Kind, Mark, Value, fact, join
 
-MOST_LOOP_PASSES = 3
+MOST_LOOP_PASSES = 5  # of one loop, before it is widened
+MOST_NEST_PASSES = 100  # of a loop and all those inside it
 
 
 def interpret(program: Program, run: Run) -> None:
@@ -48,6 +49,12 @@ def _merged(paths: list[Variables]) -> Variables:
     return merged
 
 
+def _widened(variables: Variables, loop: ast.stmt) -> Variables:
+    """For a loop that has not settled: whatever it assigns can also be anything."""
+    assigned = (node.id for node in ast.walk(loop) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+    return variables | {name: join(variables.get(name, NOTHING), ANYTHING) for name in assigned}
+
+
 def _overwritten(tensor: Value, written: Fact) -> Value:
     """`tensor` after `written` went into it in place."""
     if not written.all(lambda value: value.has(Mark.NON_NEGATIVE)):
@@ -68,6 +75,7 @@ class Executor(Evaluator):
         self._owner: Class | None = None
         self._own_names = run.source.scopes.bound[run.function.node] if run.function else None
         self._loops: list[tuple[list[Variables], list[Variables]]] = []  # what reaches `break` and `continue`
+        self._nest_passes = 0
 
     def block(self, statements: list[ast.stmt]) -> None:
         depth = len(self.program.stack)
@@ -228,8 +236,11 @@ class Executor(Evaluator):
         element = NOTHING if isinstance(node, ast.While) else self.step(node.iter, _iterate).seen[node.iter, "element"]
         head, reachable, met_unset = self.run.variables, self.run.reachable, self.met_unset_variable
         breaks: list[Variables] = []
-        # Deep nests get fewer passes each, so that the total stays small.
-        for _ in range(max(1, MOST_LOOP_PASSES - len(self._loops) // 2)):
+        self._nest_passes *= bool(self._loops)
+        for number in range(MOST_LOOP_PASSES + 1):
+            self._nest_passes += 1
+            if is_last := number == MOST_LOOP_PASSES or self._nest_passes > MOST_NEST_PASSES:
+                head = _widened(head, node)
             self.run.variables, self.run.reachable, self.met_unset_variable = dict(head), reachable, False
             if isinstance(node, ast.While):
                 self.head(node.test)
@@ -243,7 +254,7 @@ class Executor(Evaluator):
             before, head = head, _merged([dict(head), *ends])
             met_unset |= self.met_unset_variable
             grew = self.met_unset_variable and len(head) > len(before)
-            if not grew and before.items() <= head.items():
+            if is_last or (not grew and before.items() <= head.items()):
                 break
         self.met_unset_variable = met_unset
         self._forget_zero_starts(head)

@@ -25,7 +25,7 @@ class Stepping:
         """Do `action(self, node)` as a step of its own, unless an earlier one still holds."""
         run = self.run
         past = self.program.past_steps.get(place := (run.function or run, node))
-        for step in past or ():
+        for step in () if run.is_widened else past or ():
             if step.holds_in(run):
                 for cell in step.cells:
                     cell.readers[run] = run.executions
@@ -34,7 +34,7 @@ class Stepping:
                 return step
         step = self.begin_step()
         action(self, node)
-        if step.is_reusable:
+        if step.is_reusable and not run.is_widened:
             self.program.past_steps[place] = [step, *past[: STEPS_KEPT - 1]] if past else [step]
         return step
 

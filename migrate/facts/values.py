@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Any
 
 from migrate.facts.memo import Memo
@@ -13,7 +15,7 @@ from migrate.facts.memo import Memo
 Dim = int | None
 Shape = tuple[Dim, ...]
 
-MOST_ALTERNATIVES = 8
+MOST_ALTERNATIVES = 8  # and as many strings, and as many volatile values
 DEEPEST_TUPLE = 3
 
 
@@ -58,27 +60,29 @@ class Mark:
     PLAIN = 1 << 1  # in 0.3, a bare Tensor
     SCALAR = 1 << 2  # a number or of shape [1] in 0.3, and 0-dim today
     VOLATILE = 1 << 3
-    VOLATILE_IF = 1 << 4  # volatile or not, as an expression decides
-    DISTINCT = (1 << 5) - 1
+    VOLATILE_IF = 1 << 4  # may be volatile: an expression decides, or the path that it came by
+    GRADIENT = 1 << 5  # read from `.grad`
+    DISTINCT = (1 << 6) - 1
 
-    # True of every merged value.
-    NON_NEGATIVE = 1 << 5
-    FRESH = 1 << 6  # made by a factory, so it has no history and no other owner
-    COUNTED = 1 << 7  # a `numel()`, or a flat slice of that length
+    # "Must": true of every merged value.
+    NON_NEGATIVE = 1 << 6
+    FRESH = 1 << 7  # made by a factory, so it has no history and no other owner
+    COUNTED = 1 << 8  # a `numel()`, or a flat slice of that length
     CERTAIN = NON_NEGATIVE | FRESH | COUNTED
 
-    # True of at least one merged value.
-    GRAD = 1 << 8  # requires grad
-    SELECTED = 1 << 9  # its length depends on the data, so it can be 0 or 1
-    PERMUTED = 1 << 10  # a transposed view
-    RELAID = 1 << 11  # computed from a permuted tensor: contiguous then, permuted today
-    EXPANDED = 1 << 12
-    SPLIT = 1 << 13  # one of several views that one call returned
-    GRADIENT = 1 << 14  # read from `.grad`
+    # "May": true of at least one merged value.
+    GRAD = 1 << 9  # requires grad
+    SELECTED = 1 << 10  # its length depends on the data, so it can be 0 or 1
+    PERMUTED = 1 << 11  # a transposed view
+    RELAID = 1 << 12  # computed from a permuted tensor: contiguous then, permuted today
+    EXPANDED = 1 << 13
+    SPLIT = 1 << 14  # one of several views that one call returned
     STATE = 1 << 15  # an entry of a `state_dict()`
     SATURATING = 1 << 16  # has left the range [0, 1], by the source's own constants
 
 
+_KIND_ORDER = {kind: place for place, kind in enumerate(Kind)} | {Kind.UNKNOWN: len(Kind)}
+_PLACE = attrgetter("place")
 _SAME: Any = object()
 _NOWHERE: frozenset[ast.AST] = frozenset()
 _values: Memo[object, Value] = Memo()
@@ -116,6 +120,7 @@ class Value:
     is_local: bool  # refers to something in the project
     depth: int  # of tuples within tuples
     family: object  # values of one family merge when they are joined
+    place: tuple[Any, ...]  # of its family, among the alternatives of a fact
     fact: Fact  # with this as its only alternative
 
     __slots__ = tuple(__annotations__)
@@ -160,6 +165,9 @@ class Value:
             self.depth = max(self.depth, 1 + item.depth)
         const = None if self.is_number and dtype is not DType.MASK else self.const
         self.family = kind, dtype, self.rank, self.marks & Mark.DISTINCT, const, self.ref, items and len(items)
+        serial = getattr(self.ref, "serial", 0)
+        sizes = -1 if shape is None else len(shape), -1 if items is None else len(items)
+        self.place = _KIND_ORDER[kind], serial, sizes, dtype or "", self.marks & Mark.DISTINCT, str(const)
         self.fact = tuple.__new__(Fact, (self,))
         self.fact.work_out()
 
@@ -243,7 +251,7 @@ class Fact(tuple[Value, ...]):
                 self.const = only.const
 
     def all(self, test: Callable[[Value], object]) -> bool:
-        """Proof. `None` does not count: an operation on it would have failed."""
+        """Must. `None` does not count: an operation on it would have failed."""
         proven = False
         for value in self:
             if value.kind is not Kind.NONE:
@@ -253,7 +261,7 @@ class Fact(tuple[Value, ...]):
         return proven
 
     def any(self, test: Callable[[Value], object]) -> bool:
-        """Evidence."""
+        """May."""
         return any(map(test, self))
 
     def map(self, change: Callable[[Value], Value | Fact]) -> Fact:
@@ -287,6 +295,7 @@ FLOAT = Value(Kind.NUMBER, DType.FLOAT)
 TENSOR = Value(Kind.TENSOR)
 VARIABLE = Value(Kind.TENSOR, marks=Mark.VARIABLE)
 ARRAY = Value(Kind.ARRAY)
+_MAY_BE_VOLATILE = Value(Kind.UNKNOWN, marks=Mark.VOLATILE_IF)
 
 NOTHING = Fact()
 ANYTHING = Fact((UNKNOWN,))
@@ -319,7 +328,7 @@ def tuple_of(items: Iterable[Value | Fact]) -> Value:
 
 
 def join(*parts: Value | Fact) -> Fact:
-    """The union. Alternatives that differ only in sizes or constants become one."""
+    """The union, the same in any order. Alternatives that differ only in sizes or constants become one."""
     known = _unions.get(parts)
     if known is None:
         known = _unions.keep(parts, _union(parts), any([part.is_local for part in parts]))  # noqa: C419
@@ -333,12 +342,24 @@ def _union(parts: Iterable[Value | Fact]) -> Fact:
             seen = merged.setdefault(value.family, value)
             if seen is not value:
                 merged[value.family] = _merge(seen, value)
-    if len(merged) <= MOST_ALTERNATIVES:
-        return Fact(merged.values())
-    known = [STR if value.kind is Kind.STR else value for value in merged.values() if value is not UNKNOWN]
-    known = list(dict.fromkeys(known))
-    complete = len(known) < MOST_ALTERNATIVES and UNKNOWN not in merged.values()
-    return Fact(known if complete else [*known[: MOST_ALTERNATIVES - 1], UNKNOWN])
+    ordered = sorted(merged.values(), key=_PLACE)
+    if len(ordered) <= MOST_ALTERNATIVES:
+        return Fact(ordered)
+    groups: dict[Value, list[Value]] = defaultdict(list)
+    for value in ordered:
+        is_volatile = value.has(Mark.VOLATILE | Mark.VOLATILE_IF)
+        groups[STR if value.kind is Kind.STR else _MAY_BE_VOLATILE if is_volatile else UNKNOWN].append(value)
+    return Fact(sorted((value for top, group in groups.items() for value in _widened(group, top)), key=_PLACE))
+
+
+def _widened(ordered: list[Value], top: Value) -> list[Value]:
+    """The first few stay. `top` stands for the rest, with whatever may be true of them."""
+    kept = [value for value in ordered if value.family != top.family][:MOST_ALTERNATIVES]
+    rest = [value for value in ordered if value not in kept]
+    for value in rest:
+        top = top.marked(value.marks & ~(Mark.DISTINCT | Mark.CERTAIN))
+        top = top.but(origins=top.origins | value.origins) if top.has(Mark.VOLATILE_IF) else top
+    return [*kept, top] if rest else kept
 
 
 def _merge(a: Value, b: Value) -> Value:

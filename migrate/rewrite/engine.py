@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from migrate.facts.inference import infer
 from migrate.facts.memo import forget_project
 from migrate.facts.observed import Observed
+from migrate.facts.order import in_canonical_order
 from migrate.release import Release
 from migrate.rewrite.choices import Decisions
 from migrate.rewrite.code import Code, Project
@@ -82,8 +83,8 @@ class Python:
         forget_project()
         garbage.collect_if_much()
         facts = infer(sources, self._root, self._release or Release.V0_4_1, observed)
-        self._files = Project(sources, facts, self._release, self._nearby).files
-        return [each for code in self._files.values() for each in proposals(code, self._dispatcher)]
+        self._files = Project(in_canonical_order(sources), facts, self._release, self._nearby).files
+        return [each for source in sources for each in proposals(self._files[source], self._dispatcher)]
 
     def evidence(self, proposed: Proposed) -> str:
         return evidence(self._files[proposed.source], proposed.proposal)

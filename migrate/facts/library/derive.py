@@ -1,5 +1,7 @@
 """The ways in which one tensor or array comes from others."""
 
+from collections.abc import Iterable
+
 from migrate.facts import shapes
 from migrate.facts.state import Call, State
 from migrate.facts.values import (
@@ -60,6 +62,15 @@ def combined(first: Value, *others: Value) -> Value:
     if marks & Mark.VOLATILE:
         marks &= ~(Mark.VOLATILE_IF | Mark.GRAD)
     return first.but(marks=marks, origins=origins)
+
+
+def combined_with(first: Value, operands: Iterable[Fact]) -> Value:
+    """`combined`, where each operand is one of several alternatives. It must be volatile only if an operand must."""
+    operands = list(operands)
+    values = [value for operand in operands for value in operand]
+    if any(operand.all(lambda value: value.has(Mark.VOLATILE)) for operand in operands):
+        return combined(first, *values)
+    return combined(first, *(v.marked(Mark.VOLATILE_IF, drop=Mark.VOLATILE) if v.has(VOLATILE) else v for v in values))
 
 
 def zero_dim(state: State, source: Value, dtype: DType | None = None, add: int = 0) -> Value:

@@ -7,6 +7,7 @@ from migrate.facts.library.derive import (
     VOLATILE,
     as_tensor,
     combined,
+    combined_with,
     derived,
     dims,
     given_dims,
@@ -170,7 +171,8 @@ def _joined(name: str, call: Call, parts: Value) -> Value:
         shape = (None,) if common.shape == () else shapes.resized(common.shape, dim, None)
     marks = relaid(*elements) | (Mark.NON_NEGATIVE if elements.all(lambda part: part.has(Mark.NON_NEGATIVE)) else 0)
     result = derived(common, shape, add=marks).but(dtype=dtype)
-    return combined(result, *elements)
+    items = state.items(parts) if parts.is_sequence else None
+    return combined_with(result, (item.map(as_tensor) for item in items) if items else [elements])
 
 
 def wrap(call: Call) -> Fact:

@@ -2,7 +2,7 @@
 
 from migrate.facts import shapes
 from migrate.facts.library import arrays, data, dtypes, factories, layers, python, tensors
-from migrate.facts.library.derive import VOLATILE, as_tensor, combined, derived, nested
+from migrate.facts.library.derive import VOLATILE, as_tensor, combined_with, derived, nested
 from migrate.facts.state import Call, State
 from migrate.facts.values import ANYTHING, FLOAT, NOTHING, UNKNOWN, DType, Fact, Kind, Mark, Value, fact, join
 
@@ -115,10 +115,10 @@ def _has_torch_arguments(name: str, call: Call) -> bool:
 
 def unknown_result(call: Call) -> Value:
     """Whatever a volatile Variable went into came out volatile."""
-    volatile = [value for arg in call.args for value in arg if value.has(VOLATILE)]
+    volatile = [arg for arg in call.args for value in arg if value.marks & VOLATILE]
     if not volatile:
         return UNKNOWN
-    result = combined(UNKNOWN, *volatile)
+    result = combined_with(UNKNOWN, volatile)
     return result.but(marks=result.marks & VOLATILE)
 
 

@@ -1,7 +1,6 @@
 """Python's builtins, its containers' methods and the parts of the standard library that carry facts."""
 
 from migrate.facts import python2
-from migrate.facts.heap import Cell
 from migrate.facts.library import dtypes, indexing, operators
 from migrate.facts.state import Call
 from migrate.facts.values import (
@@ -88,7 +87,7 @@ def call_function(name: str, call: Call) -> Value | Fact:
         return _named_tuple_class(call)
     if name == "argparse.Namespace":
         for option, value in call.keywords.items():
-            state.write(state.options.setdefault(option, Cell()), value)
+            state.write(state.options[option], value)
         return Value(Kind.OBJECT, const=OPTIONS)
     return UNKNOWN
 
@@ -193,4 +192,4 @@ def declare_option(call: Call) -> None:
         value = join(constant(True), constant(False)).one
     elif dtype in (DType.FLOAT, DType.LONG) and "nargs" not in call.keywords and "action" not in call.keywords:
         value = Value(Kind.NUMBER, dtype)
-    call.state.write(call.state.options.setdefault(str(name), Cell()), value)
+    call.state.write(call.state.options[str(name)], value)

@@ -141,7 +141,10 @@ def dropped(code: Code, call: CallSite) -> Answer:
 
 @rule.on_call("t")
 def transpose(code: Code, call: CallSite) -> Answer:
-    if not code.is_0_3 or not call.is_method or call.args or not code.relied(call.node, rule.name):
+    if not code.is_0_3 or not call.is_method or call.args:
+        return None
+    is_stack = code.of(call.receiver).any(lambda value: value.has(Mark.VARIABLE) and (value.rank or 0) > 2)
+    if not is_stack and not code.relied(call.node, rule.name):
         return None
     edits = code.edit.rename(call.node.func, "transpose"), code.edit.add_argument(call.node, "0, 1")
     return fixed(

@@ -1,5 +1,6 @@
 from codemods.api.linalg import as_function
-from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
+from codemods.api.receivers import is_torch, may_be_torch
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed_if
 
 rule = Rule(
     "fft",
@@ -38,19 +39,25 @@ def irfft_pairs(x, signal_ndim, normalized=False, onesided=True, signal_sizes=No
 
 @rule.on_call(*HELPERS)
 def transform(code: Code, call: CallSite) -> Answer:
-    if not call.is_from("torch") and not (call.is_method and code.of(call.receiver).all(lambda value: value.is_tensor)):
+    if not may_be_torch(code, call):
         return None
-    return fixed(
-        call.node, f"torch.{call.name} is gone", *as_function(code, call, f"{call.name}_pairs", HELPERS[call.name])
-    )
+    # Other libraries' transforms take the signal, or nothing, where a tensor's took the number of its dimensions.
+    dimensions = call.arg(0, "signal_ndim")
+    is_sure = is_torch(code, call) or code.of(dimensions).const in (1, 2, 3)
+    may_be_count = dimensions and code.of(dimensions).any(lambda value: value.is_number or value.is_unknown)
+    if not (is_sure or may_be_count or call.is_opaque):
+        return None
+    edits = as_function(code, call, f"{call.name}_pairs", HELPERS[call.name])
+    return fixed_if(is_sure, call.node, f"torch.{call.name} is gone", *edits)
 
 
 @rule.on_call("stft")
 def short_time(code: Code, call: CallSite) -> Answer:
-    if not call.is_from("torch") or call.keyword("return_complex") or call.is_opaque:
+    if not may_be_torch(code, call) or call.keyword("return_complex"):
         return None
     edits = (
         code.edit.add_argument(call.node, "return_complex=True"),
         code.edit.wrap(call.node, "{torch}.view_as_real({it})"),
     )
-    return fixed(call.node, "stft gave (real, imaginary) pairs, and gives complex numbers today", *edits)
+    message = "stft gave (real, imaginary) pairs, and gives complex numbers today"
+    return fixed_if(is_torch(code, call) and not call.is_opaque, call.node, message, *edits)

@@ -1,6 +1,7 @@
 import ast
 
-from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed, review
+from codemods.api.receivers import is_torch, may_be_torch
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed_if, review
 from migrate.rewrite.usage import reads
 
 rule = Rule(
@@ -85,16 +86,13 @@ def only_first_result(code: Code, call: CallSite, template: str, **slots: ast.ex
 
 @rule.on_call(*HELPERS, *SUCCESSORS, *CHOLESKY, "symeig")
 def old_function(code: Code, call: CallSite) -> Answer:
-    is_method = (
-        call.is_method
-        and code.tensor(call)
-        and (call.name not in ("eig", "qr") or code.of(call.receiver).one.is_tensor)
-    )
-    if not (call.is_from("torch") or is_method):
+    if not may_be_torch(code, call):
         return None
     message = f"torch.{call.name} is gone"
     edits = None if call.keyword("out", "info") else successor(code, call)
-    return fixed(call.node, message, *edits) if edits else review(call.node, f"{message}; see torch.linalg")
+    if not edits:
+        return review(call.node, f"{message}; see torch.linalg")
+    return fixed_if(call.name not in ("eig", "qr") or is_torch(code, call), call.node, message, *edits)
 
 
 def successor(code: Code, call: CallSite) -> list[Edit] | None:

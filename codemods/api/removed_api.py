@@ -1,5 +1,6 @@
 import ast
 
+from codemods.api.receivers import may_be_torch
 from codemods.importing import is_unused, listed_part
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
@@ -19,6 +20,7 @@ rule = Rule(
 
 INTERNAL = "it was internal"
 LUA = "Lua files can no longer be read; convert them once with the torchfile package"
+TENSOR_MODULE = "the module torch.tensor is gone; import Tensor from torch"
 REMOVED = {
     "torch._six": "use the standard library",
     "torch._thnn": INTERNAL,
@@ -72,7 +74,7 @@ def imported(code: Code, node: ast.Import | ast.ImportFrom) -> Answer:
     if getattr(node, "level", 0) or any(isinstance(parent, ast.Try) for parent in code.ancestors(node)):
         return None
     if prefix == "torch.tensor." or [alias.name for alias in node.names] == ["torch.tensor"]:
-        return review(node, "the module torch.tensor is gone; import Tensor from torch")
+        return review(node, TENSOR_MODULE)
     gone = [message for alias in node.names if (message := removal(prefix + alias.name))]
     if not gone:
         return None
@@ -107,11 +109,25 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
 
 @rule.on_call(*METHODS)
 def method(code: Code, call: CallSite) -> Answer:
-    known = code.of(call.receiver)
-    is_distinctive = call.name in ("reinforce", "use_running_stats") and code.release and not call.is_ours
-    if call.is_method and (is_distinctive or known.all(lambda value: value.is_tensor)):
-        return review(call.node, f"the method {call.name} is gone; {METHODS[call.name]}")
-    return None
+    if not call.is_method:
+        return None
+    if call.name in ("reinforce", "use_running_stats") and code.release and not call.is_ours:
+        is_gone = True
+    elif call.name in ("ones_like", "zeros_like", "cat") and not code.of(call.receiver).has_tensor:
+        # With a tensor as its argument, this is the function of a module that was passed in, such as NumPy.
+        is_gone = not call.args and not call.node.keywords and call.name != "cat" and may_be_torch(code, call)
+    else:
+        is_gone = may_be_torch(code, call)
+    return review(call.node, f"the method {call.name} is gone; {METHODS[call.name]}") if is_gone else None
+
+
+@rule.on_call("import_module", "__import__")
+def imported_by_name(code: Code, call: CallSite) -> Answer:
+    name = code.of(call.arg(0, "name")).const
+    if not call.is_from("importlib", "builtins") or not isinstance(name, str) or is_guarded(code.source, call.node):
+        return None
+    message = TENSOR_MODULE if name == "torch.tensor" else removal(name)
+    return review(call.node, message) if message else None
 
 
 @rule.harmless_if

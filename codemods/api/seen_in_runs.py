@@ -1,4 +1,4 @@
-"""Differences that only a run shows, in what torch raises and prints, and the rule for all that has no other."""
+"""Differences in what torch raises and prints, which only a run shows, and the rule for all that has no other."""
 
 import ast
 
@@ -8,14 +8,14 @@ from migrate.rewrite.usage import uses
 
 other_difference = Rule(
     "other-difference",
-    "Report what a run relied on and no other rule names",
-    why="""Some differences are too rare for a rule of their own. The finding says what the run relied on. It takes
-    `--run` to find them.""",
+    "Report what is too rare for a rule of its own",
+    why="""The finding says what changed. The source shows some of these, such as a constant that does not fit its
+    tensor. It takes `--run` to find the rest.""",
     before="""
         pixels = torch.ByteTensor([1, 2])
         pixels[0] = 256
     """,
-    also_cured_by=("changed-arguments",),
+    also_cured_by=("changed-arguments", "float-shift"),
     needs_run=True,
 )
 

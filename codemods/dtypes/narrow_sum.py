@@ -1,4 +1,6 @@
-from migrate.facts import Mark
+import ast
+
+from migrate.facts import DType, Mark
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if
 
 rule = Rule(
@@ -10,6 +12,8 @@ rule = Rule(
     before="lengths = (torch.rand(2, 300) > 0).sum(1)",
     after="lengths = (torch.rand(2, 300) > 0).sum(1, dtype=torch.uint8)",
 )
+
+WRAPPED = "this count was kept in a byte and wrapped around at 256, a bug if it gets that high; it is kept"
 
 
 @rule.on_call("sum", "cumsum", "prod", "cumprod")
@@ -36,5 +40,14 @@ def python_sum(code: Code, call: CallSite) -> Answer:
     known = code.of(mask)
     if mask is None or not known.all(lambda value: value.is_mask) or not code.facts.elements(known).one.is_tensor:
         return None
-    message = "this count was kept in a byte and wrapped around at 256, a bug if it gets that high; it is kept"
-    return fixed(call.node, message, code.edit.append(mask, ".byte()"))
+    return fixed(call.node, WRAPPED, code.edit.append(mask, ".byte()"))
+
+
+@rule.on(ast.AugAssign)
+def running_total(code: Code, node: ast.AugAssign) -> Answer:
+    if not isinstance(node.op, ast.Add) or not code.of(node.value).all(lambda value: value.is_mask):
+        return None
+    before = code.facts.before(node)
+    if not before.any(lambda v: v.is_number) or not before.all(lambda v: v.is_byte or v.dtype is DType.LONG):
+        return None
+    return fixed(node, WRAPPED, code.edit.append(node.value, ".byte()"))

@@ -49,6 +49,14 @@ def float_total(code: Code, node: ast.AugAssign) -> Answer:
     return cast(code, code.of(node.value), zeros[0]) if len(zeros) == 1 else None
 
 
+@rule.on(ast.Compare)
+def membership(code: Code, node: ast.Compare) -> Answer:
+    """0.3 went through the elements, and 0.4 compared with all at once."""
+    if code.is_0_3 or len(node.ops) != 1 or not isinstance(node.ops[0], ast.In | ast.NotIn):
+        return None
+    return cast(code, code.of(node.comparators[0]), node.left)
+
+
 @rule.on_call("clamp", "clamp_")
 def clamp(code: Code, call: CallSite) -> Answer:
     bounds = filter(None, (call.arg(0, "min"), call.arg(1, "max")))

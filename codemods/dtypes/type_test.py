@@ -11,7 +11,7 @@ from codemods.dtypes.variable_branches import (
 )
 from codemods.scalars.consumers import is_formatted
 from migrate.facts import DType, Fact, Kind, Mark, Value
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review, undecided
 from migrate.rewrite.usage import is_only_used, same
 
 rule = Rule(
@@ -72,6 +72,32 @@ def class_as_dtype(code: Code, call: CallSite) -> Answer:
         return None
     edits = code.edit.rename(call.node.func, "type_as"), code.edit.replace(inner.node, "{like}", like=inner.args[0])
     return fixed(call.node, "the class of a tensor no longer carries its dtype and device", *edits)
+
+
+@rule.on_call("type", "typename")
+def class_as_value(code: Code, call: CallSite) -> Answer:
+    """What the handlers above leave: the class is kept, or compared in another way."""
+    if call.library not in ("builtins.type", "torch.typename") or len(call.node.args) != 1:
+        return None
+    subject, parent = call.node.args[0], code.parent(call.node)
+    known = code.of(subject)
+    if code.facts.ran(call.node) or goes_the_same_way(code, call.node):
+        return None
+    if code.call(subject, "max", "min", "sort", "topk", "median") and known.all(lambda value: value.is_sequence):
+        return review(call.node, "this result was a plain tuple, and is of a class of its own today")
+    if not code.is_0_3 or not known.has_tensor:
+        return None
+    if call.name == "typename" and known.all(lambda value: value.has(Mark.PLAIN)):
+        return None
+    is_rewritten = getattr(parent, "func", None) is call.node or code.call(parent, "type")
+    if is_rewritten or (isinstance(parent, ast.Compare) and is_old_class(code, parent.comparators[0])):
+        return None
+    return undecided(call.node, "the class of a tensor told its dtype, or that it was a Variable; today it is Tensor")
+
+
+def is_old_class(code: Code, node: ast.expr) -> bool:
+    name = code.facts.name(node) or ""
+    return name == VARIABLE or TYPED.fullmatch(name) is not None
 
 
 @rule.on_call("isinstance", "is_tensor")

@@ -1,4 +1,6 @@
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
+from codemods.api.receivers import is_torch
+from codemods.suspecting import looks_like_a_tensor
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed_if
 
 rule = Rule(
     "index-method",
@@ -14,7 +16,7 @@ rule = Rule(
 def index(code: Code, call: CallSite) -> Answer:
     if not call.is_method or call.receiver is None or len(call.args) != 1 or call.is_opaque:
         return None
-    if not code.of(call.receiver).all(lambda value: value.is_tensor):
+    if not looks_like_a_tensor(code, call.receiver):
         return None
     edit = code.edit.replace(call.node, "{tensor}[{index}]", tensor=call.receiver, index=call.args[0])
-    return fixed(call.node, "Tensor.index was a subscript", edit)
+    return fixed_if(is_torch(code, call), call.node, "Tensor.index was a subscript", edit)

@@ -49,6 +49,14 @@ def batch_norm(_: Code, call: CallSite) -> Answer:
     return note(call.node, message) if call.is_from("torch.nn") else None
 
 
+@initial_weights.on_call("InstanceNorm1d", "InstanceNorm2d", "InstanceNorm3d")
+def affine_instance_norm(code: Code, call: CallSite) -> Answer:
+    affine = call.arg(3, "affine")
+    if not call.is_from("torch.nn") or affine is None or code.of(affine).const is False:
+        return None
+    return note(call.node, "instance norm's scale started uniform in [0, 1), and starts at 1 today")
+
+
 @initial_weights.on_call(*(f"Conv{kind}{rank}d" for kind in ("", "Transpose") for rank in (1, 2, 3)))
 def convolution(code: Code, call: CallSite) -> Answer:
     groups = call.arg(6, "groups")

@@ -1,6 +1,6 @@
 import ast
 
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Project, Rule, fixed, review
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Project, Rule, fixed, review, undecided
 
 rule = Rule(
     "module-name-dots",
@@ -12,32 +12,43 @@ rule = Rule(
     releases=ONLY_0_3,
 )
 
+NAMING = ("add_module", "register_parameter", "register_buffer", "Sequential")
 
-@rule.on_call("add_module", "register_parameter", "register_buffer", "Sequential")
+
+@rule.on_call(*NAMING)
 def named(code: Code, call: CallSite) -> Answer:
+    message = "a module's name cannot hold a dot today; old checkpoints need their keys renamed too"
+    texts = {literal: code.source.read_span(code.source.span(literal)) for literal in dotted(code, call)}
+    return [fixed(at, message, code.edit.replace(at, "{text}", text=texts[at].replace(".", ""))) for at in texts]
+
+
+def has_dotted_names(project: Project) -> bool:
+    return any(dotted(code, call) for code, call in project.calls(*NAMING))
+
+
+def dotted(code: Code, call: CallSite) -> list[ast.Constant]:
     names = call.args[:1]
     if call.name == "Sequential":
         entries = getattr(names[0], "args", [])[:1] if names and code.call(names[0], "OrderedDict") else []
         names = [
             pair.elts[0] for listed in entries for pair in getattr(listed, "elts", []) if isinstance(pair, ast.Tuple)
         ]
-    proposals = []
+    found = []
     for literal in (part for name in names for part in ast.walk(name) if isinstance(part, ast.Constant)):
         if (
             isinstance(literal.value, str)
             and "." in literal.value
             and (literal in names or isinstance(code.parent(literal), ast.BinOp | ast.Attribute))
         ):
-            text = code.source.read_span(code.source.span(literal)).replace(".", "")
-            message = "a module's name cannot hold a dot today; old checkpoints need their keys renamed too"
-            proposals.append(fixed(literal, message, code.edit.replace(literal, "{text}", text=text)))
-    return proposals
+            found.append(literal)
+    return found
 
 
 @rule.on_call("state_dict", "load_state_dict")
 def keys(code: Code, call: CallSite) -> Answer:
     if call.node is not code.project.survey(first_use_of_keys):
-        return None
+        is_open = code.project.survey(has_dotted_names)
+        return undecided(call.node, "these keys lose their dots, if the module has such names") if is_open else None
     return review(
         call.node, "the dots were taken out of names of modules, so the keys of old checkpoints must change too"
     )

@@ -1,7 +1,7 @@
 import ast
 
 from migrate.facts import DType, Kind
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
 from migrate.rewrite.usage import is_only_used, reads
 
 bool_flags = Rule(
@@ -38,6 +38,8 @@ def flags(code: Code, call: CallSite) -> Answer:
         )
     proposals = []
     for flag in filter(None, given):
+        if isinstance(code.of(flag).const, str) and not code.of(call.receiver).one.is_unknown:
+            proposals.append(review(flag, "any text but the empty one counted as true here; it must be a bool today"))
         if code.of(flag).any(lambda value: value.is_number and value.dtype is DType.LONG):
             is_literal = isinstance(flag, ast.Constant)
             edit = (
@@ -76,6 +78,18 @@ def lengths_by_index(code: Code, node: ast.Subscript) -> Answer:
     if not code.is_0_3 or not padded or code.of(node.slice).const != 1 or code.call_on(node, "tolist"):
         return None
     return fixed(node, "the lengths were a list, and are a tensor today", code.edit.append(node, ".tolist()"))
+
+
+@packed_sequence.on(ast.Subscript)
+@packed_sequence.on(ast.Call, named=["len"])
+def as_a_pair(code: Code, node: ast.Subscript | ast.Call) -> Answer:
+    if isinstance(node, ast.Call):
+        if len(node.args) == 1 and is_packed(code, node.args[0]):
+            return fixed(node, "a PackedSequence has four fields today", code.edit.append(node.args[0], "[:2]"))
+    elif code.is_0_3 and is_packed(code, node.value) and code.of(node.slice).const == 1 and not code.call_on(node):
+        if not code.call(code.parent(node), "PackedSequence"):
+            return fixed(node, "batch_sizes was a list, and is a tensor today", code.edit.append(node, ".tolist()"))
+    return None
 
 
 @packed_sequence.on_call("pack_padded_sequence")

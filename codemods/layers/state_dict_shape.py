@@ -1,5 +1,7 @@
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
-from migrate.rewrite.usage import is_pure
+import ast
+
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, undecided
+from migrate.rewrite.usage import definition, is_pure
 
 rule = Rule(
     "state-dict-shape",
@@ -30,6 +32,8 @@ def shaped_for(module, state):
 @rule.on_call("load_state_dict")
 def load(code: Code, call: CallSite) -> Answer:
     state = call.arg(0, "state_dict")
+    if state and isinstance(definition(code, state), ast.Dict) and not code.facts.ran(call.node):
+        return undecided(call.node, "weights loaded if they had the right number of elements; today shapes must match")
     if state is None or call.receiver is None or not is_pure(call.receiver) or not code.relied(call.node, rule.name):
         return None
     edit = code.edit.wrap(state, "shaped_for({module}, {it})", HELPER, module=call.receiver)

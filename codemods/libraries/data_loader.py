@@ -1,8 +1,8 @@
 import ast
 
-from migrate.facts import Kind
-from migrate.rewrite import Answer, Code, Rule, fixed
-from migrate.rewrite.usage import assigned_value
+from migrate.facts import DType, Kind
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if
+from migrate.rewrite.usage import assigned_value, definition
 
 rule = Rule(
     "data-loader",
@@ -33,6 +33,29 @@ def frozen_attribute(code: Code, node: ast.Attribute) -> Answer:
         return None
     edit = code.edit.replace(code.parent(node), template, loader=node.value, value=value)
     return fixed(node, f"a DataLoader refuses a new {node.attr} today; this sets it as before", edit)
+
+
+@rule.on_call("setattr")
+def frozen_by_name(code: Code, call: CallSite) -> Answer:
+    if call.library != "builtins.setattr" or code.of(call.arg(1)).const not in FROZEN:
+        return None
+    if not code.of(call.arg(0)).all(lambda it: it.kind is Kind.OBJECT and it.const == "torch.utils.data.DataLoader"):
+        return None
+    edit = code.edit.replace(call.node.func, "object.__setattr__")
+    return fixed(call.node, "a DataLoader refuses this attribute today; this sets it as before", edit)
+
+
+@rule.on_call("DataLoader")
+def batch_size(code: Code, call: CallSite) -> Answer:
+    size = call.arg(1, "batch_size")
+    if size is None or not call.is_from("torch.utils.data") or code.relied(call.node, rule.name):
+        return None
+    made = code.call(definition(code, size))
+    if not (made and made.is_from("numpy")) and not code.of(size).all(lambda value: value.dtype is DType.FLOAT):
+        return None
+    # A batch was full when its length equalled this, so one that was not whole never was.
+    is_whole = not code.of(size).any(lambda v: v.dtype is DType.FLOAT and (v.const is None or v.const % 1))
+    return fixed_if(is_whole, call.node, "the batch size must be an int today", code.edit.wrap(size, "int({it})"))
 
 
 @rule.on_relied(ast.Call)

@@ -101,6 +101,9 @@ def _parts(code: Code, node: ast.expr) -> list[ast.expr]:
     match made := definition(code, node):
         case ast.Dict(_, parts) | ast.List(parts) | ast.Tuple(parts):
             return [definition(code, part) for part in parts]
+        case ast.Subscript(whole, ast.Constant(key)) if isinstance(table := definition(code, whole), ast.Dict):
+            entries = zip(table.keys, table.values, strict=True)
+            return [made, *(definition(code, part) for at, part in entries if code.of(at).const == key)]
         case ast.Call(ast.Name("dict"), [], keywords):
             return [definition(code, keyword.value) for keyword in keywords]
     return [made]

@@ -60,7 +60,8 @@ def elementwise(code: Code, call: CallSite) -> Answer:
             call.node, message, code.edit.append(given, ".reshape_as({target})", target=shape_giver(code, target))
         )
     is_column = any(shape[1:] == (1,) for shape in known_shapes(inputs) + known_shapes(targets))
-    return review(call.node, f"{message}. Give them the same shape") if misfits or is_column else None
+    has_scalar = call.name in BCE and inputs.one.is_zero_dim != targets.one.is_zero_dim
+    return review(call.node, f"{message}. Give them the same shape") if misfits or is_column or has_scalar else None
 
 
 @rule.on_unanswered

@@ -51,6 +51,9 @@ multilabel_loss = Rule(
 )
 
 
+SATURATED = (
+    "binary cross entropy of a saturated wrong prediction was 27.6, and is 100 today; a target outside [0, 1] raises"
+)
 BCE = '''
 def unbounded_bce(x, target):
     """Binary cross entropy as in PyTorch 0.4: any target, and logarithms that stop at log(1e-12)."""
@@ -97,7 +100,13 @@ def bce(code: Code, call: CallSite) -> Answer:
         return fixed(
             call.node, message, code.edit.replace(call.node, template, helper=BCE, x=call.args[0], y=call.args[1])
         )
-    return note(call.node, "binary cross entropy of a saturated wrong prediction was 27.6, and is 100 today")
+    return note(call.node, SATURATED)
+
+
+@bce_range.on_call("multilabel_soft_margin_loss", "MultiLabelSoftMarginLoss")
+def saturated_multilabel(_: Code, call: CallSite) -> Answer:
+    message = "the multilabel loss of a saturated wrong prediction stopped near 27.6, and grows without bound today"
+    return note(call.node, message) if is_applied(call) else None
 
 
 @ignored_targets.on_call("nll_loss", "cross_entropy", "NLLLoss", "NLLLoss2d", "CrossEntropyLoss")
@@ -113,6 +122,9 @@ def ignoring(code: Code, call: CallSite) -> Answer:
             call.node,
             "if every target of a batch is ignored, the loss was 0 and is NaN today; nan_to_num() restores that",
         )
+    weight = call.arg(2 if call.is_from(FUNCTIONAL) else 0, "weight")
+    if call.is_from(FUNCTIONAL, "torch.nn") and weight and reduction(code, call) == "mean":
+        return note(call.node, "if every target of a batch has weight 0, the loss was 0 and is NaN today")
     return None
 
 

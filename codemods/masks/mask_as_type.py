@@ -17,11 +17,13 @@ rule = Rule(
 
 
 @rule.on_call(
-    "type_as", "new", "new_zeros", "new_ones", "new_full", "new_tensor", "zeros_like", "ones_like", "full_like"
+    "type", "type_as", "new", "new_zeros", "new_ones", "new_full", "new_tensor", "zeros_like", "ones_like", "full_like"
 )
 def lends_type(code: Code, call: CallSite) -> Answer:
     lender = call.arg(0) if call.name == "type_as" else call.receiver
     known = code.of(lender)
+    if call.name == "type" and (call.args or call.node.keywords):
+        return None
     if lender is None or call.keyword("dtype") or not known.any(lambda value: value.is_mask):
         return None
     message = "this mask was uint8, and would now lend the type bool"

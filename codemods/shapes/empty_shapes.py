@@ -56,3 +56,12 @@ def factory(code: Code, call: CallSite) -> Answer:
     if call.is_from("torch", "torch.cuda") and 0 in sizes[1:] and sizes[0] != 0:
         return review(call.node, "the zero ended the shape in 0.3, so this tensor was not empty; today it is")
     return None
+
+
+@zero_size.on_call("zeros", "ones", "rand", "randn", "from_numpy")
+def no_sizes(code: Code, call: CallSite) -> Answer:
+    given = code.of(call.receiver).one
+    is_bare = given.shape == () if call.name == "from_numpy" else given.items == ()
+    if not call.is_from("torch") or not is_bare:
+        return None
+    return review(call.node, "a tensor with no dimension was empty in 0.3, and holds one number today")

@@ -2,9 +2,9 @@ import ast
 from collections.abc import Callable
 
 from codemods.scalars.consumers import is_only_shown, sizes_a_tensor
-from migrate.facts import COMPARE, Mark, Value
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
-from migrate.rewrite.usage import definition, is_condition, is_only_used, is_pure
+from migrate.facts import COMPARE, Kind, Mark, Value
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, undecided
+from migrate.rewrite.usage import assigned_value, definition, is_condition, is_only_used, is_pure, uses
 
 rule = Rule(
     "empty-test",
@@ -23,6 +23,12 @@ rule = Rule(
 )
 
 MESSAGE = "an empty tensor keeps its dimensions today, so its rank no longer gives it away"
+
+HELPER = '''
+def rank_unless_empty(x):
+    """x.dim() as it was before empty tensors kept their dimensions."""
+    return x.dim() if x.numel() else RANK
+'''
 
 
 def sized(code: Code, node: ast.AST | None) -> ast.expr | None:
@@ -46,24 +52,54 @@ def rank(code: Code, call: CallSite) -> Answer:
             return by_count(code, parent, tensor, lambda n: holds(n, bound) if is_left else holds(bound, n), call.node)
     if is_condition(code, call.node):
         return by_count(code, call.node, tensor, bool)
-    is_kept = isinstance(parent, ast.Assign | ast.Return) and code.of(tensor).any(
-        lambda value: value.has(Mark.SELECTED)
-    )
+    is_kept = isinstance(parent, ast.Assign | ast.Return) and can_be_empty(code, tensor)
     return old_rank(code, call.node, tensor) if is_kept else None
 
 
+def is_made_empty(code: Code, node: ast.expr) -> bool:
+    """`torch.Tensor()` or `torch.zeros(0, 4)`, which is often a placeholder for what comes later."""
+    if isinstance(node, ast.Name):
+        stored = (assigned_value(code, name) for name in code.source.scopes.mentions(node))
+        return any(isinstance(made, ast.Call) and is_made_empty(code, made) for made in stored)
+    call = code.call(node)
+    if call and call.name in ("Variable", "squeeze", "cuda"):
+        inner = call.receiver or call.arg(0)
+        return isinstance(inner, ast.Call) and is_made_empty(code, inner)
+    if not call or not call.is_from("torch", "torch.cuda"):
+        return False
+    sizes = call.node.args
+    is_factory = call.name.endswith("Tensor") or call.name in ("zeros", "ones", "empty")
+    return is_factory and (code.of(sizes[0]).const == 0 if sizes else not call.node.keywords)
+
+
+def can_be_empty(code: Code, tensor: ast.expr) -> bool:
+    return code.of(tensor).any(lambda value: value.has(Mark.SELECTED)) or is_made_empty(code, tensor)
+
+
 def old_rank(code: Code, measure: ast.expr, tensor: ast.expr) -> Answer:
-    template = f"{{it}} if {{x}}.numel() else {0 if code.is_0_3 else 1}"
-    return fixed(measure, MESSAGE, code.edit.wrap(measure, template, x=tensor)) if is_pure(tensor) else None
+    when_empty = "0" if code.is_0_3 else "1"
+    if is_pure(tensor):
+        edit = code.edit.wrap(measure, "{it} if {x}.numel() else " + when_empty, x=tensor)
+    else:
+        edit = code.edit.replace(measure, "rank_unless_empty({x})", HELPER.replace("RANK", when_empty), x=tensor)
+    return fixed(measure, MESSAGE, edit)
 
 
 def is_selection(value: Value) -> bool:
     return value.is_tensor and value.has(Mark.SELECTED) and not value.selects
 
 
-@rule.on(ast.Name, only=lambda known: known.all(is_selection))
+@rule.on(ast.Name, only=lambda known: known.all(lambda value: value.is_tensor))
 def truth(code: Code, node: ast.Name) -> Answer:
-    return by_count(code, node, node, bool) if code.is_0_3 and is_condition(code, node) else None
+    if not code.is_0_3 or not is_condition(code, node):
+        return None
+    if not code.of(node).all(is_selection) and not is_made_empty(code, node):
+        return None
+    # It may also be None. A Tensor with elements raised, but a Variable with one was true or false by its value.
+    guard = "{it} is not None and " * code.of(node).any(lambda value: value.kind is Kind.NONE)
+    is_bare = code.of(node).all(lambda value: value.has(Mark.PLAIN))
+    edit = code.edit.wrap(node, guard + ("{it}.numel() > 0" if is_bare else "{it}.numel() and {it}"))
+    return fixed(node, "an empty tensor was false, and raises today", edit)
 
 
 @rule.on(ast.Call, named=["size"])
@@ -78,7 +114,21 @@ def truth_of_size(code: Code, node: ast.expr) -> Answer:
         ):
             template = "{x}.numel() == 0" if isinstance(op, ast.Eq) else "{x}.numel() > 0"
             return fixed(test, MESSAGE, code.edit.replace(test, template, x=tensor))
-    return by_count(code, node, tensor, bool) if code.is_0_3 and is_condition(code, node) else None
+    if code.is_0_3 and is_condition(code, node):
+        return by_count(code, node, tensor, bool)
+    if can_be_empty(code, tensor) and not all(
+        is_size_of_something(code, place) for place in uses(code, node) or [node]
+    ):
+        return undecided(node, "if this tensor is empty, its size was another: an empty tensor keeps its shape today")
+    return None
+
+
+def is_size_of_something(code: Code, size: ast.expr) -> bool:
+    """Whether the use is the same for an empty tensor, raised for one, or is looked at by `rank`."""
+    match code.parent(size):
+        case ast.Subscript() | ast.Assign([ast.Tuple()]) | ast.Call(ast.Name("len")):
+            return True
+    return is_only_shown(code, size) or sizes_a_tensor(code, size)
 
 
 def is_empty_size(code: Code, node: ast.expr) -> bool:
@@ -97,7 +147,13 @@ def by_count(
         # It also tells ranks apart, so it must go on doing that.
         selections = code.of(tensor).where(lambda value: value.has(Mark.SELECTED) and value.rank is not None)
         differs = selections.any(lambda value: holds(value.rank or 0) != when_empty)
-        return old_rank(code, measure, tensor) if measure and differs else None
+        if measure and differs:
+            return old_rank(code, measure, tensor)
+        is_open = code.of(tensor).any(lambda value: value.rank is None and value.has(Mark.SELECTED))
+        is_open |= code.of(tensor).one.rank is None and holds(1 if code.is_0_3 else 2) != when_empty
+        return (
+            undecided(measure or test, f"this test differs if the tensor can be empty: {MESSAGE}") if is_open else None
+        )
     template = "{x}.numel() == 0" if when_empty else "{x}.numel() > 0"
     in_not = isinstance(code.parent(test), ast.UnaryOp)
     if not isinstance(test, ast.Compare) and in_not:

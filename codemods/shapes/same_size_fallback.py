@@ -40,3 +40,11 @@ def copy(code: Code, call: CallSite) -> Answer:
     if (flat or unbroadcast) and target.one.rank != 1 and (edit := reshaped(code, source, call.receiver, target)):
         return fixed(source, "as many values as the tensor has elements were copied in order", edit)
     return fit(code, source, call.receiver, shapes.overflows, MESSAGE)
+
+
+@rule.on_call("addcmul", "addcmul_", "addcdiv", "addcdiv_")
+def with_two_operands(code: Code, call: CallSite) -> Answer:
+    if call.receiver is None or not code.tensor(call) or call.is_opaque:
+        return None
+    misfit = shapes.overflows if call.name.endswith("_") else shapes.clash
+    return [found for operand in call.args[-2:] if (found := fit(code, operand, call.receiver, misfit, MESSAGE))]

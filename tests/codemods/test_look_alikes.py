@@ -51,6 +51,7 @@ LOOK_ALIKES = {
     "integer-division": [MATRIX + "m / 2", "7 / 2", "np.arange(3) / 2", "torch.LongTensor([1, 2]).sum() / 3", "def f(a, b):\n    return a / b"],
     "floor-division": ["-7 // 2", "torch.rand(4).topk(2)[1] // 2", "torch.rand(4).size(0) // 2"],
     "factory-dtype": ["torch.arange(0., 4)", "torch.arange(0, 4).long()", "np.arange(4)"],
+    "float-shift": ["torch.LongTensor([1]) << 2", "1 << 2"],
     "infinity-norm": [MATRIX + "m.norm(2)", "np.linalg.norm(np.zeros(2), np.inf)"],
     "modulo-in-place": ["n = 7; n %= 3", "text = '%d'; text %= 3"],
     "narrow-sum": [MATRIX + "(m > 0).sum()", MATRIX + "(m > 0).long().sum(1)"],

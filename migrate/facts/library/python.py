@@ -1,5 +1,7 @@
 """Python's builtins, its containers' methods and the parts of the standard library that carry facts."""
 
+import sys
+
 from migrate.facts import python2
 from migrate.facts.library import dtypes, indexing, operators
 from migrate.facts.state import Call
@@ -52,6 +54,8 @@ def call_function(name: str, call: Call) -> Value | Fact:
         return RESULTS[name]
     if name in ("copy.deepcopy", "copy.copy", "builtins.abs", "tqdm.tqdm"):
         return first
+    if name in ("builtins.__import__", "importlib.import_module") and isinstance(module := first.const, str):
+        return _library_module(module, gives_package=name == "builtins.__import__" and not call.get(3, "fromlist"))
     if name in ("builtins.int", "builtins.float"):
         number = INT if name == "builtins.int" else FLOAT
         return number.marked(first.one.marks & Mark.NON_NEGATIVE)
@@ -90,6 +94,13 @@ def call_function(name: str, call: Call) -> Value | Fact:
             state.write(state.options[option], value)
         return Value(Kind.OBJECT, const=OPTIONS)
     return UNKNOWN
+
+
+def _library_module(dotted: str, gives_package: bool) -> Value:
+    package = dotted.partition(".")[0]
+    if package not in ("torch", "torchvision", "numpy") and package not in sys.stdlib_module_names:
+        return UNKNOWN
+    return Value(Kind.NAME, const=package if gives_package else dotted)
 
 
 def _named_tuple_class(call: Call) -> Value:

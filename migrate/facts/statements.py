@@ -334,7 +334,7 @@ class Executor(Evaluator):
         earlier = (made.bases, made.library_bases, made.members) if isinstance(made, Class) else None
         if not isinstance(made, Class):
             made = self.run.made[node] = Class(node, self.run.source)
-        bases = join(*map(self.evaluate, node.bases))
+        bases = [base for known in map(self.evaluate, node.bases) for base in known]  # a join would reorder them
         made.bases = [base.ref for base in bases if base.kind is Kind.CLASS]
         for base in made.bases:
             base.subclasses[made] = None

@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from migrate.facts.values import MOST_ALTERNATIVES, STR, UNKNOWN, DType, Kind, Mark, Value, constant, join
+from tests.facts.test_inference import fact
 from tests.support import PRELUDE, Migrated
 
 VALUES = [
@@ -110,3 +111,8 @@ def test_a_join_is_the_same_in_any_order_and_grouping(seed):
     for a, b, c in permutations(parts):
         assert join(join(join(*a), join(*b)), join(*c)) is whole
         assert join(whole, *a) is whole
+
+
+def test_bases_keep_the_order_in_which_they_are_written():
+    classes = "class A:\n    size = 1\nclass B:\n    size = 2\nclass C(B, A):\n    pass\n"
+    assert fact(f"{classes}probe(C().size)").const == 2

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-from migrate.facts import Fact, Facts
+from migrate.facts import Fact, Facts, Value
 from migrate.release import Release
 from migrate.rewrite.callsite import CallSite
 from migrate.rewrite.editor import Editor
@@ -18,8 +18,16 @@ Result = TypeVar("Result")
 
 
 class Project:
-    def __init__(self, sources: Sequence[Source], facts: Facts, release: Release | None, nearby: bytes = b"") -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        facts: Facts,
+        release: Release | None,
+        nearby: bytes = b"",
+        unobserved: Facts | None = None,
+    ) -> None:
         self.facts, self.release = facts, release
+        self.unobserved = unobserved or facts  # what the source alone shows
         self.nearby = nearby  # the text of all programs in the folder, if there are others, whose files this may load
         self.files = {source: Code(source, self) for source in sources}
         self._surveys: dict[object, Any] = {}
@@ -74,6 +82,14 @@ class Code:
     def relied(self, node: ast.AST, difference: str) -> bool:
         """Whether a traced run would have gone differently at this operation on today's torch."""
         return self.facts.has_trace and difference in self.facts.differences(node)
+
+    def is_only_observed(self, node: ast.AST, test: Callable[[Value], object]) -> bool:
+        """Whether it takes a run to pass `test`. Other values may then arrive, and an edit must suit those too."""
+        unobserved, parent = self.project.unobserved, self.parent(node)
+        known = unobserved.of(node)
+        if isinstance(parent, ast.AugAssign) and parent.target is node:
+            known = unobserved.before(parent)
+        return unobserved is not self.facts and not known.all(test)
 
     def parent(self, node: ast.AST) -> ast.AST:
         return self.source.parents[node]

@@ -79,11 +79,12 @@ class Python:
         return proposal.status is Status.UNDECIDED and self._files[proposed.source].facts.ran(proposal.node)
 
     def _propose(self, sources: Sequence[Source], observed: Observed | None = None) -> list[Proposed]:
+        unobserved = next((code.facts for code in self._files.values() if observed), None)
         self._files = {}
         forget_project()
         garbage.collect_if_much()
         facts = infer(sources, self._root, self._release or Release.V0_4_1, observed)
-        self._files = Project(in_canonical_order(sources), facts, self._release, self._nearby).files
+        self._files = Project(in_canonical_order(sources), facts, self._release, self._nearby, unobserved).files
         return [each for source in sources for each in proposals(self._files[source], self._dispatcher)]
 
     def evidence(self, proposed: Proposed) -> str:

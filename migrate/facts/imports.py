@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from migrate.sources.discover import holds_installed_libraries
 from migrate.sources.source import Source, Unreadable
 from migrate.sources.syntax import LIBRARIES
 
@@ -36,7 +37,7 @@ def canonical(name: str) -> str:
 class Modules:
     """Finds modules as Python would for a script in the project: by folder, then on `PYTHONPATH`.
 
-    A module outside the files being migrated is read for its facts alone.
+    A module outside the files being migrated is read for its facts alone, unless it is installed.
     """
 
     def __init__(self, sources: Sequence[Source], root: Path) -> None:
@@ -46,7 +47,8 @@ class Modules:
         for path in (path for path in self._sources if path.suffix == ".py"):
             module = path.parent if path.stem == "__init__" else path
             self._by_name.setdefault(module.name.removesuffix(".py"), []).append(module)
-        self._search_path = [Path(entry).absolute() for entry in os.getenv("PYTHONPATH", "").split(os.pathsep) if entry]
+        entries = (Path(entry).absolute() for entry in os.getenv("PYTHONPATH", "").split(os.pathsep) if entry)
+        self._search_path = [entry for entry in entries if not holds_installed_libraries(entry)]
         self._found: dict[tuple[Path, str], Path | None] = {}
 
     def find(self, importer: Source, name: str) -> Path | None:

@@ -25,7 +25,7 @@ Ignores = list[tuple[Path, "GitIgnoreSpec"]]
 class Skip(StrEnum):
     GIT = "git ignores it"
     PATTERN = "a .gitignore names it"
-    ENVIRONMENT = "it is a virtual environment"
+    ENVIRONMENT = "it is a virtual environment or holds installed libraries"
     LINK = "it is a link that leads out of the paths given"
 
 
@@ -52,6 +52,9 @@ def walk(top: Path, unreadable: list[OSError], skipped: dict[Path, Skip] | None 
     ignoring = {top: _Ignoring.at(top)}
     for name, folders, files in os.walk(top, onerror=unreadable.append):
         folder = Path(name)
+        if folder != top and any(child.endswith(".dist-info") for child in folders):
+            skipped[folder], folders[:] = Skip.ENVIRONMENT, []
+            continue
         active = ignoring.pop(folder).within(folder, is_repository=folder != top and ".git" in (*folders, *files))
         links = [child for child in folders if (folder / child).is_symlink()]
         folders[:] = sorted(child for child in folders if child not in links and child not in NEVER_ENTERED)
@@ -78,6 +81,13 @@ def project_files(
             del skipped[path]
             files += walk(path, unreadable, skipped) if path.is_dir() else [path]
     return files
+
+
+def holds_installed_libraries(folder: Path) -> bool:
+    """As pip leaves them with `--target`, or a cluster's modules do."""
+    if folder.name in ("site-packages", "dist-packages") or folder.suffix == ".egg":
+        return True
+    return any(folder.glob("*.dist-info")) or any(folder.glob("*.egg-info/installed-files.txt"))
 
 
 def is_environment(folder: Path) -> bool:

@@ -55,3 +55,13 @@ def test_an_environment_of_2018_is_skipped(place, project, command):
     (folder / place / "lib/python2.7/os.py").symlink_to("/usr/lib/python2.7/os.py")
     changed, skipped = report(command)
     assert changed == ["lib/own.py", "main.py"] and "virtual environment" in skipped["note"]
+
+
+@pytest.mark.parametrize("place", ["libs", "../libs"])
+def test_installed_libraries_are_never_read(place, project, command, monkeypatch):
+    library = "import torch\ndef counts():\n    return torch.LongTensor([3])\n" + OLD
+    folder = project({"main.py": "import tally\nhalf = tally.counts() / 2\n", f"{place}/tally.py": library})
+    monkeypatch.setenv("PYTHONPATH", str(folder / place))
+    assert "main.py" in report(command, "--dry-run")[0]
+    (folder / place / "tally-1.0.dist-info").mkdir()
+    assert report(command, "--dry-run")[0] == []

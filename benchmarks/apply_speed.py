@@ -1,12 +1,15 @@
-"""Time a cold `apply --dry-run` and the installed peers against reading and parsing the same files, in one run.
+"""Take the processor time of a cold `apply --dry-run`, of the installed peers and of parsing, in one run.
 
 Usage: python benchmarks/apply_speed.py [--from 0.3] [--repeats 5] [--copies 10] [--no-peers] FOLDER
+
+Give one connected project. Its copies are made one project too, by a script above them.
 
 Only the folder's `.py` files count, and every tool works on a fresh copy of them. The tools take turns, so that a
 busy moment of the machine hits them all. Memory is that of all of a command's processes, and is read on Linux only.
 """
 
 import argparse
+import os
 import shutil
 import statistics
 import subprocess
@@ -19,14 +22,14 @@ from pathlib import Path
 FLOOR = """
 import ast, sys, time, warnings
 warnings.simplefilter("ignore")
-start = time.perf_counter()
+start = time.process_time()
 for name in sys.argv[1:]:
     try:
         with open(name, "rb") as file:
             ast.parse(file.read())
     except SyntaxError:
         pass
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 PEERS = {"pyupgrade": ["--py311-plus"], "torchfix": ["--select=ALL"]}
 OURS = [sys.executable, "-m", "torch_migrate"]
@@ -41,15 +44,18 @@ def lay_out(folder: Path, into: Path, copies: int = 1) -> list[str]:
             (into / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, into / name)
             names.append(str(name))
+    if copies > 1:
+        (into / "everything.py").write_text("")
     return names
 
 
 def seconds(command: list[str], folder: Path) -> float:
-    start = time.perf_counter()
+    """Of processor time, that of worker processes included."""
+    start = sum(os.times()[2:4])
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode > 1 and command[: len(OURS)] == OURS:
         sys.exit(done.stderr[-2000:])
-    return time.perf_counter() - start
+    return sum(os.times()[2:4]) - start
 
 
 def peak_megabytes(command: list[str], folder: Path) -> float:
@@ -93,6 +99,8 @@ def measure(options: argparse.Namespace, scratch: Path) -> None:
     for name, taken in medians.items():
         spread = f"{min(times[name]):.2f} to {max(times[name]):.2f}"
         print(f"{name:32} {taken:6.2f} s {taken / medians['read and ast.parse']:6.1f}x   ({spread})")
+    if "pyupgrade" in medians:
+        print(f"apply --dry-run takes {medians['apply --dry-run'] / medians['pyupgrade']:.2f}x the time of pyupgrade")
     print(*(f"{name} is not installed\n" for name, path in installed.items() if not path), sep="", end="")
     if scaled:
         taken, memory = statistics.median(scaled), peak_megabytes(dry_run, scratch)

@@ -5,13 +5,14 @@ import difflib
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from migrate.rewrite.outcome import Change
 from migrate.sources import notebook
 from migrate.sources.notebook.document import Notebook
 from migrate.workflow.migration import Migration
 
+CONTEXT = 3  # lines
 COLOURS = {b"+": b"32", b"-": b"31", b"@": b"36"}
 
 
@@ -54,9 +55,24 @@ def _hunks_of_cells(change: Change) -> list[bytes]:
 
 
 def _hunks_naming_cells(change: Change) -> list[bytes]:
-    """The JSON itself. Each hunk's header has the cell of its first change, where git puts a function's name."""
-    document, lines = Notebook(change.before), _hunks(change.before, change.after)
-    numbers, starts = [cell.number for cell in document.cells], list(_first_lines(document))
+    """The JSON itself. Each hunk's header has the cell of its first change, where git puts a function's name.
+
+    Only the lines around the cells' sources are compared, since the outputs can have millions.
+    """
+    documents = Notebook(change.before), Notebook(change.after)
+    old, new = (io.BytesIO(content).readlines() for content in (change.before, change.after))
+    sources = list(zip(*map(_source_lines, documents), strict=False))
+    numbers, starts = [cell.number for cell in documents[0].cells], [mine.start + 1 for mine, _ in sources]
+    lines = []
+    for mine, theirs in _with_context(sources):
+        for line in _hunks(b"".join(old[mine.start : mine.stop]), b"".join(new[theirs.start : theirs.stop])):
+            header = re.match(rb"@@ -(\d+)(\S*) \+(\d+)", line)
+            shifted = header and b"@@ -%d%s +%d" % (
+                int(header[1]) + mine.start,
+                header[2],
+                int(header[3]) + theirs.start,
+            )
+            lines.append(shifted + line[header.end() :] if header and shifted else line)
     for at, line in enumerate(lines):
         if header := re.match(rb"@@ -(\d+)", line):
             context = next(count for count, below in enumerate(lines[at + 1 :]) if not below.startswith(b" "))
@@ -64,11 +80,22 @@ def _hunks_naming_cells(change: Change) -> list[bytes]:
     return lines
 
 
-def _first_lines(document: Notebook) -> Iterator[int]:
-    line, counted = 1, 0
-    for start, _ in document.cells.values():
+def _source_lines(document: Notebook) -> Iterator[range]:
+    """Of each cell, from 0."""
+    line, counted = 0, 0
+    for start, end in document.cells.values():
         line, counted = line + document.written.count("\n", counted, start), start
-        yield line
+        yield range(line, line + document.written.count("\n", start, end) + 1)
+
+
+def _with_context(pairs: Sequence[tuple[range, ...]]) -> list[tuple[range, ...]]:
+    joined: list[tuple[range, ...]] = []
+    for pair in pairs:
+        wide = tuple(range(max(0, lines.start - CONTEXT), lines.stop + CONTEXT) for lines in pair)
+        if joined and wide[0].start <= joined[-1][0].stop:
+            wide = tuple(range(first.start, last.stop) for first, last in zip(joined.pop(), wide, strict=True))
+        joined.append(wide)
+    return joined
 
 
 def _naming(line: bytes, cell: int) -> bytes:

@@ -51,12 +51,12 @@ class Notebook(Origin):
             raise SyntaxError("an edit reaches across cells")
         written = self.written
         ascii_only = written.isascii() and bool(re.search(r"(?<!\\)\\u(?!00[0-7])", written))
-        for (cell, (start, end)), code in reversed(list(zip(self.cells.items(), codes, strict=True))):
+        pieces, done = [], 0
+        for (cell, (start, end)), code in zip(self.cells.items(), codes, strict=True):
             if (source := cell.with_code(code)) != cell.source:
-                written = (
-                    written[:start] + json_text.with_source(written[start:end], source, ascii_only) + written[end:]
-                )
-        return written.encode(self.encoding)
+                pieces += [written[done:start], json_text.with_source(written[start:end], source, ascii_only)]
+                done = end
+        return "".join([*pieces, written[done:]]).encode(self.encoding)
 
     @cached_property
     def needs_python_2(self) -> bool:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from migrate.facts import Fact, Shape, shapes
+from migrate.facts import Fact, Shape, Value, shapes
 from migrate.rewrite import Code, Edit, Proposal, fixed, review
 from migrate.rewrite.usage import is_pure
 
@@ -24,9 +24,23 @@ def is_fitted(code: Code, node: ast.expr) -> bool:
     return code.call(node, "reshape_as", "view_as", "expand_as") is not None
 
 
+def shape_rests_on_a_run(code: Code, *nodes: ast.expr) -> bool:
+    """Whether a rank or a size of 1 was only observed, and so need not hold for other options or data."""
+
+    def outline(value: Value) -> list[bool] | None:
+        return None if value.shape is None else [size == 1 for size in value.shape]
+
+    def rests(node: ast.expr) -> bool:
+        return code.is_only_observed(node, lambda value: outline(value) == outline(code.of(node).one))
+
+    return any(map(rests, nodes))
+
+
 def reshaped(code: Code, node: ast.expr, target: ast.expr | None, target_fact: Fact) -> Edit | None:
     """The plainest edit that gives `node` the target's shape, whatever the sizes are."""
     value, wanted = code.of(node).one.shape, target_fact.one.shape
+    if target is not None and is_pure(target) and shape_rests_on_a_run(code, node, target):
+        value = wanted = None
     if value is not None and wanted is not None:
         if len(value) == 2 and value[1] == 1 and len(wanted) == 1:
             return code.edit.append(node, ".squeeze(1)")
@@ -67,9 +81,15 @@ def fit(
     if example is None:
         return None
     message = what.format(*map(shapes.spell, example))
-    edit = reshaped(code, node, target if free_dim is None else None, places(code.of(target)))
+    is_observed = shape_rests_on_a_run(code, node, target)
+    if is_observed and free_dim == 0 and is_pure(target):
+        edit: Edit | None = code.edit.append(node, ".reshape(-1, *{target}.shape[1:])", target=target)
+    else:
+        edit = reshaped(code, node, target if free_dim is None else None, places(code.of(target)))
     if edit is None:
         return review(node, f"{message}; give it the same shape")
     if broadcasts:
         return review(node, f"{message}, but it can also be something that is broadcast", edit)
+    if is_observed and not (is_pure(target) and free_dim in (None, 0)):
+        return review(node, f"{message}; the edit suits only the shapes of the run", edit)
     return fixed(node, message, edit)

@@ -1,10 +1,11 @@
-"""Writes to tensors that autograd has saved for a later backward pass. Only a run shows most of them."""
+"""Writes to tensors that autograd has saved for a later backward pass. Only a run shows all of them."""
 
 import ast
 
+from codemods.autograd.shared_memory import is_in_a_graph, place_of, wrappings
 from codemods.rebinding import rebind
 from migrate.facts import Mark
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review, undecided
 from migrate.rewrite.usage import base_of, is_pure, without_data
 
 saved_tensor_write = Rule(
@@ -12,7 +13,8 @@ saved_tensor_write = Rule(
     "Keep a write to a tensor that a later backward pass needs",
     why="""Autograd did not notice a write to a bare Tensor under a Variable, and used the new values; and it saved
     fewer results, so more of them could be overwritten. Today both raise in `backward`, far from the write. The first
-    kind is written through `.data`, and the second out of place. It takes `--run` to find them.""",
+    kind is written through `.data`, and the second out of place. The source shows a write to a
+    Tensor that a `Variable` wraps; it takes `--run` to find the others.""",
     before="""
         keys, query = torch.rand(3), Variable(torch.rand(3), requires_grad=True)
         score = (query * Variable(keys)).sum()
@@ -25,7 +27,6 @@ saved_tensor_write = Rule(
         keys.data[0] = 1
         score.backward()
     """,
-    needs_run=True,
 )
 
 step_before_backward = Rule(
@@ -81,6 +82,8 @@ def step_unseen(optimizer):
             del optimizer.state[alias]
         group["params"] = params
 '''
+WRITES = """add_ addcdiv_ addcmul_ addmm_ bernoulli_ clamp_ copy_ div_ fill_ index_add_ index_copy_ index_fill_ lerp_
+    masked_fill_ masked_scatter_ mul_ normal_ random_ renorm_ scatter_ scatter_add_ sub_ uniform_ zero_""".split()  # noqa: SIM905
 UNSEEN = "a later backward pass needs this tensor, and autograd did not notice the write; today it raises"
 UNSAVED = "autograd saves this tensor today, and raises in backward if it is overwritten"
 
@@ -107,6 +110,34 @@ def write(code: Code, node: ast.Subscript | ast.AugAssign | ast.Call) -> Answer:
         copy = code.edit.insert_before(code.statement(node), f"{tensor.id} = {tensor.id}.clone()")
         return fixed(node, UNSAVED, copy) if copy else None
     return None
+
+
+@saved_tensor_write.on(ast.Subscript, ast.AugAssign)
+@saved_tensor_write.on(ast.Call, named=WRITES)
+def write_under_a_variable(code: Code, node: ast.Subscript | ast.AugAssign | ast.Call) -> Answer:
+    """In 0.3 no graph saw a write to a bare Tensor, so one through `.data` is the same whether it matters or not."""
+    if isinstance(node, ast.Subscript):
+        is_plain_store = isinstance(node.ctx, ast.Store) and not isinstance(code.parent(node), ast.AugAssign)
+        target: ast.expr | None = node if is_plain_store else None
+    else:
+        target = node.target if isinstance(node, ast.AugAssign) else code.calls[node].receiver
+    if not code.is_0_3 or target is None or code.relied(node, saved_tensor_write.name):
+        return None
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    place = place_of(code, target)
+    wrapped = code.project.survey(wrappings).get(place) if place else None
+    known = code.facts.before(node) if isinstance(node, ast.AugAssign) and node.target is target else code.of(target)
+    if not wrapped or known.any(lambda value: value.has(Mark.VARIABLE) or value.is_sequence):
+        return None
+    is_chained = isinstance(node, ast.Call) and not isinstance(code.parent(node), ast.Expr)
+    if is_chained or not is_in_a_graph(code, node, wrapped):
+        is_kept = isinstance(target, ast.Attribute) and getattr(code.scope(node), "name", "") != "__init__"
+        return undecided(node, f"a Variable wraps this tensor; if {UNSEEN}") if is_kept else None
+    edit = code.edit.append(target, ".data")
+    if known.all(lambda value: value.is_tensor or (value.is_unknown and not isinstance(node, ast.AugAssign))):
+        return fixed(node, UNSEEN, edit)
+    return review(node, UNSEEN, edit)
 
 
 def is_parameter(code: Code, name: ast.Name) -> bool:

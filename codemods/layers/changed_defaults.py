@@ -2,9 +2,10 @@
 
 import ast
 
+from codemods.callees import Reached, Way, on_reaching
 from codemods.defaults import FUNCTIONAL, write_out
 from migrate.facts import DType, Kind
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Release, Rule, fixed, review
+from migrate.rewrite import ONLY_0_3, Answer, Code, Release, Rule, fixed, review, undecided
 from migrate.rewrite.usage import is_pure
 
 dropout_default = Rule(
@@ -48,31 +49,30 @@ avg_pool_padding = Rule(
 )
 
 
-@dropout_default.on_call("dropout", "dropout2d", "dropout3d")
-def dropout(code: Code, call: CallSite) -> Answer:
+@on_reaching(dropout_default, "dropout", "dropout2d", "dropout3d")
+def dropout(code: Code, call: Reached) -> Answer:
     message = "this dropout was never on, which looks like a bug; it is kept off, as today's default would turn it on"
     return write_out(code, call, 2, "training=False", message) if call.is_from(FUNCTIONAL) else None
 
 
-@align_corners.on_call("grid_sample", "affine_grid")
-def grid(code: Code, call: CallSite) -> Answer:
+@on_reaching(align_corners, "grid_sample", "affine_grid")
+def grid(code: Code, call: Reached) -> Answer:
     if not call.is_from(FUNCTIONAL):
         return None
     position = 4 if call.name == "grid_sample" else 2
     return write_out(code, call, position, "align_corners=True", f"{call.name} aligned the corners, and no longer does")
 
 
-@align_corners.on_call("upsample", "Upsample")
-def upsample(code: Code, call: CallSite) -> Answer:
+@on_reaching(align_corners, "upsample", "Upsample")
+def upsample(code: Code, call: Reached) -> Answer:
     position = 3 if call.name == "upsample" else 2
     mode = call.arg(position, "mode")
     if not code.is_0_3 or not call.is_from(FUNCTIONAL, "torch.nn") or call.arg(position + 1, "align_corners"):
         return None
     message = "linear upsampling aligned the corners in 0.3, and no longer does"
     if mode is None:
-        return (
-            review(call.node, f"{message}; pass align_corners=True if the mode is linear") if call.is_opaque else None
-        )
+        unsure = review if call.is_opaque else undecided if call.way is Way.PREPARED else None
+        return unsure(call.node, f"{message}; pass align_corners=True if the mode is linear") if unsure else None
     if isinstance(mode, ast.Constant):
         return None if mode.value == "nearest" else write_out(code, call, None, "align_corners=True", message)
     if not is_pure(mode):
@@ -81,8 +81,8 @@ def upsample(code: Code, call: CallSite) -> Answer:
     return fixed(call.node, message, code.edit.add_argument(call.node, argument, mode=mode))
 
 
-@upsample_scale.on_call("interpolate", "upsample", "Upsample")
-def fractional_scale(code: Code, call: CallSite) -> Answer:
+@on_reaching(upsample_scale, "interpolate", "upsample", "Upsample")
+def fractional_scale(code: Code, call: Reached) -> Answer:
     scale = call.arg(1 if call.name == "Upsample" else 2, "scale_factor")
     if scale is None or not call.is_from(FUNCTIONAL, "torch.nn") or call.keyword("recompute_scale_factor"):
         return None
@@ -95,29 +95,19 @@ def fractional_scale(code: Code, call: CallSite) -> Answer:
         return None
     edits = [code.edit.add_argument(call.node, "recompute_scale_factor=True")]
     if call.name == "upsample":
-        edits.append(code.edit.rename_function(call.node.func, f"{FUNCTIONAL}.interpolate"))
+        function = call.node.args[0] if call.way is Way.PREPARED else call.node.func
+        edits.append(code.edit.rename_function(function, f"{FUNCTIONAL}.interpolate"))
     size = call.arg(0 if call.name == "Upsample" else 1, "size")
     if size and not known.all(lambda value: value.is_number or value.is_sequence):
         return None  # either can be None, and the argument is refused beside a size
     return fixed(call.node, "a fractional scale only chose the size, and also steers the sampling today", *edits)
 
 
-@avg_pool_padding.on_call("avg_pool2d", "avg_pool3d")
-def average_pool(code: Code, call: CallSite) -> Answer:
+@on_reaching(avg_pool_padding, "avg_pool2d", "avg_pool3d")
+def average_pool(code: Code, call: Reached) -> Answer:
     padding = call.arg(3, "padding")
     if padding is None or not call.is_from(FUNCTIONAL) or getattr(padding, "value", None) == 0:
         return None
     return write_out(
         code, call, 5, "count_include_pad=False", "the padding was left out of this average, and counts today"
     )
-
-
-@align_corners.on_call("partial")
-def partial(code: Code, call: CallSite) -> Answer:
-    function = code.facts.name(call.args[0]) if call.library == "functools.partial" and call.args else None
-    is_linear = code.is_0_3 and "linear" in str(code.of(call.arg(None, "mode")).const)
-    if function == f"{FUNCTIONAL}.grid_sample" or (
-        is_linear and function in (f"{FUNCTIONAL}.upsample", "torch.nn.Upsample")
-    ):
-        return write_out(code, call, None, "align_corners=True", "this aligned the corners, and no longer does")
-    return None

@@ -1,5 +1,6 @@
+from codemods.callees import on_reaching
 from codemods.defaults import FUNCTIONAL, write_out
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note, review
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note, review, undecided
 
 pairwise_distance = Rule(
     "pairwise-distance",
@@ -27,7 +28,7 @@ def cosine_of_product(x1, x2, dim=1, eps=1e-8):
 '''
 
 
-@pairwise_distance.on_call("pairwise_distance", "PairwiseDistance")
+@on_reaching(pairwise_distance, "pairwise_distance", "PairwiseDistance")
 def distance(code: Code, call: CallSite) -> Answer:
     if code.is_0_3:
         is_torch = call.is_from(FUNCTIONAL, "torch.nn")
@@ -39,9 +40,13 @@ def distance(code: Code, call: CallSite) -> Answer:
     if not (call.layers or call.is_from(FUNCTIONAL)) or len(call.args) < 2 or code.call(call.args[0], "movedim"):
         return None
     known = code.of(call.args[0])
-    if not known.any(lambda value: (value.rank or 0) > 2):
-        return None
     message = "distances were measured along dimension 1, and are along the last today"
+    if not known.any(lambda value: (value.rank or 0) > 2):
+        return (
+            None
+            if known.all(lambda value: value.rank)
+            else undecided(call.node, f"{message}, which differs above rank 2")
+        )
     edits = [code.edit.append(side, ".movedim(1, -1)") for side in call.args[:2]]
     keeps_dim = code.of(call.node).one.rank == known.one.rank
     return review(call.node, message, *edits) if keeps_dim else fixed(call.node, message, *edits)

@@ -1,3 +1,4 @@
+from codemods.callees import on_reaching
 from codemods.defaults import write_out
 from migrate.rewrite import Answer, CallSite, Code, Rule
 
@@ -11,7 +12,8 @@ rule = Rule(
 )
 
 
-@rule.on_call(
+@on_reaching(
+    rule,
     "Bernoulli", "Beta", "Binomial", "Categorical", "Dirichlet", "Exponential", "Gamma", "Geometric", "Laplace",
     "LogNormal", "Multinomial", "MultivariateNormal", "Normal", "OneHotCategorical", "Poisson", "RelaxedBernoulli",
     "RelaxedOneHotCategorical", "Uniform",

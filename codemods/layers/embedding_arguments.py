@@ -1,5 +1,6 @@
 import ast
 
+from codemods.callees import on_reaching
 from codemods.defaults import FUNCTIONAL
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
 from migrate.rewrite.usage import is_pure
@@ -18,7 +19,7 @@ rule = Rule(
 OLD_ORDER = ("max_norm", "norm_type", "scale_grad_by_freq", "sparse")
 
 
-@rule.on_call("embedding")
+@on_reaching(rule, "embedding")
 def functional(code: Code, call: CallSite) -> Answer:
     if not call.is_from(FUNCTIONAL) or not 2 < len(call.args) <= 6 or call.is_opaque:
         return None
@@ -26,7 +27,7 @@ def functional(code: Code, call: CallSite) -> Answer:
     return fixed(call.node, "the third argument was max_norm, and is padding_idx today", *edits)
 
 
-@rule.on_call("Embedding")
+@on_reaching(rule, "Embedding")
 def layer(code: Code, call: CallSite) -> Answer:
     index = call.arg(2, "padding_idx")
     if index is None or not call.is_from("torch.nn") or code.of(index).const != -1:

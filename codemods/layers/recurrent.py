@@ -1,6 +1,7 @@
 import ast
 
-from migrate.facts import DType, Kind
+from codemods.callees import inherited, on_reaching
+from migrate.facts import DType, Kind, Value
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
 from migrate.rewrite.usage import is_only_used, reads
 
@@ -24,7 +25,7 @@ packed_sequence = Rule(
 RNN_UTILITIES = "torch.nn.utils.rnn"
 
 
-@bool_flags.on_call("LSTM", "GRU", "RNN", "dropout", "train", "pack_padded_sequence")
+@on_reaching(bool_flags, "LSTM", "GRU", "RNN", "dropout", "train", "pack_padded_sequence", either_way=True)
 def flags(code: Code, call: CallSite) -> Answer:
     if call.is_from("torch.nn"):
         given = [call.arg(None, name) for name in ("bias", "batch_first", "bidirectional")]
@@ -33,7 +34,7 @@ def flags(code: Code, call: CallSite) -> Answer:
     else:
         given = (
             [call.arg(0, "mode")]
-            if call.name == "train" and call.is_method and not call.is_ours and len(call.args) == 1
+            if call.name == "train" and call.is_method and len(call.args) == 1 and sets_the_mode(code, call)
             else []
         )
     proposals = []
@@ -49,6 +50,15 @@ def flags(code: Code, call: CallSite) -> Answer:
             )
             proposals.append(fixed(flag, "this flag is an int, and must be a bool today", edit))
     return proposals
+
+
+def sets_the_mode(code: Code, call: CallSite) -> bool:
+    """Any other `train` may take a count, for which a bool will do only if it is 0 or 1."""
+
+    def is_module(value: Value) -> bool:
+        return str(value.const if value.kind is Kind.OBJECT else inherited(value, "train")).startswith("torch.nn.")
+
+    return not call.is_ours and (code.of(call.receiver).all(is_module) or code.of(call.args[0]).const in (0, 1))
 
 
 @packed_sequence.on(ast.Assign)

@@ -1,3 +1,4 @@
+from codemods.callees import on_reaching
 from codemods.defaults import FUNCTIONAL
 from migrate.rewrite import Answer, CallSite, Code, Release, Rule, fixed, review
 
@@ -13,9 +14,9 @@ rule = Rule(
 MESSAGE = "softmin was minus softmax in 0.4.1, which was a bug"
 
 
-@rule.on_call("softmin", "Softmin")
+@on_reaching(rule, "softmin", "Softmin")
 def softmin(code: Code, call: CallSite) -> Answer:
-    if call.is_from(FUNCTIONAL):
+    if code.facts.name(call.node.func) == f"{FUNCTIONAL}.softmin":
         negated = code.edit.wrap(call.node, "-{it}")
         return fixed(
             call.node,

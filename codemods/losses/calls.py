@@ -3,6 +3,7 @@
 import ast
 
 from codemods.defaults import FUNCTIONAL
+from migrate.facts import Kind
 from migrate.rewrite import CallSite, Code
 
 
@@ -19,6 +20,8 @@ def settings(code: Code, call: CallSite) -> list[ast.keyword]:
 
 def reduction(code: Code, call: CallSite) -> str | None:
     """`mean`, `sum` or `none`; None if it is not constant."""
+    if call.layers.any(lambda layer: layer.kind is Kind.INSTANCE):
+        return None  # a subclass passes on what it likes
     given = {keyword.arg: code.of(keyword.value).const for keyword in settings(code, call)}
     relevant = [given[name] for name in ("reduction", "reduce", "size_average") if name in given]
     if None in given or None in relevant:

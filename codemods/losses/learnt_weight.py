@@ -1,9 +1,10 @@
 import ast
 
+from codemods.callees import Reached, Way, on_reaching
 from codemods.defaults import FUNCTIONAL
 from codemods.losses.calls import is_applied, settings
 from migrate.facts import Mark
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite import Answer, Code, Rule, fixed, review
 
 rule = Rule(
     "loss-weight-grad",
@@ -34,13 +35,13 @@ def weighted_bce_with_logits(input, target, weight=None, size_average=None, redu
 MESSAGE = "a gradient reached the weight of this loss, which raises today"
 
 
-@rule.on_call("binary_cross_entropy_with_logits", "BCEWithLogitsLoss")
-def weighted(code: Code, call: CallSite) -> Answer:
+@on_reaching(rule, "binary_cross_entropy_with_logits", "BCEWithLogitsLoss")
+def weighted(code: Code, call: Reached) -> Answer:
     weights = [call.arg(2), *(each.value for each in settings(code, call) if each.arg in ("weight", "pos_weight"))]
     learns = any(code.of(weight).any(lambda value: value.has(Mark.GRAD)) for weight in weights)
     if not is_applied(call) or not (learns or code.relied(call.node, rule.name)):
         return None
-    if call.is_from(FUNCTIONAL):
+    if call.is_from(FUNCTIONAL) and call.way is Way.CALLED:
         return fixed(call.node, MESSAGE, code.edit.replace(call.node.func, "weighted_bce_with_logits", HELPER))
     built = code.call(call.node.func)
     if built and built.library and not built.is_opaque and len(call.node.args) == 2 and not call.node.keywords:

@@ -1,5 +1,6 @@
 """Losses that give another value for the same arguments."""
 
+from codemods.callees import Reached, Way, on_reaching
 from codemods.defaults import FUNCTIONAL
 from codemods.losses.calls import is_applied, reduction, settings
 from migrate.facts import Mark
@@ -62,7 +63,7 @@ def unbounded_bce(x, target):
 '''
 
 
-@loss_target_grad.on_call("mse_loss", "l1_loss", "MSELoss", "L1Loss")
+@on_reaching(loss_target_grad, "mse_loss", "l1_loss", "MSELoss", "L1Loss")
 def learnt_target(code: Code, call: CallSite) -> Answer:
     target = call.arg(1, "target")
     if not is_applied(call) or target is None or reduction(code, call) != "mean" or len(call.args) > 2:
@@ -81,9 +82,9 @@ def learnt_target(code: Code, call: CallSite) -> Answer:
     return fixed(call.node, f"{message}; it is kept", *edits)
 
 
-@bce_range.on_call("binary_cross_entropy", "BCELoss")
-def bce(code: Code, call: CallSite) -> Answer:
-    if not is_applied(call):
+@on_reaching(bce_range, "binary_cross_entropy", "BCELoss")
+def bce(code: Code, call: Reached) -> Answer:
+    if not is_applied(call) or call.way is not Way.CALLED:
         return None
     if code.relied(call.node, bce_range.name) or code.of(call.arg(1, "target")).any(lambda v: v.has(Mark.SATURATING)):
         message = "a target outside [0, 1] raises today, and a saturated wrong prediction costs 100 in place of 27.6"
@@ -128,12 +129,14 @@ def ignoring(code: Code, call: CallSite) -> Answer:
     return None
 
 
-@multilabel_loss.on_call("multilabel_soft_margin_loss", "MultiLabelSoftMarginLoss")
-def multilabel(code: Code, call: CallSite) -> Answer:
+@on_reaching(multilabel_loss, "multilabel_soft_margin_loss", "MultiLabelSoftMarginLoss")
+def multilabel(code: Code, call: Reached) -> Answer:
     is_function = call.is_from(FUNCTIONAL)
     by_position = len(call.args) > (3 if is_function else 1)
     if not (is_function or call.is_from("torch.nn")) or (reduction(code, call) == "mean" and not by_position):
         return None
     name = f"{FUNCTIONAL}.binary_cross_entropy_with_logits" if is_function else "torch.nn.BCEWithLogitsLoss"
-    edit = code.edit.rename_function(call.node.func, name)
-    return fixed(call.node, "this loss had one term for each class, and averages over the classes today", edit)
+    message = "this loss had one term for each class, and averages over the classes today"
+    if code.facts.name(call.node.func) != call.library:
+        return review(call.node, f"{message}; {name} is the old formula")
+    return fixed(call.node, message, code.edit.rename_function(call.node.func, name))

@@ -1,15 +1,17 @@
 import ast
 
-from migrate.facts import DType, Kind
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, note
-from migrate.rewrite.usage import assigned_value
+from codemods.callees import BY_NAME, Reached, Way, on_reaching
+from migrate.facts import DType, Kind, Value
+from migrate.rewrite import Answer, Code, Project, Rule, fixed, note, review
+from migrate.rewrite.usage import assigned_value, definition
 
 adam_eps = Rule(
     "adam-eps",
     "Keep the place of eps in Adam's formula",
     why="""Adam added `eps` before the bias correction, and adds it afterwards today, so over the first thousand steps
     the old `eps` was up to 30 times larger in effect. With the default of 1e-8 that is only noted. With a larger one,
-    as in reinforcement learning, or where a run shows only tiny gradients, a hook rescales it before each step.""",
+    as in reinforcement learning, or one that the source does not show, or where a run shows only tiny gradients,
+    a hook rescales it before each step.""",
     before="optimizer = torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3)",
     after="optimizer = with_old_eps(torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3))",
     cures_elsewhere=True,
@@ -51,33 +53,87 @@ def with_old_eps(adam):
             correction = 1 - group["betas"][1] ** (max(steps, default=0) + 1)
             group["eps"] = group.setdefault("old_eps", group["eps"]) / correction ** 0.5
 
-    adam.register_step_pre_hook(rescale)
+    if isinstance(adam, {torch}.optim.Adam):
+        adam.register_step_pre_hook(rescale)
     return adam
 '''
 DEFAULT_EPS = 1e-8
 
 
-@adam_eps.on_call("Adam")
-def eps(code: Code, call: CallSite) -> Answer:
-    if (
-        not call.is_from("torch.optim")
-        or getattr(getattr(code.parent(call.node), "func", None), "id", "") == "with_old_eps"
-    ):
+@on_reaching(adam_eps, "Adam", BY_NAME, either_way=True)
+def eps(code: Code, call: Reached) -> Answer:
+    if not call.is_from("torch.optim"):
         return None
-    given = call.arg(3, "eps")
-    is_default = given is None or (isinstance(value := code.of(given).const, float) and value <= DEFAULT_EPS)
-    if is_default and not code.relied(call.node, adam_eps.name):
+    if "def with_old_eps(" in code.source.text:
+        return None  # an earlier release, which kept no record, has migrated this file
+    owners = code.of(enclosing_class(code, call.node) if call.way is Way.INITIALISED else call.node.func)
+    if owners.all(has_own_formula):
+        return None
+    if has_default_eps(code, call) and not code.relied(call.node, adam_eps.name):
         return note(
             call.node,
             "Adam adds eps at another point today; at the default that moves only weights whose gradients are near 1e-7",
         )
     message = "Adam added eps before the bias correction, and adds it afterwards today"
-    return fixed(call.node, message, code.edit.wrap(call.node, "with_old_eps({it})", HELPER))
+    if call.way is Way.PREPARED:
+        template = "lambda *args, make={it}, **kwargs: with_old_eps(make(*args, **kwargs))"
+        return fixed(call.node, message, code.edit.wrap(call.node, template, HELPER))
+    if call.way is Way.CALLED:
+        edit = code.edit.wrap(call.node, "with_old_eps({it})", HELPER)
+    elif isinstance(method := code.scope(call.node), ast.FunctionDef) and method.args.args:
+        edit = code.edit.insert_after(
+            code.statement(call.node), f"with_old_eps({method.args.args[0].arg})", helper=HELPER
+        )
+    else:
+        return review(call.node, message)
+    heirs = [
+        Value(Kind.CLASS, ref=heir) for owner in owners if owner.kind is Kind.CLASS for heir in owner.ref.descendants()
+    ]
+    if owners.any(has_own_formula) or (call.way is Way.INITIALISED and any(map(has_own_formula, heirs))):
+        return review(call.node, f"{message}, except in a subclass that has its own step()", edit)
+    return fixed(call.node, message, edit)
 
 
-@adam_betas.on_call("Adam", "Adamax", "SparseAdam")
-def betas(code: Code, call: CallSite) -> Answer:
+def has_default_eps(code: Code, call: Reached) -> bool:
+    if given := call.arg(3, "eps"):
+        return isinstance(value := code.of(given).const, float) and value <= DEFAULT_EPS
+    if any(isinstance(argument, ast.Starred) for argument in call.args):
+        return False
+    if code.facts.elements(code.of(call.arg(0, "params"))).any(
+        lambda group: group.kind is Kind.DICT
+    ) and code.project.survey(has_eps_as_key):
+        return False
+    unpacked = (definition(code, keyword.value) for keyword in call.node.keywords if keyword.arg is None)
+    return all(is_written_out(code, each) and not code.project.survey(has_eps_as_key) for each in unpacked)
+
+
+def is_written_out(code: Code, settings: ast.expr) -> bool:
+    if isinstance(settings, ast.Dict):
+        return all(isinstance(key, ast.Constant) for key in settings.keys)
+    call = code.call(settings, "dict")
+    return call is not None and not call.args and not call.is_opaque
+
+
+def has_eps_as_key(project: Project) -> bool:
+    keys = (node for source in project.files if "eps" in source.text for node in source.all(ast.Constant))
+    return any(key.value == "eps" for key in keys) or any(
+        call.keyword("eps") for _, call in project.calls("dict", "update")
+    )
+
+
+def enclosing_class(code: Code, node: ast.AST) -> ast.ClassDef | None:
+    return next((parent for parent in code.ancestors(node) if isinstance(parent, ast.ClassDef)), None)
+
+
+def has_own_formula(value: Value) -> bool:
+    is_adam = value.kind is Kind.CLASS and value.ref.library_base("torch.optim.Adam")
+    return bool(is_adam) and any(steps_by_itself(known.node) for known in value.ref.lineage())
+
+
+@on_reaching(adam_betas, "Adam", "Adamax", "SparseAdam", BY_NAME, either_way=True)
+def betas(code: Code, call: Reached) -> Answer:
     given = call.arg(2, "betas")
+    given = given and definition(code, given)
     if not call.is_from("torch.optim") or not isinstance(given, ast.Tuple | ast.List):
         return None
     proposals = []
@@ -97,7 +153,7 @@ def step_count(code: Code, node: ast.Subscript) -> Answer:
     value = assigned_value(code, node)
     if value is None or code.of(node.slice).const != "step" or not isinstance(value, ast.Constant):
         return None
-    owner = code.of(next((parent for parent in code.ancestors(node) if isinstance(parent, ast.ClassDef)), None)).one
+    owner = code.of(enclosing_class(code, node)).one
     base = owner.ref.library_base("torch.optim.") if owner.kind is Kind.CLASS else None
     if base in (None, "torch.optim.Optimizer", "torch.optim.SparseAdam") or steps_by_itself(owner.ref.node):
         return None

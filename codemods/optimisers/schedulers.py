@@ -1,15 +1,18 @@
 import ast
 
-from migrate.facts import Kind, Value
-from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed, review
-from migrate.rewrite.usage import is_pure, same
+from codemods.callees import BY_NAME, Reached, Way, on_reaching
+from codemods.searching import callers
+from migrate.facts import DType, Fact, Kind, Value
+from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed, review, undecided
+from migrate.rewrite.usage import definition, is_pure
 
 scheduler_order = Rule(
     "scheduler-order",
     "Keep a learning-rate schedule from running one epoch early",
     why="""The first `scheduler.step()` began epoch 0. Today building the scheduler does that, so every later step is
     one epoch ahead, wherever it stands in the loop. Each step also set the rate from the epoch alone, where today it
-    scales the current rate; where that matters, the step is given its epoch.""",
+    scales the current rate. Unless the source shows that both come to the same, as they do not after resuming or
+    restarting, the step is given its epoch.""",
     before="""
         optimizer = torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1)
         scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 2)
@@ -42,80 +45,229 @@ scheduler_arguments = Rule(
 PACKAGE = "torch.optim.lr_scheduler"
 BY_EPOCH = ("LambdaLR", "StepLR", "MultiStepLR", "ExponentialLR", "CosineAnnealingLR")
 AFTER_VERBOSE = ("threshold", "threshold_mode", "cooldown", "min_lr", "eps")
-HELPER = '''
+SETTINGS = ("last_epoch", "base_lrs", "param_groups")
+PLATEAU = "ReduceLROnPlateau"
+REWIND = '''
 def before_first_epoch(scheduler):
     """Let the first step() begin epoch 0, as it did in PyTorch 0.4."""
     scheduler.last_epoch -= 1
     return scheduler
 '''
+RESTART = '''
+def with_old_start(scheduler):
+    """Set the rate from the epoch alone, and let the first step() begin that epoch, as in PyTorch 0.4."""
+    if not isinstance(scheduler, {torch}.optim.lr_scheduler.ReduceLROnPlateau):
+        scheduler.step(scheduler.last_epoch)
+        scheduler.last_epoch -= 1
+    return scheduler
+'''
 EARLY = "the first step() began epoch 0, and begins epoch 1 today"
+CURE = "pass each step() its epoch, counted from 0"
+
+
+def schedule_of(value: Value) -> str | None:
+    """The last name of the class of torch's schedulers that it is an instance of."""
+    dotted = value.ref.library_base(PACKAGE) if value.kind is Kind.INSTANCE else value.const
+    if value.kind not in (Kind.INSTANCE, Kind.OBJECT) or not str(dotted).startswith(PACKAGE):
+        return None
+    return str(dotted).rpartition(".")[2]
 
 
 def is_scheduler(value: Value) -> bool:
-    if value.kind is Kind.INSTANCE:
-        return value.ref.library_base(PACKAGE) not in (None, f"{PACKAGE}.ReduceLROnPlateau")
-    return value.kind is Kind.OBJECT and value.const.rpartition(".")[2] in BY_EPOCH
+    name = schedule_of(value)
+    return name not in (None, PLATEAU) if value.kind is Kind.INSTANCE else name in (*BY_EPOCH, BY_NAME)
 
 
-def sets_rate_by_hand(project: Project) -> bool:
-    stores = (node for source in project.files for node in source.all(ast.Subscript) if isinstance(node.ctx, ast.Store))
-    return any(getattr(node.slice, "value", None) == "lr" for node in stores)
+def scales_the_rate(value: Value) -> bool:
+    """Whether today's `step()` builds on the current rate."""
+    return schedule_of(value) in (*BY_EPOCH[1:], BY_NAME)
 
 
-def steps_of(code: Code, built: Value) -> list[tuple[Code, CallSite]]:
+def own_method(value: Value, name: str) -> str:
+    """Its text, if the instance's class defines it."""
+    methods = value.ref.member(name) if value.kind is Kind.INSTANCE else None
+    return "".join(ast.unparse(method.ref.node) for method in methods or () if method.kind is Kind.FUNCTION)
+
+
+def builds_a_scheduler(code: Code, node: ast.Call) -> bool:
+    def is_a_class(callee: Value) -> bool:
+        return callee.kind is Kind.CLASS or (callee.kind is Kind.NAME and callee.const.startswith(PACKAGE))
+
+    return code.of(node).any(is_scheduler) and code.of(node.func).any(is_a_class)
+
+
+def steps_of(code: Code, built: Fact) -> list[tuple[Code, CallSite]]:
+    classes = {value.ref for value in built if value.kind is Kind.INSTANCE}
+
     def is_it(value: Value) -> bool:
-        return value.ref is built.ref if built.kind is Kind.INSTANCE else bool(value.origins & built.origins)
+        return is_scheduler(value) and bool(value.ref in classes or value.origins & built.origins)
 
     return [(where, call) for where, call in code.project.calls("step") if where.of(call.receiver).any(is_it)]
 
 
-@scheduler_order.on(ast.Call, only=lambda known: is_scheduler(known.one))
+def is_counting(step: CallSite) -> bool:
+    return not step.args and not step.node.keywords
+
+
+def is_rate_moved(project: Project) -> bool:
+    """Whether anything but a scheduler's own steps can set a rate or an epoch."""
+    for code in project.files.values():
+        source = code.source
+        stores = (node for node in source.all(ast.Subscript) if isinstance(node.ctx, ast.Store))
+        if "param_groups" in source.text and any(code.of(node.slice).const == "lr" for node in stores):
+            return True
+        if any(isinstance(node.ctx, ast.Store) for name in SETTINGS for node in source.named(ast.Attribute, name)):
+            return True
+    if any("param_groups" in code.source.text and sets_lr(call) for code, call in project.calls("update")):
+        return True
+    restored = (code.of(call.receiver) for code, call in project.calls("load_state_dict"))
+    return any(owner.any(belongs_to_optim) for owner in restored) or any(
+        "optim" in code.text(call.node).lower() for code, call in project.calls("load_state_dict")
+    )
+
+
+def sets_lr(update: CallSite) -> bool:
+    return update.keyword("lr") is not None or any("'lr'" in ast.unparse(given) for given in update.args)
+
+
+def belongs_to_optim(value: Value) -> bool:
+    if value.kind is Kind.INSTANCE:
+        return bool(value.ref.library_base("torch.optim"))
+    return value.kind is Kind.OBJECT and str(value.const).startswith("torch.optim")
+
+
+def is_restarted(code: Code, node: ast.Call) -> bool:
+    """Whether its optimiser can have had another scheduler, or this one once before."""
+    given = code.calls[node].arg(0, "optimizer")
+    made = code.of(given).origins
+    for where, other in code.project.survey(constructions):
+        theirs = where.calls[other].arg(0, "optimizer")
+        is_alike = where is code and given and theirs and code.text(given) == code.text(theirs)
+        if other is not node and (made & where.of(theirs).origins or (is_alike and not made)):
+            if where is not code or not exclude_each_other(code, node, other):
+                return True
+    return is_repeated(code, node, made, set())
+
+
+def constructions(project: Project) -> list[tuple[Code, ast.Call]]:
+    files = project.files.values()
+    return [(code, node) for code in files for node in code.calls if builds_a_scheduler(code, node)]
+
+
+def exclude_each_other(code: Code, a: ast.AST, b: ast.AST) -> bool:
+    first, second = {a, *code.ancestors(a)}, {b, *code.ancestors(b)}
+    fork = next(parent for parent in code.ancestors(a) if parent in second)
+    if isinstance(fork, ast.If):
+        return first.isdisjoint(fork.body) != second.isdisjoint(fork.body)
+    return isinstance(fork, ast.IfExp)
+
+
+def is_repeated(code: Code, node: ast.AST, optimisers: frozenset[ast.AST], seen: set[ast.AST]) -> bool:
+    """Whether `node` can run again while the optimiser stays the same."""
+    scope = code.scope(node)
+    for parent in code.ancestors(node):
+        if isinstance(parent, ast.For | ast.While | ast.FunctionDef) and not optimisers.isdisjoint(ast.walk(parent)):
+            return False
+        if isinstance(parent, ast.For | ast.While):
+            return True
+    calls = [] if scope in seen else code.project.survey(callers).get(scope, [])
+    return len(calls) > 1 or any(is_repeated(home, call.node, optimisers, seen | {scope}) for home, call in calls)
+
+
+def is_resumed(call: CallSite, built: Fact) -> bool:
+    position = 2 if built.all(lambda value: schedule_of(value) == "ExponentialLR") else 3
+    given = call.arg(position, "last_epoch")
+    return call.is_opaque or (given is not None and ast.unparse(given) != "-1")
+
+
+def scaling_gives_the_same(code: Code, call: CallSite, built: Fact) -> bool:
+    """Today the rate drops only at an epoch that is a whole multiple of the step, or a milestone itself."""
+    if not built.all(lambda value: value.kind is Kind.OBJECT):
+        return False
+    if built.all(lambda value: schedule_of(value) == "StepLR"):
+        return code.of(call.arg(1, "step_size")).all(lambda value: value.dtype is DType.LONG)
+    milestones = call.arg(1, "milestones")
+    if milestones is None or not built.all(lambda value: schedule_of(value) == "MultiStepLR"):
+        return False
+    epochs = [code.of(each).const for each in getattr(definition(code, milestones), "elts", [None])]
+    return all(isinstance(epoch, int) and epoch > 0 for epoch in epochs)
+
+
+@scheduler_order.on(ast.Call, only=lambda known: known.any(is_scheduler))
 def construction(code: Code, node: ast.Call) -> Answer:
-    built, call = code.of(node).one, code.calls[node]
-    if not (call.is_from(PACKAGE) or code.of(node.func).one.kind is Kind.CLASS):
+    if not builds_a_scheduler(code, node):
+        return None
+    options, call = code.of(node), code.calls[node]
+    built = options.where(is_scheduler)
+    if doubt := doubt_about_subclass(built):
+        return review(node, doubt)
+    if built.all(lambda value: own_method(value, "step")):
         return None
     steps = steps_of(code, built)
-    counting = [(where, step) for where, step in steps if not step.arg(0, "epoch")]
-    if (steps and not counting) or is_rewound(code, node) or (built.kind is Kind.INSTANCE and built.ref.member("step")):
-        return None
-    statement = code.parent(node)
-    if isinstance(statement, ast.Assign) and is_pure(target := statement.targets[0]):
-        rewind = ast.unparse(target).replace("{", "{{").replace("}", "}}") + ".last_epoch -= 1"
-        edits = [code.edit.insert_after(statement, rewind, comment="the first step() begins epoch 0")]
-    else:
-        edits = [code.edit.wrap(node, "before_first_epoch({it})", HELPER)]
-    # Today these scale the current rate, which goes wrong at epoch 0 or when something else sets the rate.
-    resumes = call.keyword("last_epoch") is not None
-    chains_wrongly = (
-        call.name in ("ExponentialLR", "CosineAnnealingLR") or resumes or code.project.survey(sets_rate_by_hand)
+    counting = [(where, step) for where, step in steps if is_counting(step)]
+    if len(counting) < len(steps) and built.any(is_bypassed):
+        return review(node, "given an epoch, step() no longer calls this class's get_lr(); derive it from LRScheduler")
+    scales = built.any(lambda value: scales_the_rate(value) and not own_method(value, "get_lr"))
+    starts_elsewhere = scales and (
+        is_resumed(call, built) or is_restarted(code, node) or code.project.survey(is_rate_moved)
     )
-    if call.name in BY_EPOCH[1:] and chains_wrongly:
-        if not counting or not all(
-            step.receiver and is_pure(step.receiver) and is_only_by_epoch(where, step) for where, step in counting
-        ):
-            return review(node, f"{EARLY}, and scales the current rate; pass each step() its epoch, counted from 0")
-        for where, step in counting:
-            edits.append(where.edit.add_argument(step.node, "{it}.last_epoch + 1", it=step.receiver or ""))
+    if steps and not counting and not starts_elsewhere:
+        return None
+    if not options.all(schedule_of):
+        return review(node, f"{EARLY}; if this is one of torch's schedulers, {CURE}")
+    needs_epoch = starts_elsewhere or (
+        scales and (len(counting) < len(steps) or not scaling_gives_the_same(code, call, built))
+    )
+    if needs_epoch and not (steps and all(can_take_its_epoch(where, step) for where, step in counting)):
+        if starts_elsewhere or not built.all(lambda value: schedule_of(value) in ("StepLR", "MultiStepLR")):
+            return review(node, f"{EARLY}, and scales the current rate; {CURE}")
+        unsure = undecided(node, "today the rate drops only at whole epochs above 0; if these are not, " + CURE)
+        return [fixed(node, EARLY, rewind(code, node)), unsure]
+    is_plain = not starts_elsewhere and options.all(lambda value: schedule_of(value) not in (PLATEAU, BY_NAME))
+    edits = [rewind(code, node) if is_plain else code.edit.wrap(node, "with_old_start({it})", RESTART)]
+    for where, step in counting if needs_epoch else ():
+        edits.append(where.edit.add_argument(step.node, "{it}.last_epoch + 1", it=step.receiver or ""))
     return fixed(node, EARLY, *edits)
 
 
-def is_only_by_epoch(code: Code, step: CallSite) -> bool:
-    return code.of(step.receiver).all(is_scheduler)
+def doubt_about_subclass(built: Fact) -> str | None:
+    for value in built:
+        step, rates = own_method(value, "step"), own_method(value, "get_lr")
+        if "last_epoch + 1" in step or "last_epoch += 1" in step or "super(" in step:
+            return f"{EARLY}; check which epoch this class's own step() counts from"
+        if scales_the_rate(value) and ".get_lr(" in rates:
+            return f"{EARLY}, and the inherited get_lr() scales the current rate; work the rate out from base_lrs"
+    return None
 
 
-def is_rewound(code: Code, node: ast.Call) -> bool:
-    parent = code.parent(node)
-    if not isinstance(parent, ast.Assign):
-        return getattr(getattr(parent, "func", None), "id", "") == "before_first_epoch"
-    block = code.edit.block_of(parent)
-    match block[block.index(parent) + 1 :]:
-        case [ast.AugAssign(ast.Attribute(owner, "last_epoch")), *_]:
-            return same(owner, parent.targets[0])
-    return False
+def is_bypassed(value: Value) -> bool:
+    return scales_the_rate(value) and bool(own_method(value, "get_lr"))
 
 
-@scheduler_arguments.on_call("ReduceLROnPlateau")
-def plateau(code: Code, call: CallSite) -> Answer:
+def can_take_its_epoch(code: Code, step: CallSite) -> bool:
+    """A plateau scheduler never comes to a `step()` that is given nothing."""
+
+    def takes_it(value: Value) -> bool:
+        return bool(schedule_of(value)) and not is_bypassed(value) and not own_method(value, "step")
+
+    return step.receiver is not None and is_pure(step.receiver) and code.of(step.receiver).all(takes_it)
+
+
+def rewind(code: Code, node: ast.Call) -> Edit:
+    statement = code.parent(node)
+    if isinstance(statement, ast.Assign) and is_pure(target := statement.targets[0]):
+        line = ast.unparse(target).replace("{", "{{").replace("}", "}}") + ".last_epoch -= 1"
+        return code.edit.insert_after(statement, line, comment="the first step() begins epoch 0")
+    return code.edit.wrap(node, "before_first_epoch({it})", REWIND)
+
+
+@on_reaching(scheduler_order, *BY_EPOCH, BY_NAME, either_way=True)
+def prepared(code: Code, call: Reached) -> Answer:
+    return review(call.node, f"{EARLY}; {CURE}") if call.way is Way.PREPARED and call.is_from(PACKAGE) else None
+
+
+@on_reaching(scheduler_arguments, PLATEAU)
+def plateau(code: Code, call: Reached) -> Answer:
     verbose = call.keyword("verbose") or call.arg(4)
     if verbose is None or not call.is_from(PACKAGE):
         return None
@@ -154,18 +306,4 @@ def current_rate(code: Code, call: CallSite) -> Answer:
 def step_of_unknown(code: Code, call: CallSite) -> Answer:
     if not code.relied(call.node, scheduler_order.name) or code.of(call.receiver).any(is_scheduler):
         return None
-    return review(call.node, f"{EARLY}; pass each step() its epoch, counted from 0")
-
-
-@scheduler_order.on_call("getattr")
-def chosen_by_name(code: Code, call: CallSite) -> Answer:
-    """`getattr(lr_scheduler, options.schedule)`: which schedule it is decides the cure."""
-    package, name = code.of(call.arg(0)).one, code.of(call.arg(1)).one
-    if package.const != PACKAGE or name.const in (*BY_EPOCH, "ReduceLROnPlateau"):
-        return None
-    unplaced = [
-        (where, step) for where, step in code.project.calls("step") if not step.args and not step.arg(0, "epoch")
-    ]
-    if not any(where.of(step.receiver).any(lambda value: value.is_unknown) for where, step in unplaced):
-        return None
-    return review(call.node, f"{EARLY}; pass each step() of this scheduler its epoch, counted from 0")
+    return review(call.node, f"{EARLY}; {CURE}")

@@ -44,8 +44,12 @@ def is_key(code: Code, node: ast.AST) -> bool:
         container = subscript.value
     elif isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.In | ast.NotIn) and parent.left is node:
         container = parent.comparators[0]
-    elif (call := code.call(parent, "get", "setdefault")) and call.args[:1] == [node]:
+    elif (call := code.call(parent, "get", "setdefault", "pop", "add")) and call.args[:1] == [node]:
+        if call.name == "add":  # of the containers, only a set has it
+            return code.of(call.receiver).all(lambda value: value.kind is Kind.LIST)
         container = call.receiver
+    elif isinstance(parent, ast.Set | ast.SetComp | ast.Dict | ast.DictComp):
+        return node not in (*getattr(parent, "values", ()), getattr(parent, "value", None))
     return container is not None and code.of(container).all(lambda value: value.kind is Kind.DICT)
 
 

@@ -32,7 +32,9 @@ def join(code: Code, call: CallSite) -> Answer:
     message = f"{call.name} joins scalars, which had shape [1] and are 0-dim today"
     dim = call.keyword("dim") or call.arg(0)
     along = code.of(call.arg(0, "dim")).const if dim else 0
-    if along == 0 and parts.all(lambda part: part.rank == 1):
+    by_source = code.project.unobserved
+    proven = by_source.elements(by_source.of(call.receiver).where(lambda value: value.is_sequence))
+    if along == 0 and proven.all(lambda part: part.rank == 1):
         name, func = "hstack" if call.name == "cat" else "vstack", call.node.func
         edits = [code.edit.rename_function(func, f"torch.{name}")]
         return fixed(call.node, message, *edits, *([code.edit.remove_argument(call.node, dim)] if dim else []))

@@ -2,9 +2,10 @@ import ast
 import re
 
 from codemods.scalars.consumers import cannot_tell, is_converted, is_formatted
-from migrate.facts import DType, Kind, Mark
-from migrate.rewrite import Answer, Code, Edit, Rule, fixed, review
-from migrate.rewrite.usage import definition, uses, without_data
+from codemods.scalars.dimension import as_number_if_scalar, is_proven_scalar
+from migrate.facts import DType, Kind, Mark, Value
+from migrate.rewrite import Answer, Code, Edit, Rule, fixed, review, undecided
+from migrate.rewrite.usage import reads, same, uses, without_data
 
 rule = Rule(
     "scalar-subscript",
@@ -22,7 +23,13 @@ rule = Rule(
     also_cured_by=("scalar-rank",),
 )
 
-LOSS_NAME = re.compile(r"loss|cost|^err[A-Z_]|^err$")
+FIRST = '''
+def first_item(data):
+    """data[0] as in PyTorch 0.3, where a scalar or a vector gave a Python number."""
+    return data.reshape(-1)[0].item() if {torch}.is_tensor(data) and data.dim() <= 1 else data[0]
+'''
+LOSS_NAME = re.compile(r"(?<!g)loss|cost|^err[A-Z_]|^err$")
+IF_SCALAR = "if this is a loss or a reduction, it is 0-dim today and cannot be indexed"
 MESSAGE = "this is 0-dim today, and cannot be indexed"
 
 
@@ -39,19 +46,21 @@ def first_element(code: Code, node: ast.Subscript) -> Answer:
         return None
     if not isinstance(node.ctx, ast.Load):
         zero_dim = known.all(lambda value: value.is_zero_dim)
+        if zero_dim and not is_proven_scalar(code, subject):
+            return fixed(node, MESSAGE, code.edit.wrap(subject, "{torch}.atleast_1d({it})"))
         return fixed(node, MESSAGE, code.edit.append(subject, ".view(1)")) if zero_dim else None
     others = known.where(lambda value: not value.is_zero_dim and (value.shape is not None or value.is_sequence))
     if not known.any(lambda value: value.is_zero_dim):
         if others or not reads_data(code, subject):
-            return None
+            is_open = known.all(lambda value: value.is_tensor and value.shape is None) and not others
+            return undecided(node, IF_SCALAR) if is_open else None
     elif others:
         return either_rank(code, node, subject) if others.all(lambda value: value.is_tensor) else None
     as_number = gives_number(code, node, subject, converted is not None)
-    if known.all(lambda value: value.is_zero_dim) or is_differentiated(code, subject):
+    if is_proven_scalar(code, subject) or is_differentiated(code, subject):
         return fixed(node, MESSAGE, item(code, node, subject) if as_number else itself(code, node, subject))
     if known.any(lambda value: value.is_zero_dim) or is_named_as_loss(code, subject):
-        # That is only evidence, but item() raises on anything with more elements.
-        return fixed(node, MESSAGE, item(code, node, subject)) if as_number else either_rank(code, node, subject)
+        return if_it_is_a_scalar(code, node, subject, as_number and converted is None)
     if any(is_used_as_number(code, place) for place in uses(code, node)):
         edits = (
             code.edit.append(subject, ".reshape(-1)"),
@@ -60,8 +69,7 @@ def first_element(code: Code, node: ast.Subscript) -> Answer:
         return fixed(node, "a number comes out of this scalar or vector; if it is a scalar, it is 0-dim today", *edits)
     if any(is_used_as_tensor(code, place) for place in uses(code, node)):
         return None
-    message = "if this is a loss or a reduction, it is 0-dim today and cannot be indexed"
-    return review(node, message, item(code, node, subject))
+    return review(node, IF_SCALAR, item(code, node, subject))
 
 
 @rule.on_unanswered
@@ -72,16 +80,31 @@ def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
     if isinstance(node.ctx, ast.Load) and code.of(node).any(lambda value: value.is_number):
         if not code.of(node).all(lambda value: value.is_number):
             return None
-        edits.append(code.edit.append(node, ".item()"))
+        edits.append(as_number_if_scalar(code, node))
     return fixed(node, "this can be 0-dim today, and then cannot be indexed", *edits)
 
 
 def either_rank(code: Code, node: ast.Subscript, subject: ast.expr) -> Answer:
     """A form that is right whether or not there is a dimension."""
     message = "this can be 0-dim today, and then cannot be indexed"
-    if code.of(subject).all(lambda value: value.is_zero_dim or value.rank == 1):
+    if code.of(subject).all(is_flat) and not code.is_only_observed(subject, is_flat):
         return fixed(node, message, code.edit.append(subject, ".reshape(-1)"))
     return fixed(node, message, code.edit.wrap(subject, "{torch}.atleast_1d({it})"))
+
+
+def is_flat(value: Value) -> bool:
+    return value.is_zero_dim or value.rank == 1
+
+
+def if_it_is_a_scalar(code: Code, node: ast.Subscript, subject: ast.expr, as_number: bool) -> Answer:
+    """A name, or one of several things that it can be, is only evidence."""
+    if not as_number:
+        return either_rank(code, node, subject)
+    if code.of(node.slice).const == -1:
+        edits = code.edit.wrap(subject, "{torch}.atleast_1d({it})"), as_number_if_scalar(code, node)
+        return fixed(node, MESSAGE, *edits)
+    message = "this can be 0-dim today, and then cannot be indexed"
+    return fixed(node, message, code.edit.replace(node, "first_item({data})", FIRST, data=subject))
 
 
 def gives_number(code: Code, node: ast.Subscript, subject: ast.expr, converted: bool) -> bool:
@@ -122,12 +145,22 @@ def reads_data(code: Code, node: ast.expr) -> bool:
 
 
 def is_differentiated(code: Code, node: ast.expr) -> bool:
-    """`x.backward()` with no gradient proves one element, if `x` is assigned only once."""
+    """`x.backward()` with no gradient proves one element, if no other value of `x` can come here."""
     variable = core(code, node)
-    if not isinstance(variable, ast.Name) or variable is node:
+    if not isinstance(variable, ast.Name | ast.Attribute) or variable is node:
         return False
-    backwards = (code.call_on(name, "backward") for name in code.source.scopes.mentions(variable))
-    return any(call and not call.args for call in backwards) and definition(code, variable) is not variable
+    backwards = (call for home, call in code.project.calls("backward") if home is code and not call.args)
+    others = [call.receiver for call in backwards if call.receiver and same(call.receiver, variable)]
+    if isinstance(variable, ast.Attribute):
+        return any(code.of(getattr(other, "value", None)) is code.of(variable.value) for other in others)
+    mentions = code.source.scopes.mentions(variable)
+    stores = [
+        name
+        for name in mentions
+        if isinstance(name.ctx, ast.Store) and not isinstance(code.parent(name), ast.AugAssign)
+    ]
+    seen = [found for store in stores if variable in (found := reads(code, store))] or [mentions]
+    return any(other in found for found in seen[-1:] for other in others)
 
 
 def is_named_as_loss(code: Code, node: ast.expr) -> bool:

@@ -1,10 +1,11 @@
 import ast
 from functools import partial
 
-from codemods.scalars.consumers import cannot_tell, is_key
+from codemods.scalars.consumers import cannot_tell, is_converted, is_key
+from codemods.scalars.dimension import as_number_if_scalar, as_numbers_if_vector
 from migrate.facts import DType, Fact, Mark, Value
-from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed, fixed_if, review
-from migrate.rewrite.usage import base_of, feeds_backward, indexed_by, is_condition, is_only_used, uses
+from migrate.rewrite import ONLY_0_3, Answer, Code, Edit, Rule, fixed, fixed_if, review, undecided
+from migrate.rewrite.usage import base_of, feeds_backward, is_condition, is_only_used, uses
 
 rule = Rule(
     "tensor-number",
@@ -29,6 +30,9 @@ rule = Rule(
 
 ITERATES = {f"builtins.{name}" for name in ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "sum")}
 ITERATES |= {"builtins.enumerate", "builtins.zip", "builtins.map", "builtins.filter", "collections.Counter"}
+HASHES = ("builtins.set", "builtins.frozenset", "collections.Counter", "builtins.dict.fromkeys")
+KEEPS_ELEMENTS = ("builtins.list", "builtins.tuple", "builtins.sorted", "builtins.reversed", "builtins.iter")
+ITERATES |= {*HASHES}
 
 
 @rule.on(ast.Subscript, ast.Call, only=lambda known: known.any(lambda value: value.is_number))
@@ -45,7 +49,7 @@ def number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
     places = uses(code, node)
     if any(isinstance(code.parent(place), ast.Attribute) for place in places):
         return None  # already treated as a tensor
-    item = partial(code.edit.append, node, ".item()")  # only if it is used, as the editor brackets for it
+    item = partial(as_number, code, node)  # only if it is used, as the editor brackets for it
     what = "this element" if is_element else f"the result of {call and call.name}()"
     if result.all(lambda value: value.was_number):
         if not source.all(lambda value: value.is_integer_tensor) and feeds_backward(code, code.statement(node)):
@@ -67,7 +71,26 @@ def number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
             return fixed(node, f"{what} was a Python number, and is a 0-dim tensor today", item())
         if result.any(lambda value: value.was_number) and any(needs_a_number(code, place) for place in places):
             return review(node, f"{what} was a Python number if it came from a Tensor, not a Variable", item())
+        is_open = result.any(lambda value: value.was_number)
+        if is_open and not cannot_tell(code, node, through_variables=not is_element):
+            return undecided(node, f"{what} may have been a Python number, which is a 0-dim tensor today")
     return None
+
+
+def as_number(code: Code, node: ast.expr) -> Edit:
+    """An element that only a run showed may be a row with other options or data, unless its use rules that out."""
+    call = code.call(node)
+    is_reduction = call is not None and code.tensor(call) is not None and not call.args and not call.node.keywords
+    is_open = not is_reduction and code.is_only_observed(node, lambda value: value.is_number)
+    if is_open and not any(is_key(code, place) or is_converted(code, place) for place in uses(code, node)):
+        return as_number_if_scalar(code, node)
+    return code.edit.append(node, ".item()")
+
+
+def as_numbers(code: Code, vector: ast.expr) -> Edit:
+    if code.is_only_observed(vector, is_bare_vector) and not is_hashed(code, vector):
+        return as_numbers_if_vector(code, vector)
+    return code.edit.append(vector, ".tolist()")
 
 
 def needs_a_number(code: Code, node: ast.expr) -> bool:
@@ -85,23 +108,45 @@ def is_vector(known: Fact) -> bool:
     return known.all(is_bare_vector)
 
 
-def holds_keys(code: Code, iterable: ast.expr, target: ast.expr | None) -> bool:
-    """A bare Tensor of unknown rank is a vector if its elements are hashed."""
-    if not isinstance(target, ast.Name) or not code.of(iterable).all(lambda v: v.is_tensor and v.has(Mark.PLAIN)):
+def is_hashed(code: Code, iterable: ast.expr) -> bool:
+    """Whether its elements become keys or members of a set. Rows would have hashed by identity, so they are numbers."""
+    path: list[int] = []
+    node: ast.AST = iterable
+    while call := code.call(code.parent(node)):
+        if call.library in HASHES or (call.library == "builtins.dict" and path == [0]):
+            return call.args[:1] == [node] and (not path or call.library == "builtins.dict")
+        if call.library == "builtins.enumerate" and call.args[0] is node:
+            path.append(1)
+        elif call.library == "builtins.zip" and node in call.args:
+            path.append(call.args.index(node))
+        elif call.library not in KEEPS_ELEMENTS:
+            return False
+        node = call.node
+    loop = code.parent(node)
+    if not isinstance(loop, ast.For | ast.comprehension) or loop.iter is not node:
         return False
-    mentions = code.source.scopes.mentions(target)
-    return code.of(iterable).one.rank is None and any(
-        indexed_by(code, name) and is_key(code, name) for name in mentions
+    target: ast.expr | None = loop.target
+    for position in reversed(path):
+        target = next(iter(getattr(target, "elts", ())[position:]), None)
+    if not isinstance(target, ast.Name):
+        return False
+    inside = ast.walk(loop if isinstance(loop, ast.For) else code.parent(loop))
+    return any(
+        isinstance(name, ast.Name) and name.id == target.id and name is not target and is_key(code, name)
+        for name in inside
     )
+
+
+def may_be_bare_vector(value: Value) -> bool:
+    return value.is_tensor and value.rank in (1, None) and not value.has(Mark.VARIABLE) and not value.is_zero_dim
 
 
 @rule.on(ast.For, ast.comprehension, ast.Starred, ast.Assign)
 @rule.on(ast.Call, named=["max", "min", "extend", "update", *(name.rpartition(".")[2] for name in ITERATES)])
 def iteration(code: Code, node: ast.AST) -> Answer:
     iterables: list[ast.expr] = []
-    target = None
     if isinstance(node, ast.For | ast.comprehension):
-        iterables, target = [node.iter], node.target
+        iterables = [node.iter]
     elif isinstance(node, ast.Starred) or (isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple)):
         iterables = [node.value]
     elif call := code.call(node):
@@ -112,12 +157,16 @@ def iteration(code: Code, node: ast.AST) -> Answer:
     proposals = []
     for iterable in iterables:
         known = code.of(iterable)
-        proven = is_vector(known) or holds_keys(code, iterable, target)
+        proven = is_vector(known) or (known.all(may_be_bare_vector) and is_hashed(code, iterable))
         if proven or (known.any(is_bare_vector) and not known.any(lambda value: (value.rank or 0) > 1)):
             if not known.any(lambda value: value.is_sequence):
-                proposals.append(fixed_if(proven, iterable, message, code.edit.append(iterable, ".tolist()")))
+                proposals.append(fixed_if(proven, iterable, message, as_numbers(code, iterable)))
             elif not isinstance(node, ast.Assign):  # what is unpacked is the tuple, where it can be one
                 proposals.append(fixed_if(False, iterable, message))  # a list has no tolist()
+        elif known.any(may_be_bare_vector) and is_hashed(code, iterable):
+            proposals.append(fixed_if(False, iterable, message))
+        elif known.any(lambda value: may_be_bare_vector(value) and value.has(Mark.PLAIN)):
+            proposals.append(undecided(iterable, f"if this is a vector, {message.replace('this vector', 'it')}"))
     return proposals
 
 
@@ -146,11 +195,11 @@ def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
         if not all(is_vector(code.of(vector)) for vector in vectors):
             return None
         message = "this vector gave Python numbers, and gives 0-dim tensors today"
-        return [fixed(vector, message, code.edit.append(vector, ".tolist()")) for vector in vectors]
+        return [fixed(vector, message, as_numbers(code, vector)) for vector in vectors]
     if not isinstance(node, ast.Subscript | ast.Call | ast.BinOp):
         return None
     if code.facts.always_relied(node, rule.name) and code.of(node).all(lambda value: value.is_number):
-        return fixed(node, "this was a Python number, and is a 0-dim tensor today", code.edit.append(node, ".item()"))
+        return fixed(node, "this was a Python number, and is a 0-dim tensor today", as_number(code, node))
     return None
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from migrate.facts import calls, python2
 from migrate.facts.heap import Cell, Class, Definition, Run
-from migrate.facts.library import indexing, operators, tensors
+from migrate.facts.library import indexing, objects, operators, tensors
 from migrate.facts.library.derive import as_tensor
 from migrate.facts.memo import Memo
 from migrate.facts.narrowing import narrow
@@ -121,6 +121,9 @@ class Evaluator(Stepping):
         if container.kind is Kind.INSTANCE:
             call = Call(self.program, node, [index])
             return calls.call_member(self.program, container, "__getitem__", call) or ANYTHING
+        if container.kind is Kind.NAME and container.const in objects.NAMESPACES:
+            package = container.but(const=container.const.removesuffix(".__dict__"))
+            return index.map(lambda name: self._named_attribute([package.fact], name))
         return indexing.subscript(self.program, node, container, index)
 
     def elements(self, node: ast.expr, iterable: Fact) -> Fact:
@@ -326,7 +329,7 @@ class Evaluator(Stepping):
 
     def _named_attribute(self, args: list[Fact], name: Value) -> Fact:
         if name.kind is not Kind.STR or not name.const:
-            return ANYTHING
+            return args[0].map(objects.any_member)
         self.program.touches += 1
         return join(args[0].map(lambda owner: self.program.attribute(owner, name.const)), *args[2:])
 

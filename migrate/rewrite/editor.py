@@ -147,13 +147,15 @@ class Editor:
         after = punctuation.next_mark(self.source, span.end)
         return Edit(self.source, Span(span.start, after + (data[after] == ord(","))), (Span(span.end, after),))
 
-    def insert_after(self, statement: ast.stmt, template: str, comment: str = "", blank_line: bool = False) -> Edit:
+    def insert_after(
+        self, statement: ast.stmt, template: str, comment: str = "", blank_line: bool = False, helper: str = ""
+    ) -> Edit:
         margin, line_end = self.style.margin(statement), punctuation.end_of_last_line(self.source, statement)
         if margin is None or line_end is None:
             end = self._span(statement).end
-            return self._edit(Span(end, end), statement, "; " + template, "", {})
+            return self._edit(Span(end, end), statement, "; " + template, helper, {})
         line = self.style.newline * (1 + blank_line) + margin + template + (f"  # {comment}" if comment else "")
-        return self._edit(Span(line_end, line_end), statement, line, "", {})
+        return self._edit(Span(line_end, line_end), statement, line, helper, {})
 
     def insert_before(self, statement: ast.stmt, line: str) -> Edit | None:
         """None if the statement does not begin its line."""

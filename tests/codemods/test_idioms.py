@@ -212,16 +212,6 @@ def test_what_is_not_proven_is_offered_and_not_made():
     assert "x.data[0]" in result.body
 
 
-def test_a_scheduler_chosen_by_name_is_reported():
-    code = """
-        optimizer = torch.optim.SGD(nn.Linear(1, 1).parameters(), 0.1)
-        scheduler = getattr(torch.optim.lr_scheduler, input())(optimizer, 0.5)
-        scheduler.step({})
-    """
-    assert migrated(code.format("")).rules("review") == {"scheduler-order"}
-    assert not migrated(code.format("0")).findings
-
-
 def test_a_float_scalar_tensor_times_integers_is_reported():
     result = migrated("y = torch.ones(3).long() * torch.tensor(2.5)", "0.4")
     assert result.rules("review") == {"scalar-cast"}

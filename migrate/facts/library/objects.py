@@ -7,6 +7,13 @@ from migrate.facts.state import Call, State
 from migrate.facts.values import ANYTHING, FLOAT, NOTHING, UNKNOWN, DType, Fact, Kind, Mark, Value, fact, join
 
 PASS_THROUGH = ("torch.nn.DataParallel", "torch.nn.DistributedDataParallel", "torch.nn.utils.weight_norm")
+CHOSEN_BY_NAME = ("torch.optim", "torch.optim.lr_scheduler")  # packages whose classes are all of one kind
+NAMESPACES = tuple(f"{package}.__dict__" for package in CHOSEN_BY_NAME)
+
+
+def any_member(owner: Value) -> Value:
+    """`getattr(owner, name)`, for a name that is not known."""
+    return owner.but(const=f"{owner.const}.*") if owner.kind is Kind.NAME and owner.const in CHOSEN_BY_NAME else UNKNOWN
 
 
 def call_name(name: str, call: Call) -> Value | Fact:
@@ -34,7 +41,7 @@ def call_name(name: str, call: Call) -> Value | Fact:
         return call.state.collection(call.node, Value(Kind.TENSOR, DType.FLOAT, marks=Mark.VARIABLE), Kind.TUPLE)
     if name == data.TENSOR_DATASET:
         return Value(Kind.OBJECT, const=name, items=tuple(call.args) or None)
-    if package.startswith(("torch.optim", "torch.distributions")) and last[0].isupper():
+    if package.startswith(("torch.optim", "torch.distributions")) and (last[0].isupper() or last == "*"):
         first = call.args[0] if call.args else next(iter(call.keywords.values()), ANYTHING)
         items = (first,) if package == "torch.distributions" else None
         return Value(Kind.OBJECT, const=name, items=items, origins=frozenset([call.node]))

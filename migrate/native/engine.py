@@ -48,7 +48,9 @@ class Native:
     candidates: dict[Path, Candidate]
     release: Release | None
     files: Sequence[Path]
-    tidies = False
+
+    def tidies(self, rule: Rule) -> bool:
+        return True  # old and new C++ are told apart by their spelling, so its rules can read their own output
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]:
         project = NativeProject(list(map(_native, sources)), self.candidates, self.release, self.files)

@@ -104,14 +104,14 @@ class Past:
         return path in self._now
 
     def _is_put_back(self, path: Path) -> bool:
-        """It has every line that the migration took out, and none that it put in."""
+        """It has a line that the migration took out, and none that it put in."""
         if not self.is_edited(path) or name_of(self.now(path)) == self.entries[path].original:
             return self.is_edited(path)
         original, result = self.original(path), self.result(path)
         if original is None or result is None:
             return False
         old, new, now = map(_lines, (original, result, self.now(path)))
-        return bool(old - new) and not (old - new) - now and not any(now[line] > old[line] for line in new - old)
+        return any(now[line] > new[line] for line in old - new) and not any(now[line] > old[line] for line in new - old)
 
     def _adopt(self, unknown: Sequence[Path]) -> None:
         """A copy of a migrated file is migrated, and so is one that was renamed, edited or not."""

@@ -4,6 +4,7 @@ Git ignores the folder. In another clone the contents come from git's history, w
 """
 
 import hashlib
+import errno
 import os
 import subprocess
 from dataclasses import dataclass
@@ -43,8 +44,11 @@ class Store:
         return content if name_of(content) == name else None
 
     def create(self) -> None:
+        if self.folder.is_symlink() or (self.folder / "copies").is_symlink():  # as a download can have it
+            raise OSError(errno.ELOOP, "it is a link")
         (self.folder / "copies").mkdir(parents=True, exist_ok=True)
-        (self.folder / ".gitignore").write_text("*\n")
+        if not os.path.lexists(self.folder / ".gitignore"):
+            (self.folder / ".gitignore").write_text("*\n")
 
     def keep(self, content: bytes, like: Path) -> None:
         """The copy is no more readable than `like`."""

@@ -81,7 +81,7 @@ def next_step(now: Situation) -> Step:
     if not migration.files_read:
         return Step("There is no code to migrate under these paths.")
     if now.written and any(finding.rule == TIDYING_RULE for finding in migration.findings):
-        return _reading(now)  # the result must not be read as 0.3 code again
+        return _reading(now)
     if migration.detection.release is None and (migration.detection.doubt or not now.pending):
         return _naming_the_release(now)
     if any(run.failed for run in migration.runs):
@@ -89,7 +89,9 @@ def next_step(now: Situation) -> Step:
     if now.pending and not now.disagrees:
         return _writing(now)
     if now.at_keyboard and _has_edits_to_offer(now):
-        stepping = replace(_again(now), command="apply").without("--dry-run", "--format").plus("--interactive")
+        stepping = (
+            replace(_again(now), command="apply").without("--dry-run", "--format", "--verify").plus("--interactive")
+        )
         return _step(now, "Next, step through the likely edits of the reviews:", stepping)
     if now.verdict is None or now.disagrees or migration.exit_code(now.written):
         return _verifying(now)
@@ -101,15 +103,14 @@ def _again(now: Situation) -> CommandLine:
     line = now.typed
     if not now.written or not (now.migration.changes or now.output):
         return line
-    # Edits remove the signs of the release, put a trace out of date, and leave --verify no old code.
-    line = line.without("--trace", "--verify", "--output")
+    line = line.without("--trace", "--output")  # the trace has been kept
     if now.migration.detection.release:
         line = line.plus("--from", now.release)
     if now.output is None:
         return line
     if "--run" in line.options and now.copy_can_run:
         return replace(line, paths=["."], folder=now.output)
-    return replace(line, paths=[now.output]).without(*RUN_OPTIONS)
+    return replace(line, paths=[now.output]).without(*RUN_OPTIONS, "--verify")
 
 
 def _step(now: Situation, advice: str, line: CommandLine) -> Step:
@@ -139,11 +140,7 @@ def _writing(now: Situation) -> Step:
 def _has_edits_to_offer(now: Situation) -> bool:
     if "--interactive" in now.typed.options:
         return False
-    traced_again = not _again(now).options.keys().isdisjoint(("--run", "--trace"))
-    return any(
-        finding.status is Status.REVIEW and finding.likely_edit and (traced_again or not finding.from_run)
-        for finding in now.migration.findings
-    )
+    return any(finding.status is Status.REVIEW and finding.likely_edit for finding in now.migration.findings)
 
 
 def _verifying(now: Situation) -> Step:
@@ -182,7 +179,7 @@ def _tidying(now: Situation) -> Step:
         return _reading(now)
     line = _again(now).only("--from", "--exclude").plus("--select", TIDYING_RULE)
     line = replace(line, paths=[now.output], folder=None) if now.output else line
-    return _step(now, "Last, once nothing else is to be migrated, drop the Variable wrappers:", line)
+    return _step(now, "Last, if you like, drop the Variable wrappers:", line)
 
 
 def _reading(now: Situation) -> Step:

@@ -55,10 +55,12 @@ class Python:
         nearby: bytes,
     ) -> None:
         self._root, self._release, self._traced, self._nearby = root, release, traced, nearby
-        self._rules = rules
+        self.rules = rules
         self._dispatcher = Dispatcher([rule for rule in rules if release in rule.releases])
-        self.tidies = any(rule.tidies for rule in rules)
         self._files: dict[Source, Code] = {}  # of the latest pass
+
+    def tidies(self, rule: Rule) -> bool:
+        return rule.tidies
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]:
         from_source = [each for each in self._propose(sources) if not (is_first_pass and each.rule.tidies)]
@@ -67,7 +69,7 @@ class Python:
         proposed = [each for each in self._propose(sources, Observed(self._traced)) if not each.rule.tidies]
         proposed = [each for each in proposed if not self._is_settled_by_the_run(each)]
         answers = [each for each in proposed if each.proposal.status is not Status.UNDECIDED]
-        proposed += unanswered(self._files, self._rules, answers)
+        proposed += unanswered(self._files, self.rules, answers)
         static, seen = ({_identity(each) for each in some} for some in (from_source, proposed))
         # A run shows what can happen, not all that can. The source's own edits follow, if they are still called for.
         others = [each for each in from_source if each.proposal.status is Status.FIXED and _identity(each) not in seen]

@@ -12,17 +12,20 @@ from migrate.rewrite.edits import Composed, Composition, Edit
 from migrate.rewrite.findings import conversions, finding_of, tidy
 from migrate.rewrite.outcome import Change, Finding, Problem
 from migrate.rewrite.restraints import Restraints
-from migrate.rewrite.rule import Proposal, Proposed, Status
+from migrate.rewrite.rule import Proposal, Proposed, Rule, Status
 from migrate.rewrite.safety import Unsafe
 from migrate.sources.source import Source
 
-MOST_PASSES = 6
+MOST_PASSES = 8
+_OUR_BUG = "This is a bug in torch-migrate"
 
 
 class Language(Protocol):
     @property
-    def tidies(self) -> bool:
-        """Whether one of its rules works on what the others leave."""
+    def rules(self) -> Sequence[Rule]: ...
+
+    def tidies(self, rule: Rule) -> bool:
+        """Whether it works on what the other rules leave, and so has its say in every pass."""
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]: ...
 
@@ -62,9 +65,7 @@ def run_passes(
     for number in range(1, MOST_PASSES + 1):
         proposed = language.propose([draft.now for draft in drafts.values()], number == 1)
         if number > 1:
-            proposed = [
-                each for each in proposed if each.rule.tidies or key_of(drafts[each.source.path], each) in waiting
-            ]
+            proposed = [p for p in proposed if language.tidies(p.rule) or key_of(drafts[p.source.path], p) in waiting]
         proposed = _within_reach(proposed, drafts)
         if restraints:
             proposed = restraints.on(proposed, drafts)
@@ -84,9 +85,12 @@ def run_passes(
         if decisions:
             decisions.made(each for each in proposed if _is_made(each, made))
         result.problems += _advance(language, composed)
-        goes_on = composed or number == 1
-        if not (goes_on and (waiting or language.tidies)):
+        if not ((composed or number == 1) and (waiting or any(map(language.tidies, language.rules)))):
             break
+    else:
+        for draft in composed:
+            result.problems.append(Problem(draft.original.path, 1, f"left unchanged: its edits never end. {_OUR_BUG}"))
+            draft.abandon()
     result.findings += map(_unmade, waiting.values())
     edited = [draft for draft in drafts.values() if draft.is_editable]
     result.changed = {d.original: d.now for d in edited if d.steps or d.original.origin.converted_lines}
@@ -104,7 +108,7 @@ def _advance(language: Language, composed: dict[Draft, Composed]) -> Iterator[Pr
             draft.now = language.checked(draft.now, step.text)
             draft.steps.append(step)
         except Unsafe as error:
-            yield Problem(draft.original.path, 1, f"left unchanged: {error}. This is a bug in torch-migrate")
+            yield Problem(draft.original.path, 1, f"left unchanged: {error}. {_OUR_BUG}")
             draft.abandon()
 
 

@@ -79,6 +79,8 @@ def test_a_trace_made_elsewhere_and_one_that_is_stale(project, command):
     )
     assert command("apply", ".", "--trace", "t.json").exit_code == 0
     assert run((folder / "main.py").read_text())["half"].tolist() == [3, -3]
+    assert command("undo").exit_code == 0
+    (folder / "main.py").write_text("\n" + (folder / "main.py").read_text())
     stale = command("apply", ".", "--trace", "t.json")
     assert stale.exit_code == 2 and "main.py changed" in stale.stderr
 

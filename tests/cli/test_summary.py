@@ -125,7 +125,7 @@ VERIFY = "verify --from 0.3 --run 'python m.py'"
         ({**RUN, "--output": ["out"], "--verify": []}, None, Result.EQUIVALENT, "diff -ru . out"),
         ({"--output": ["-out"], "--format": ["json"]}, LIKELY, None, "apply ./-out --from 0.3 --interactive"),
         ({"--trace": ["t.json"]}, LIKELY, None, "apply . --from 0.3 --interactive"),
-        ({"--trace": ["t.json"]}, {**LIKELY, "from_run": True}, None, f"verify --from 0.3 {SAMPLE}"),
+        ({"--trace": ["t.json"]}, {**LIKELY, "from_run": True}, None, "apply . --from 0.3 --interactive"),
         (RUN, {"status": Status.REVIEW}, None, VERIFY),
         ({**RUN, "--interactive": []}, LIKELY, None, VERIFY),
     ],

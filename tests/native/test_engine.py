@@ -127,11 +127,9 @@ def test_output_that_parses_worse_is_refused(tmp_path):
     assert (result.changes, result.findings) == ([], []) and "parse worse" in result.problems[0].message
 
 
-def test_a_rule_that_never_settles_is_only_offered(tmp_path):
+def test_a_rule_that_never_settles_changes_nothing(tmp_path):
     result = rewritten_to(lambda name: [name, " + 1"], tmp_path)
-    assert not result.changes and [(found.status, found.likely_edit) for found in result.findings] == [
-        ("review", "n + 1")
-    ]
+    assert not result.changes and not result.findings and "never end" in result.problems[0].message
 
 
 def test_the_commands_take_a_native_file(tmp_path, monkeypatch):

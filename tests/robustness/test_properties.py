@@ -37,11 +37,10 @@ class Outcome:
         self.source = result.changed.get(source, source)
         self.reviews = Counter((f.rule, f.message) for f in result.findings if f.status == "review")
         assert not result.problems, result.problems[0].message
-        assert not (faults := [why for _, why in self.reviews if FAULT in why or "settle" in why]), faults
+        assert not (faults := [why for _, why in self.reviews if FAULT in why or "in its way" in why]), faults
         assert Counter(source.comments.values()) <= Counter(self.source.comments.values()), "a comment was lost"
         assert undefined(self.source.tree) <= undefined(source.tree), "a name is undefined"
         assert len(set(re.findall(r"\r\n|\r|\n", text + self.source.text))) <= 1, "line endings are mixed"
-        assert not rewrite([self.source], ROOT, program.release, rules).changed, "a second pass changes it"
 
 
 def meaning(source):

@@ -4,13 +4,14 @@ import ast
 
 from migrate.facts import TORCH_ONLY, DType, Fact, Mark
 from migrate.rewrite import Code
-from migrate.rewrite.usage import uses
+from migrate.rewrite.usage import base_of, definition, uses
 
 # The old releases had these only for floats.
 FLOAT_ONLY = (
     "softmax", "log_softmax", "sigmoid", "tanh", "exp", "log", "sqrt", "rsqrt", "sin", "cos", "mean", "std", "var",
     "norm", "floor", "ceil", "round", "backward", "multinomial", "bernoulli",
 )  # fmt: skip
+SAME_DTYPE = ("view", "unsqueeze", "squeeze", "expand", "expand_as", "t", "transpose", "contiguous", "cuda", "cpu")
 # Other objects have these too, or they say nothing of what they are called on.
 TELLING = TORCH_ONLY - {"size", "view", "new", "expand", "t"}
 
@@ -56,3 +57,15 @@ def may_be_integers(code: Code, operand: ast.expr, known: Fact, result: ast.AST)
     if not has_open_dtype(known) or looks_like_floats(code, result):
         return False
     return known.has_tensor or looks_like_a_tensor(code, operand) or is_treated_as_tensor(code, result)
+
+
+def looks_like_a_mask(code: Code, node: ast.expr) -> bool:
+    """Its dtype is open, and it is named as a mask, or it compares what seems to be a tensor."""
+    known, made = code.of(node), definition(code, node)
+    if known.all(lambda value: value.is_unknown and value.dtype is DType.MASK):
+        return isinstance(made, ast.Compare) and looks_like_a_tensor(code, made.left)
+    while (call := code.call(node, *SAME_DTYPE)) and call.receiver:
+        node = call.receiver
+    node = base_of(node)
+    name = getattr(node, "id", getattr(node, "attr", ""))
+    return "mask" in name.lower() and has_open_dtype(known) and code.edit.style.torch is not None

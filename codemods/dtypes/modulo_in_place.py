@@ -1,7 +1,8 @@
 import ast
 
 from codemods.rebinding import rebind
-from migrate.rewrite import Answer, Code, Rule, fixed
+from codemods.suspecting import looks_like_a_tensor
+from migrate.rewrite import Answer, Code, Rule, fixed, undecided
 
 rule = Rule(
     "modulo-in-place",
@@ -23,7 +24,10 @@ rule = Rule(
 def modulo(code: Code, node: ast.AugAssign) -> Answer:
     if not isinstance(node.op, ast.Mod | ast.FloorDiv) or isinstance(node.target, ast.Subscript):
         return None
-    edit = rebind(code, node) if code.facts.before(node).any(lambda value: value.is_tensor) else None
+    if not code.facts.before(node).has_tensor:
+        is_open = code.facts.before(node).any(lambda value: value.is_unknown) and looks_like_a_tensor(code, node.target)
+        return undecided(node, "on a tensor this made a new one, and works in place today") if is_open else None
+    edit = rebind(code, node)
     return fixed(node, "this made a new tensor, and works in place today", edit) if edit else None
 
 

@@ -1,6 +1,7 @@
 import ast
 
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
+from codemods.suspecting import is_treated_as_tensor, looks_like_a_tensor
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review, undecided
 
 rule = Rule(
     "round-halves",
@@ -24,10 +25,11 @@ def rounding(code: Code, call: CallSite) -> Answer:
     known = code.tensor(call)
     if not known or call.receiver is None or call.args or call.node.keywords:
         return None
-    if not (call.is_from("torch") or known.all(lambda value: value.is_tensor)) or known.any(
-        lambda v: v.is_integer_tensor
-    ):
+    if known.any(lambda value: value.is_integer_tensor):
         return None
+    if not (call.is_from("torch") or call.name == "round_" or known.all(lambda value: value.is_tensor)):
+        is_open = looks_like_a_tensor(code, call.receiver) or is_treated_as_tensor(code, call.node)
+        return undecided(call.node, f"if this is a tensor, {MESSAGE}") if is_open else None
     if getattr(code.scope(call.node), "name", "") == "round_half_away":
         return None
     if call.name == "round":

@@ -1,8 +1,9 @@
 import ast
 
-from codemods.fitting import fit
+from codemods.fitting import fit, is_fitted
+from codemods.suspecting import looks_like_a_tensor
 from migrate.facts import Shape, shapes
-from migrate.rewrite import Answer, CallSite, Code, Rule
+from migrate.rewrite import Answer, CallSite, Code, Rule, undecided
 from migrate.rewrite.usage import assigned_value
 
 rule = Rule(
@@ -38,7 +39,21 @@ def assignment(code: Code, target: ast.Subscript) -> Answer:
         return {len(given), len(place)} == {1, 2} and max(given, place, key=len)[1] == 1
 
     is_tensor = code.of(target.value).all(lambda whole: whole.is_tensor)
-    return fit(code, value, target, misfit, MESSAGE) if is_tensor else None
+    if found := is_tensor and fit(code, value, target, misfit, MESSAGE):
+        return found
+    if not code.is_0_3 or not is_open(code, target, value):
+        return None
+    return undecided(target, "only the number of elements had to match here; today the value must broadcast")
+
+
+def is_open(code: Code, target: ast.Subscript, value: ast.expr) -> bool:
+    """Whether a tensor seems to go into a tensor, and the rank of one of them is not known."""
+    given, place = code.of(value), code.of(target)
+    if not code.of(target.value).has_tensor or not looks_like_a_tensor(code, value) or is_fitted(code, value):
+        return False
+    if given.all(lambda it: it.is_zero_dim or it.is_number) or place.all(lambda it: it.is_zero_dim or it.is_number):
+        return False
+    return any(known.any(lambda it: it.shape is None and not it.is_number) for known in (given, place))
 
 
 @rule.on_call("index_copy_", "index_copy", "index_add_", "index_add")

@@ -2,7 +2,7 @@ import ast
 
 from codemods.scalars.dimension import keep_dimensions
 from migrate.facts import Mark
-from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed_if
+from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed, fixed_if
 from migrate.rewrite.usage import index_parts
 
 rule = Rule(
@@ -38,7 +38,11 @@ def subscript(code: Code, node: ast.Subscript) -> Answer:
         if index.any(lambda value: value.is_zero_dim and not value.selects and value.has(Mark.VARIABLE | Mark.PLAIN)):
             proven = index.all(lambda value: value.is_zero_dim)
             message = "this index had shape [1], so the result kept a dimension"
-            proposals.append(fixed_if(proven, part, message, code.edit.append(part, ".view(1)")))
+            if proven and not code.is_only_observed(part, lambda value: value.is_zero_dim):
+                proposals.append(fixed(part, message, code.edit.append(part, ".view(1)")))
+            else:
+                edit = code.edit.wrap(part, "{torch}.atleast_1d({it})")
+                proposals.append(fixed_if(index.all(lambda value: value.is_tensor), part, message, edit))
     return proposals
 
 

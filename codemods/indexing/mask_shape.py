@@ -2,7 +2,8 @@ import ast
 
 from codemods.fitting import fit, is_fitted, known_shapes, reshaped
 from migrate.facts import Mark, Shape, shapes
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review, undecided
+from migrate.rewrite.usage import definition, same, without_data
 
 rule = Rule(
     "mask-shape",
@@ -22,6 +23,7 @@ rule = Rule(
 )
 
 MESSAGE = "a mask {} selects from a tensor {}; only the number of elements used to count"
+OPEN = "if this mask has another shape than the tensor, it picked single elements, and picks rows or raises today"
 
 
 def differs(mask: Shape, tensor: Shape) -> bool:
@@ -40,7 +42,7 @@ def subscript(code: Code, node: ast.Subscript) -> Answer:
     each = ([(a, b) for a in known_shapes(masks) for b in known_shapes(tensors)] for masks, tensors in contexts)
     pairs = [pair for found in each if all(differs(*pair) for pair in found) for pair in found]
     if not pairs:
-        return None
+        return undecided(node, OPEN) if has_open_shape(code, node) else None
     writes = isinstance(node.ctx, ast.Store)
     cannot_broadcast = shapes.overflows if writes else shapes.clash
     same_size_only = any(value.has(Mark.PLAIN) for value in (*mask, *tensor))
@@ -59,6 +61,16 @@ def subscript(code: Code, node: ast.Subscript) -> Answer:
     likely = reshaped(code, node.slice, node.value, tensor)
     message = f"{described}; it was broadcast if it could be, and else matched element by element"
     return review(node, message, *filter(None, [likely]))
+
+
+def has_open_shape(code: Code, node: ast.Subscript) -> bool:
+    """Whether a rank is unknown, and the mask is not made by comparing the very tensor that it selects from."""
+    tensor, made = code.of(node.value), definition(code, node.slice)
+    compared = made.left if isinstance(made, ast.Compare) else getattr(code.call(made), "receiver", None)
+    if compared and same(without_data(compared), without_data(node.value)):
+        return False
+    may_be_tensor = tensor.any(lambda value: value.is_tensor or value.is_unknown)
+    return may_be_tensor and None in (tensor.one.rank, code.of(node.slice).one.rank)
 
 
 def broadcasts(mask: Shape, tensor: Shape) -> bool:

@@ -1,7 +1,8 @@
 import ast
 
+from codemods.suspecting import looks_like_a_tensor
 from migrate.facts import Mark, shapes
-from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed
+from migrate.rewrite import ONLY_0_3, Answer, Code, Rule, fixed, undecided
 from migrate.rewrite.usage import assigned_value
 
 rule = Rule(
@@ -28,6 +29,8 @@ def assignment(code: Code, target: ast.Subscript) -> Answer:
     if value is None or not code.of(target.slice).all(lambda index: index.selects):
         return None
     values, whole = code.of(value).one, code.of(target.value).one
+    if values.shape is None and not values.has(Mark.SELECTED) and looks_like_a_tensor(code, value):
+        return undecided(target, "values of any shape were read off in order; today there must be one for each hit")
     if not values.is_tensor or not values.shape or values.is_zero_dim:
         return None
     as_large = shapes.numel(values.shape) == (shapes.numel(whole.shape) or -1) and not values.has(Mark.SELECTED)

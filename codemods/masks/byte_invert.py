@@ -1,7 +1,8 @@
 import ast
 
 from codemods.masks.consumers import is_used_as_tensor, makes_bytes, may_be_mask
-from migrate.rewrite import Answer, Code, Rule, fixed
+from codemods.suspecting import has_open_dtype, looks_like_a_mask
+from migrate.rewrite import Answer, Code, Rule, fixed, undecided
 from migrate.rewrite.usage import indexed_by, uses
 
 rule = Rule(
@@ -19,7 +20,8 @@ def invert(code: Code, node: ast.UnaryOp) -> Answer:
         return None
     known = code.of(node.operand)
     if known.all(lambda value: value.is_byte):
-        edit = code.edit.replace(node, "1 - {mask}", mask=node.operand)
+        may_be_bool = code.is_only_observed(node.operand, lambda value: value.is_byte)
+        edit = code.edit.replace(node, "({mask} == 0).byte()" if may_be_bool else "1 - {mask}", mask=node.operand)
         return fixed(node, "~ on uint8 was logical, and flips every bit today", edit)
     if known.all(may_be_mask) or not known.all(lambda value: value.is_tensor or value.is_unknown):
         return None
@@ -27,6 +29,7 @@ def invert(code: Code, node: ast.UnaryOp) -> Answer:
     indexes_a_tensor = any(found and code.of(found.value).one.is_tensor for found in subscripts)
     is_tensor = known.any(lambda value: value.is_tensor) or indexes_a_tensor or is_used_as_tensor(code, node)
     if not is_tensor or not code.project.survey(makes_bytes):
-        return None
+        is_open = has_open_dtype(known) and (is_tensor or looks_like_a_mask(code, node.operand))
+        return undecided(node, "if this mask is uint8, ~ was logical and flips every bit today") if is_open else None
     edit = code.edit.replace(node, "{mask} == 0", mask=node.operand)
     return fixed(node, "this mask can be uint8, where ~ was logical and flips every bit today", edit)

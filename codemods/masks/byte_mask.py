@@ -1,10 +1,11 @@
 import ast
 
 from codemods.masks.bool_at_origin import made_as_bool
+from codemods.masks.casts import as_bool_index
 from codemods.masks.consumers import MASKED, makes_bytes, may_be_mask, only_truth_matters
 from migrate.facts import Value
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed
-from migrate.rewrite.usage import definition, index_parts
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, undecided
+from migrate.rewrite.usage import definition, index_parts, indexed_by
 
 rule = Rule(
     "byte-mask",
@@ -46,9 +47,9 @@ def as_bool(code: Code, mask: ast.expr | None, is_surely_a_mask: bool) -> Answer
         if known.all(lambda value: value.selects):
             return None
     if known.any(lambda value: value.is_byte and not is_left_as_bool(code, value)):
-        if not is_surely_a_mask and not known.all(lambda value: value.selects):
-            return None
         message = "this mask is uint8, and must be bool today"
+        if not is_surely_a_mask and not known.all(lambda value: value.selects):
+            return undecided(indexed_by(code, mask) or mask, "if this index is a uint8 mask, it must be bool today")
     else:
         unknown = known.any(lambda value: (value.is_tensor or value.is_unknown) and value.dtype is None)
         negated = isinstance(written := definition(code, mask), ast.UnaryOp) or is_complement(written)
@@ -58,7 +59,7 @@ def as_bool(code: Code, mask: ast.expr | None, is_surely_a_mask: bool) -> Answer
     cast = code.call(mask, "byte")
     if cast and code.of(cast.receiver).all(lambda value: may_be_mask(value) or value.is_integer_tensor):
         return fixed(mask, message, code.edit.rename(cast.node.func, "bool"))
-    return fixed(mask, message, code.edit.append(mask, ".bool()"))
+    return fixed(mask, message, code.edit.append(mask, ".bool()") if is_surely_a_mask else as_bool_index(code, mask))
 
 
 def is_complement(node: ast.expr) -> bool:
@@ -100,6 +101,4 @@ def is_made_bool(code: Code, site: ast.AST) -> bool:
 @rule.on_unanswered
 def seen_in_a_run(code: Code, site: ast.AST) -> Answer:
     masks = [mask for mask in masks_at(code, site) if code.of(mask).all(lambda value: value.selects)]
-    return [
-        fixed(mask, "this mask is uint8, and must be bool today", code.edit.append(mask, ".bool()")) for mask in masks
-    ]
+    return [fixed(mask, "this mask is uint8, and must be bool today", as_bool_index(code, mask)) for mask in masks]

@@ -1,10 +1,12 @@
 import ast
 
+from codemods.masks.casts import AS_BYTES, COMPLEMENT, as_bytes, complemented, was_only_seen_as_mask
 from codemods.masks.consumers import is_used_as_tensor, may_be_mask, must_be_bool, only_truth_matters
 from codemods.rebinding import rebind
 from codemods.scalars.consumers import is_converted, is_formatted
+from codemods.suspecting import looks_like_a_mask, looks_like_floats
 from migrate.facts import Fact
-from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if, review
+from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, fixed_if, review, undecided
 from migrate.rewrite.operation import Operation, operation
 from migrate.rewrite.usage import assigned_value, definition, is_condition, is_only_used, is_written, uses
 
@@ -44,10 +46,14 @@ def complement(code: Code, node: ast.BinOp) -> Answer:
     known = code.of(node.right)
     selects = any(must_be_bool(code, place) for place in uses(code, node))
     if known.all(may_be_mask) and (has_mask(known) or is_used_as_tensor(code, node)):
-        return fixed(node, f"1 - mask raises today; {MESSAGE}", code.edit.replace(node, "~{mask}", mask=node.right))
+        return fixed(node, f"1 - mask raises today; {MESSAGE}", complemented(code, node))
     if has_mask(known) or (selects and not is_mask(known)):
-        edit = code.edit.replace(node, "{mask} == 0", mask=node.right)
-        return fixed_if(selects or is_mask(known), node, "1 - mask raises today where the mask is bool", edit)
+        message = "1 - mask raises today where the mask is bool"
+        if not selects and (not is_mask(known) or was_only_seen_as_mask(code, node.right)):
+            return fixed(node, message, code.edit.replace(node, "one_minus({x})", COMPLEMENT, x=node.right))
+        return fixed(node, message, code.edit.replace(node, "{mask} == 0", mask=node.right))
+    if looks_like_a_mask(code, node.right) and not looks_like_floats(code, node):
+        return undecided(node, "if this is the result of a comparison, 1 - mask raises today")
     return None
 
 
@@ -63,13 +69,18 @@ def arithmetic(code: Code, found: Operation) -> Answer:
         return None
     proven = all(is_mask(found.a if side is found.left else found.b) for side in sides)
     if not found.in_place or found.left not in sides:
-        return fixed_if(proven, node, MESSAGE, *(code.edit.append(side, ".byte()") for side in sides))
+        return fixed_if(proven, node, MESSAGE, *(as_bytes(code, side) for side in sides))
     if (
         isinstance(node, ast.AugAssign)
         and isinstance(node.target, ast.Name)
+        and not was_only_seen_as_mask(code, node.target)
         and (edit := rebind(code, node, ".byte()"))
     ):
-        return fixed_if(proven, node, MESSAGE, edit, *(code.edit.append(side, ".byte()") for side in sides[1:]))
+        return fixed_if(proven, node, MESSAGE, edit, *(as_bytes(code, side) for side in sides[1:]))
+    if isinstance(node, ast.AugAssign) and isinstance(name := node.target, ast.Name) and proven:
+        if edit := code.edit.insert_before(node, f"{name.id} = bool_as_byte({name.id})"):
+            helper = code.edit.replace(name, name.id, AS_BYTES)
+            return fixed(node, MESSAGE, edit, helper, *(as_bytes(code, side) for side in sides[1:]))
     return where_it_is_made(code, node, found.left, f"{MESSAGE}; it is changed in place")
 
 
@@ -82,13 +93,22 @@ def sum_of_comparisons(code: Code, node: ast.BinOp) -> Answer:
     ):
         return None
     counts = is_used_as_tensor(code, node) and not only_truth_matters(code, node)
-    return fixed(node, MESSAGE, code.edit.append(node.left, ".byte()")) if counts else None
+    return fixed(node, MESSAGE, as_bytes(code, node.left)) if counts else None
+
+
+@rule.on(ast.BinOp)
+def possible_masks(code: Code, node: ast.BinOp) -> Answer:
+    if not isinstance(node.op, ast.Add | ast.Sub) or not looks_like_a_mask(code, node.left):
+        return None
+    if not looks_like_a_mask(code, node.right) or only_truth_matters(code, node) or sum_of_comparisons(code, node):
+        return None
+    return undecided(node, "if these are results of comparisons, + counted and is 'or' today, and - raises")
 
 
 def where_it_is_made(code: Code, node: ast.AST, mask: ast.expr, message: str) -> Answer:
     made = definition(code, mask)
     if isinstance(made, ast.Compare | ast.Call | ast.BinOp) and is_mask(code.of(made)):
-        return fixed(node, message, code.edit.append(made, ".byte()"))
+        return fixed(node, message, as_bytes(code, made))
     return review(node, f"{message}, so add .byte() where it is made")
 
 
@@ -111,7 +131,7 @@ def needing_bytes(code: Code, found: Operation) -> list[ast.expr]:
 @rule.on(ast.UnaryOp)
 def negation(code: Code, node: ast.UnaryOp) -> Answer:
     if isinstance(node.op, ast.USub) and has_mask(known := code.of(node.operand)):
-        return fixed_if(is_mask(known), node, MESSAGE, code.edit.append(node.operand, ".byte()"))
+        return fixed_if(is_mask(known), node, MESSAGE, as_bytes(code, node.operand))
     return None
 
 
@@ -119,7 +139,7 @@ def negation(code: Code, node: ast.UnaryOp) -> Answer:
 def numeric_method(code: Code, call: CallSite) -> Answer:
     operands = [call.receiver, *call.args[:1]] if code.tensor(call) else []
     masks = [operand for operand in operands if operand and has_mask(code.of(operand))]
-    return [fixed_if(is_mask(code.of(mask)), mask, MESSAGE, code.edit.append(mask, ".byte()")) for mask in masks]
+    return [fixed_if(is_mask(code.of(mask)), mask, MESSAGE, as_bytes(code, mask)) for mask in masks]
 
 
 @rule.on(ast.Subscript)
@@ -163,4 +183,4 @@ def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
     masks = code.facts.operands(node, "mask")
     if any(is_written(code, mask) or not is_mask(code.of(mask)) for mask in masks) or isinstance(node, ast.AugAssign):
         return None
-    return [fixed(mask, MESSAGE, code.edit.append(mask, ".byte()")) for mask in masks]
+    return [fixed(mask, MESSAGE, as_bytes(code, mask)) for mask in masks]

@@ -1,3 +1,4 @@
+from codemods.masks.casts import as_bytes
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed_if
 
 rule = Rule(
@@ -27,4 +28,4 @@ def lends_type(code: Code, call: CallSite) -> Answer:
     if lender is None or call.keyword("dtype") or not known.any(lambda value: value.is_mask):
         return None
     message = "this mask was uint8, and would now lend the type bool"
-    return fixed_if(known.all(lambda value: value.selects), lender, message, code.edit.append(lender, ".byte()"))
+    return fixed_if(known.all(lambda value: value.selects), lender, message, as_bytes(code, lender))

@@ -1,5 +1,6 @@
 import ast
 
+from codemods.masks.casts import as_bytes
 from migrate.facts import Kind
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed_if, review
 
@@ -28,14 +29,14 @@ def conversion(code: Code, call: CallSite) -> Answer:
     if is_counted_or_cast(code, call.node):
         return None
     message = "this mask reached NumPy as uint8, and is bool today"
-    return fixed_if(known.all(lambda value: value.selects), mask, message, code.edit.append(mask, ".byte()"))
+    return fixed_if(known.all(lambda value: value.selects), mask, message, as_bytes(code, mask))
 
 
 @rule.on(ast.Subscript)
 def array_index(code: Code, node: ast.Subscript) -> Answer:
     if code.of(node.slice).any(lambda v: v.is_mask) and code.of(node.value).all(lambda v: v.kind is Kind.ARRAY):
         message = "NumPy read this mask as the positions 0 and 1; today it selects, which may be what was meant"
-        return review(node, message, code.edit.append(node.slice, ".byte()"))
+        return review(node, message, as_bytes(code, node.slice))
     return None
 
 

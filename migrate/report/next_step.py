@@ -80,7 +80,8 @@ def next_step(now: Situation) -> Step:
         return _step(now, f"Next, deal with the errors above{where}, or --exclude those files, then:", _again(now))
     if not migration.files_read:
         return Step("There is no code to migrate under these paths.")
-    if now.written and any(finding.rule == TIDYING_RULE for finding in migration.findings):
+    is_tidied = now.written and any(finding.rule == TIDYING_RULE for finding in migration.findings)
+    if is_tidied and not migration.exit_code(written=True):
         return _reading(now)
     if migration.detection.release is None and (migration.detection.doubt or not now.pending):
         return _naming_the_release(now)

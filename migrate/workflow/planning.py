@@ -46,7 +46,6 @@ class _Planner:
         self.folders = [above for above in (folder, *folder.parents) if above.is_relative_to(self.root)]
         settings = config.load(folder)
         choice = config.Choice(rules, request.select or settings.select, (*settings.ignore, *request.ignore))
-        self.hidden = {rule.name for rule in rules} - {rule.name for rule in choice.chosen}
         self.excludes = [(settings.folder, discover.patterns(settings.exclude))] if settings.exclude else []
         if request.exclude:
             self.excludes += [(base, discover.patterns(request.exclude)) for base in (Path.cwd(), self.root, folder)]
@@ -56,6 +55,7 @@ class _Planner:
         self.continuation = Continuation(
             past, self.found.files, choice, self.named, request.runs, request.choose, request.lists_undecided
         )
+        self.hidden = {rule.name for rule in rules} - {rule.name for rule in self.continuation.rules}
         self.rewriter = Rewriter(self.root, self.paths, self.continuation, request.given)
 
     def plan(self) -> Migration:

@@ -105,7 +105,7 @@ def test_a_review_stays_open_until_it_is_settled(settled, anew, project, command
     assert found(apply(command, "--from", "0.3")[1], "review") == [(8, "scalar-subscript")]
     change(file, "def first(x):\n    return x.data[0]", "\n\ndef first(x):\n    return x.data[ 0 ]")
     other_tool("9.9" if anew else continuation.__version__)
-    assert found(apply(command)[1], "review") == [(10, "scalar-subscript")]
+    assert found(apply(command, "--select", "dropout-default")[1], "review") == [(10, "scalar-subscript")]
     change(file, "return x.data[ 0 ]", settled)
     assert command("check", ".").exit_code == 0
 

@@ -20,4 +20,6 @@ def view(code: Code, call: CallSite) -> Answer:
     message = "this comes from a transposed tensor, and is no longer contiguous"
     if any(is_written(code, place) and not code.call_on(place) for place in uses(code, call.node)):
         return review(call.node, f"{message}; it is written through this view, so call contiguous() where it is made")
-    return fixed(call.node, message, code.edit.rename(call.node.func, call.name.replace("view", "reshape")))
+    return fixed(
+        call.node, message, code.edit.rename(call.node.func, call.name.replace("view", "reshape"))
+    ).either_way()

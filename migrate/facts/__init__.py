@@ -4,6 +4,19 @@ from migrate.facts import shapes
 from migrate.facts.library.tensors import TORCH_ONLY
 from migrate.facts.narrowing import COMPARE
 from migrate.facts.query import Facts
-from migrate.facts.values import OURS, DType, Fact, Kind, Mark, Shape, Value
+from migrate.facts.values import OURS, Basis, DType, Fact, Kind, Mark, Shape, Value
 
-__all__ = ["COMPARE", "OURS", "TORCH_ONLY", "DType", "Fact", "Facts", "Kind", "Mark", "Shape", "Value", "shapes"]
+__all__ = [
+    "COMPARE",
+    "OURS",
+    "TORCH_ONLY",
+    "Basis",
+    "DType",
+    "Fact",
+    "Facts",
+    "Kind",
+    "Mark",
+    "Shape",
+    "Value",
+    "shapes",
+]

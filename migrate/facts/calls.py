@@ -21,6 +21,7 @@ from migrate.facts.values import (
     Kind,
     Mark,
     Value,
+    assumed,
     fact,
     join,
     tuple_of,
@@ -72,7 +73,7 @@ def _unless_circular(
     """All instances of a class are one here, so a wrapper of a wrapper seems to call itself."""
     under_way = program.stack[-1].calling
     if callee in under_way or len(under_way) >= DEEPEST_WRAPPING:
-        program.depend_on_the_moment()
+        program.forbid_reuse()
         return objects.unknown_result(call)
     under_way.append(callee)
     try:
@@ -118,12 +119,20 @@ def call_method(program: Program, receiver: Value, name: str, call: Call) -> Val
             hook_call = call.with_args([fact(receiver), ANYTHING, output])
             call.arg(0).map(lambda hook: call_value(program, hook, hook_call))
     if receiver.is_unknown:
-        if guesses.looks_like_our_method(name, program.owners_of):
-            owners = program.owners_of(name)
-            return join(*(call_member(program, owner, name, call) or ANYTHING for owner in owners))
+        # In this order: reading the owners is what keeps the result from being remembered for other projects.
+        if guesses.looks_like_our_method(name, program.owners_of) and program.may_guess:
+            return _call_namesakes(program, name, call)
         if guesses.CRITERION.search(name):
             return _call_unknown(program, call)
     return objects.call_method(name, receiver, call)
+
+
+def _call_namesakes(program: Program, name: str, call: Call) -> Fact:
+    """What goes into a method that is matched by name, and what comes out, is only assumed."""
+    program.has_guessed = True
+    call = call.with_args(list(map(assumed, call.args)))
+    call.keywords = {keyword: assumed(known) for keyword, known in call.keywords.items()}
+    return assumed(join(*(call_member(program, owner, name, call) or ANYTHING for owner in program.owners_of(name))))
 
 
 def _call_attribute(program: Program, owner: Value, name: str, call: Call) -> Fact:

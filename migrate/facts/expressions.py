@@ -25,6 +25,7 @@ from migrate.facts.values import (
     Fact,
     Kind,
     Value,
+    assumed,
     constant,
     fact,
     join,
@@ -42,6 +43,7 @@ class Evaluator(Stepping):
         super().__init__(program, run)
         self.yielded: Fact | None = None
         self.met_unset_variable = False
+        self._assumptions = 0  # counts the assumed facts that were evaluated
         self._observed, self._results = program.observed.values, _results[program.release]
 
     def assign(self, target: ast.expr, value: Fact) -> None:
@@ -60,9 +62,14 @@ class Evaluator(Stepping):
             elif node.id not in step.inputs:
                 step.inputs[node.id] = known
         else:
+            assumptions = self._assumptions
             known = HANDLERS.get(type(node), Evaluator._other)(self, node)
+            if self._assumptions != assumptions:
+                known = assumed(known)
         if node in self._observed:
             known = self.program.observed.refine(self.program, node, known)
+        if known.is_assumed:
+            self._assumptions += 1
         step.seen[node] = known
         return known
 
@@ -80,7 +87,7 @@ class Evaluator(Stepping):
         self.run.step.outer.append(name)
         if not known:
             self.met_unset_variable = True
-            self.program.depend_on_the_moment()
+            self.program.forbid_reuse()
         return known
 
     def _remember(self, key: object, result: Any, touches: int, *involved: Fact) -> None:
@@ -128,6 +135,7 @@ class Evaluator(Stepping):
 
     def elements(self, node: ast.expr, iterable: Fact) -> Fact:
         found = iterable.map(lambda value: indexing.element(self.program, value))
+        found = assumed(found) if iterable.is_assumed else found
         self.run.step.note((node, "element"), found)
         return found
 
@@ -271,7 +279,7 @@ class Evaluator(Stepping):
         value = self.evaluate(node.value) if node.value else fact(NONE)
         if isinstance(node, ast.YieldFrom):
             value = self.elements(node.value, value)
-        self.program.depend_on_the_moment()
+        self.program.forbid_reuse()
         self.yielded = join(self.yielded or NOTHING, value)
         return ANYTHING
 
@@ -313,12 +321,14 @@ class Evaluator(Stepping):
             result = target.map(lambda receiver: calls.call_method(program, receiver, func.attr, call))
         elif target.name == "builtins.getattr" and len(args) > 1:
             callee, result = target, args[1].map(lambda name: self._named_attribute(args, name))
+        elif target.name == "builtins.globals":
+            callee, result = target, program.attribute(Value(Kind.MODULE, ref=program.source.path), "__dict__").fact
         elif target.name == SUPER:
             callee, result = target, self._super()
         else:
             callee, result = target, target.map(lambda one: calls.call_value(program, one, call))
         if self.run.reshapes:
-            program.depend_on_the_moment()
+            program.forbid_reuse()
             self._forget_shapes([*node.args, *(keyword.value for keyword in node.keywords)])
         self.run.reshapes |= reshaped_before
         return callee, result
@@ -329,12 +339,14 @@ class Evaluator(Stepping):
 
     def _named_attribute(self, args: list[Fact], name: Value) -> Fact:
         if name.kind is not Kind.STR or not name.const:
+            for owner in args[0]:
+                self.program.open_to_any_name(owner)
             return args[0].map(objects.any_member)
         self.program.touches += 1
         return join(args[0].map(lambda owner: self.program.attribute(owner, name.const)), *args[2:])
 
     def _super(self) -> Fact:
-        function = self.program.depend_on_the_run().function
+        function = self.program.pin_to_context().function
         if not function or not function.owner or not self.run.arguments:
             return ANYTHING
         return fact(Value(Kind.OBJECT, const=SUPER, ref=function.owner, items=self.run.arguments[:1]))
@@ -346,7 +358,7 @@ class Evaluator(Stepping):
                 receiver = receiver.value
             shape = result.one.shape
             self._update(receiver, lambda value: value.but(shape=shape) if value.is_tensor else value)
-            self.program.depend_on_the_moment()
+            self.program.forbid_reuse()
             parameters = self.run.function.parameters if self.run.function else []
             self.run.reshapes |= any(parameter.arg == getattr(receiver, "id", None) for parameter in parameters)
         elif isinstance(receiver, ast.Name):

@@ -6,23 +6,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from migrate.facts import calls, guesses
-from migrate.facts.heap import Run
+from migrate.facts.heap import Function, Run
 from migrate.facts.imports import Modules
 from migrate.facts.observed import Observed
 from migrate.facts.order import in_canonical_order
 from migrate.facts.program import Program
 from migrate.facts.query import Facts
 from migrate.facts.statements import interpret
-from migrate.facts.values import UNKNOWN, join
+from migrate.facts.values import UNKNOWN, Value, join
 from migrate.release import Release
 from migrate.sources.source import Source
 
 MOST_REPEATS = 24  # of one run; the last is widened
 
 
-def infer(sources: Sequence[Source], root: Path, release: Release, observed: Observed | None = None) -> Facts:
-    program = Program(release, Modules(sources, root), interpret, observed or Observed({}))
+def infer(
+    sources: Sequence[Source], root: Path, release: Release, observed: Observed | None = None, may_guess: bool = True
+) -> Facts:
+    program = Program(release, Modules(sources, root), interpret, observed or Observed({}), may_guess)
     repeats: Counter[Run] = Counter()
+    called_by_name: set[Function] = set()
 
     def settle() -> None:
         while program.stale:
@@ -42,7 +45,9 @@ def infer(sources: Sequence[Source], root: Path, release: Release, observed: Obs
         live = _reachable(entries)
         done = {run.function.node for run in live if run.function}
         waiting = [f for f in program.functions if f.node not in done and f.parent.source in selected]
-        if not waiting:
+        if not waiting and (unseen := _calls_by_name(program, live, called_by_name)):
+            entries += unseen
+        elif not waiting:
             program.past_steps.clear()
             return Facts(live, program, program.observed)
         known_before = {function: len(function.runs) for function in waiting}
@@ -50,6 +55,21 @@ def infer(sources: Sequence[Source], root: Path, release: Release, observed: Obs
             if function.node not in done and len(function.runs) == known_before[function]:
                 done.add(function.node)
                 entries.append(calls.run_for(program, function, calls.unseen_arguments(program, function)))
+
+
+def _calls_by_name(program: Program, live: list[Run], done: set[Function]) -> list[Run]:
+    """A caller that picks a function by its name can pass other constants than the callers that are seen."""
+    functions = program.reachable_by_name() - done
+    done |= functions
+    return [
+        calls.run_for(program, run.function, tuple(known.map(_any_number) for known in run.arguments))
+        for run in live
+        if run.function and run.function in functions
+    ]
+
+
+def _any_number(value: Value) -> Value:
+    return value.but(const=None) if value.is_number else value
 
 
 def _reachable(entries: list[Run]) -> list[Run]:

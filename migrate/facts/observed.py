@@ -60,7 +60,7 @@ class Observed:
             for value in seen
             for guess in _guesses(value, inferred)
         ]
-        return join(*refined) or inferred
+        return join(*(value.marked(drop=Mark.ASSUMED) for value in refined)) or inferred
 
     def together(self, state: State, nodes: Sequence[ast.AST]) -> list[tuple[Fact, ...]]:
         """The operands of one site, observation by observation."""

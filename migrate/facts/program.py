@@ -32,9 +32,14 @@ def instance(of: Class) -> Value:
 
 class Program(State):
     def __init__(
-        self, release: Release, modules: Modules, interpret: Callable[[Program, Run], None], observed: Observed
+        self,
+        release: Release,
+        modules: Modules,
+        interpret: Callable[[Program, Run], None],
+        observed: Observed,
+        may_guess: bool,
     ) -> None:
-        super().__init__(release)
+        super().__init__(release, may_guess)
         self.modules, self.observed = modules, observed
         self._interpret = interpret
         self.past_steps: dict[tuple[Function | Run, ast.AST], list[Step]] = {}  # a module goes by its run
@@ -42,6 +47,7 @@ class Program(State):
         self.functions: list[Function] = []
         self._owners: dict[str, Cell] = defaultdict(Cell)  # the classes that define a method, by its name
         self._stray: dict[str, Cell] = defaultdict(Cell)  # attributes set on objects whose class is not known
+        self._opened: dict[Class | Run, None] = {}
         self._namespaces: dict[Class | Run, Box] = defaultdict(lambda: Box(Cell(ANYTHING)))
 
     def execute(self, run: Run) -> None:
@@ -125,6 +131,7 @@ class Program(State):
         if owner.kind is Kind.NAME:
             return library(f"{owner.const}.{name}")
         if name == "__dict__":
+            self.open_to_any_name(owner)
             return self.namespace(owner)
         if owner.kind is Kind.MODULE:
             return self._unless_replaced(owner, self._module_attribute(owner.ref, name))
@@ -141,8 +148,32 @@ class Program(State):
 
     def namespace(self, owner: Value) -> Value:
         """The `__dict__` of a module, a class or its instances, through which any attribute can be replaced."""
-        home = self.module_run(owner.ref) if owner.kind is Kind.MODULE else owner.ref
-        return Value(Kind.DICT, ref=self._namespaces[home]) if isinstance(home, Class | Run) else UNKNOWN
+        home = self._home_of(owner)
+        return Value(Kind.DICT, ref=self._namespaces[home]) if home else UNKNOWN
+
+    def _home_of(self, owner: Value) -> Class | Run | None:
+        if owner.kind is Kind.MODULE:
+            return self.module_run(owner.ref)
+        return owner.ref if isinstance(owner.ref, Class) else None
+
+    def open_to_any_name(self, owner: Value) -> None:
+        """Something takes an attribute of `owner` by a computed name."""
+        self.touches += 1
+        if home := self._home_of(owner):
+            self._opened[home] = None
+
+    def reachable_by_name(self) -> set[Function]:
+        """The functions that can so have callers which are not seen."""
+        homes, values = list(self._opened), []
+        for home in homes:
+            if isinstance(home, Run):
+                homes += (run for run in map(self._home_of, home.star_imports) if run and run not in homes)
+                values += [value for known in home.variables.values() for value in known]
+            else:
+                members = (known for base in home.lineage() for known in base.members.items())
+                values += [value for name, known in members if name != "__init__" for value in known]
+        values += [init for value in values if value.kind is Kind.CLASS for init in value.ref.member("__init__") or ()]
+        return {value.ref for value in values if value.kind is Kind.FUNCTION}
 
     def _unless_replaced(self, owner: Value, found: Fact) -> Fact:
         """A value in the source is only a default where something sets attributes by a computed name."""
@@ -198,7 +229,7 @@ class Program(State):
     def define(
         self, run: Run, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, owner: Class | None
     ) -> Function:
-        function = self.depend_on_the_run().made.get(node)
+        function = self.pin_to_context().made.get(node)
         if not isinstance(function, Function):
             function = run.made[node] = Function(node, run, owner)
             self.functions.append(function)

@@ -8,7 +8,7 @@ from migrate.facts.heap import Function, Run, Step
 from migrate.facts.library import indexing
 from migrate.facts.observed import Observed
 from migrate.facts.state import State
-from migrate.facts.values import ANYTHING, NOTHING, Fact, join
+from migrate.facts.values import ANYTHING, NOTHING, Basis, Fact, join
 from migrate.trace import operand_node
 
 
@@ -27,6 +27,7 @@ def _seen_in(steps: Iterable[Step]) -> dict[object, Fact]:
 class Facts:
     def __init__(self, runs: list[Run], state: State, observed: Observed) -> None:
         self._state, self.faults = state, state.faults
+        self.has_assumptions = state.has_guessed
         self._callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)
         self._runs: dict[ast.AST, list[Run]] = defaultdict(list)
         steps: dict[Step, bool] = {}
@@ -81,6 +82,12 @@ class Facts:
     def of(self, node: ast.AST | None) -> Fact:
         """What `node` evaluated to in the old release. For a subscript being assigned to: what stood there."""
         return self._known.get(node) or ANYTHING
+
+    def basis(self, node: ast.AST) -> Basis:
+        """Of what `node` evaluated to, and of what the layer that it builds is called with."""
+        if any(self._known.get(key, NOTHING).is_assumed for key in (node, (node, "input"))):
+            return Basis.ASSUMED
+        return Basis.OBSERVED if node in self._observed.values else Basis.PROVEN
 
     def of_each(self, nodes: Iterable[ast.AST]) -> list[Fact]:
         return [known or ANYTHING for known in map(self._known.get, nodes)]

@@ -16,9 +16,10 @@ LONGEST_TRACKED_LITERAL = 32
 
 
 class State:
-    def __init__(self, release: Release) -> None:
+    def __init__(self, release: Release, may_guess: bool) -> None:
         self.release = release
         self.has_variables = release is Release.V0_3_1
+        self.may_guess, self.has_guessed = may_guess, False
         self.stack: list[Run] = []
         self.stale: OrderedDict[Run, None] = OrderedDict()
         self.faults: dict[ast.stmt, str] = {}  # statements on which inference itself failed
@@ -48,13 +49,13 @@ class State:
     def option(self, name: str) -> Fact:
         return self.read(self.options[name])
 
-    def depend_on_the_moment(self) -> None:
+    def forbid_reuse(self) -> None:
         """The step under way used something that can change and is not in a cell."""
         self.touches += 1
         if self.stack:
             self.stack[-1].step.is_reusable = False
 
-    def depend_on_the_run(self) -> Run:
+    def pin_to_context(self) -> Run:
         self.touches += 1
         run = self.stack[-1]
         run.step.only_for = run
@@ -70,7 +71,7 @@ class State:
         """The container that the current run makes at `key`; the same one each time the run repeats."""
         if not self.stack:
             return Box()
-        made = self.depend_on_the_run().made
+        made = self.pin_to_context().made
         box = made.get(key)
         if not isinstance(box, Box):
             box = made[key] = Box()

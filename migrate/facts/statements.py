@@ -13,7 +13,7 @@ from migrate.facts.library import factories, indexing
 from migrate.facts.narrowing import Variables, narrow
 from migrate.facts.program import Program
 from migrate.facts.state import Call
-from migrate.facts.values import ANYTHING, NONE, NOTHING, Fact, Kind, Mark, Value, fact, join
+from migrate.facts.values import ANYTHING, NONE, NOTHING, Fact, Kind, Mark, Value, assumed, fact, join
 
 MOST_LOOP_PASSES = 5  # of one loop, before it is widened
 MOST_NEST_PASSES = 100  # of a loop and all those inside it
@@ -150,6 +150,7 @@ class Executor(Evaluator):
             if len(items) == count:
                 columns = list(map(join, columns, items))
         self.run.step.note(target, value)
+        columns = list(map(assumed, columns)) if value.is_assumed else columns
         for part, column in zip(target.elts, columns, strict=True):
             if isinstance(part, ast.Starred):
                 self.assign(part.value, fact(self.program.collection(part, column)))
@@ -191,7 +192,8 @@ class Executor(Evaluator):
             name = python2.operator_name(self.run.source, node.op, fact(old), operand)
             return self.operate(node, name, old.fact, operand)
 
-        self.assign(node.target, before.map(after))
+        result = before.map(after)
+        self.assign(node.target, assumed(result) if before.is_assumed or operand.is_assumed else result)
 
     def _return(self, node: ast.Return) -> None:
         value = self.head(node.value) if node.value else NONE.fact

@@ -52,6 +52,12 @@ class DType(StrEnum):
 INTEGRAL = (DType.LONG, DType.INT, DType.BYTE, DType.MASK)
 
 
+class Basis(StrEnum):
+    PROVEN = "proven"  # by the source, taken to be the whole program
+    OBSERVED = "observed"  # in a run, which shows what can happen and not all that can
+    ASSUMED = "assumed"  # it follows from a guess
+
+
 class Mark:
     """Bit flags. Plain ints, because `enum.Flag` is too slow for the inner loop."""
 
@@ -79,6 +85,7 @@ class Mark:
     SPLIT = 1 << 14  # one of several views that one call returned
     STATE = 1 << 15  # an entry of a `state_dict()`
     SATURATING = 1 << 16  # has left the range [0, 1], by the source's own constants
+    ASSUMED = 1 << 30  # it follows from a guess
 
 
 _KIND_ORDER = {kind: place for place, kind in enumerate(Kind)} | {Kind.UNKNOWN: len(Kind)}
@@ -216,6 +223,7 @@ class Fact(tuple[Value, ...]):
     name: str | None  # the dotted library name that it always stands for, or None
     origins: frozenset[ast.AST]
     has_tensor: bool
+    is_assumed: bool
     is_ours: bool  # it can be a module, function, class or instance of the project
     is_local: bool
     depth: int
@@ -234,9 +242,10 @@ class Fact(tuple[Value, ...]):
 
     def work_out(self) -> None:
         self.fact, self.const, self.name, self.origins, self.depth = self, None, None, _NOWHERE, 0
-        self.has_tensor = self.is_ours = self.is_local = False
+        self.has_tensor = self.is_assumed = self.is_ours = self.is_local = False
         for value in self:
             self.has_tensor |= value.is_tensor
+            self.is_assumed |= value.marks & Mark.ASSUMED != 0
             if value.is_local:
                 self.is_local = True
                 self.is_ours |= value.kind in OURS or value.const == SUPER
@@ -325,6 +334,11 @@ def tuple_of(items: Iterable[Value | Fact]) -> Value:
     # Recursive code would otherwise nest tuples without end.
     shallow = [item.fact if item.depth < DEEPEST_TUPLE else ANYTHING for item in items]
     return Value(Kind.TUPLE, items=tuple(shallow))
+
+
+def assumed(known: Fact) -> Fact:
+    """The same, as what follows from a guess. Knowing nothing takes no guess."""
+    return known.map(lambda value: value if value in (UNKNOWN, NONE) else value.marked(Mark.ASSUMED))
 
 
 def join(*parts: Value | Fact) -> Fact:

@@ -12,6 +12,7 @@ from migrate.facts.memo import forget_project
 from migrate.facts.observed import Observed
 from migrate.facts.order import in_canonical_order
 from migrate.release import Release
+from migrate.rewrite.assumptions import without_assumed_edits
 from migrate.rewrite.choices import Decisions
 from migrate.rewrite.code import Code, Project
 from migrate.rewrite.dispatch import Dispatcher
@@ -85,9 +86,16 @@ class Python:
         self._files = {}
         forget_project()
         garbage.collect_if_much()
-        facts = infer(sources, self._root, self._release or Release.V0_4_1, observed)
-        self._files = Project(in_canonical_order(sources), facts, self._release, self._nearby, unobserved).files
-        return [each for source in sources for each in proposals(self._files[source], self._dispatcher)]
+
+        def read(may_guess: bool) -> dict[Source, Code]:
+            facts = infer(sources, self._root, self._release or Release.V0_4_1, observed, may_guess)
+            return Project(in_canonical_order(sources), facts, self._release, self._nearby, unobserved).files
+
+        def ask(files: dict[Source, Code]) -> list[Proposed]:
+            return [each for source in sources for each in proposals(files[source], self._dispatcher)]
+
+        self._files = read(may_guess=True)
+        return without_assumed_edits(ask(self._files), self._files, lambda: ask(read(may_guess=False)))
 
     def evidence(self, proposed: Proposed) -> str:
         return evidence(self._files[proposed.source], proposed.proposal)

@@ -36,10 +36,15 @@ class Proposal:
     ties: tuple[object, ...] = ()
     is_held_back: bool = False  # it would have been a fix
     is_for_a_person: bool = False  # the edits can be shown, but not made
+    is_right_either_way: bool = False
 
     def tied_to(self, *ties: object) -> Proposal:
         """Proposals with a tie in common work only together, so a person is asked about them at once."""
         return replace(self, ties=ties)
+
+    def either_way(self) -> Proposal:
+        """The edits are right even if the facts that called for them are not, so an assumption is enough."""
+        return replace(self, is_right_either_way=True)
 
     def held_back(self, because: str) -> Proposal:
         if self.status is not Status.FIXED:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from codemods.ordering import start_of
 from migrate.facts import OURS, Fact, Kind, Mark, Value
-from migrate.rewrite import Code, Project, Proposal, fixed, review
+from migrate.rewrite import CallSite, Code, Project, Proposal, fixed, review
 from migrate.rewrite.usage import assigned_value, feeds_backward, is_pure
 
 VOLATILE = Mark.VOLATILE | Mark.VOLATILE_IF
@@ -296,6 +296,15 @@ def homes_of_flags(project: Project) -> dict[ast.AST, Code]:
     return homes
 
 
+def callers(project: Project) -> dict[ast.AST, list[CallSite]]:
+    found: dict[ast.AST, list[CallSite]] = defaultdict(list)
+    for code in project.files.values():
+        for call in code.calls.values():
+            for definition in {callee.node for callee in code.facts.callees(call.node)}:
+                found[definition].append(call)
+    return found
+
+
 def passed_as(code: Code, flag: ast.AST, scope: ast.AST) -> ast.expr | None:
     """The `E` of the one `get_batch(..., evaluation=E)` in `scope`, where the flag is `volatile=evaluation`."""
     home = code.project.survey(homes_of_flags).get(flag)
@@ -304,7 +313,7 @@ def passed_as(code: Code, flag: ast.AST, scope: ast.AST) -> ast.expr | None:
         return None
     parameters = [parameter.arg for parameter in maker.args.args]
     is_reassigned = any(isinstance(name.ctx, ast.Store) for name in home.source.scopes.mentions(setting))
-    calls = [call for call in code.calls.values() if maker in (callee.node for callee in code.facts.callees(call.node))]
+    calls = [call for call in code.project.survey(callers)[maker] if call.node in code.calls]
     calls = [call for call in calls if code.scope(call.node) is scope]
     if setting.id not in parameters or is_reassigned or len(calls) != 1:
         return None

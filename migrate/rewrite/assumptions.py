@@ -13,12 +13,15 @@ BECAUSE = "that rests on a method of an unknown object being the project's metho
 
 
 def without_assumed_edits(
-    proposed: list[Proposed], files: Mapping[Source, Code], propose_without_guesses: Callable[[], list[Proposed]]
+    proposed: list[Proposed],
+    files: Mapping[Source, Code],
+    propose_without_guesses: Callable[[list[Source]], list[Proposed]],
 ) -> list[Proposed]:
     """An edit near an assumed fact stands if it is right either way, or is also made when nothing is guessed."""
     doubtful = {each for each in proposed if _is_doubtful(files[each.source], each)}
     if doubtful:
-        certain = {_what(each) for each in propose_without_guesses() if each.proposal.status is Status.FIXED}
+        again = propose_without_guesses(list(dict.fromkeys(each.source for each in proposed if each in doubtful)))
+        certain = {_what(each) for each in again if each.proposal.status is Status.FIXED}
         doubtful = {each for each in doubtful if _what(each) not in certain}
     ties = {tie for each in doubtful for tie in each.proposal.ties}
     return [

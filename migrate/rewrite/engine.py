@@ -91,11 +91,13 @@ class Python:
             facts = infer(sources, self._root, self._release or Release.V0_4_1, observed, may_guess)
             return Project(in_canonical_order(sources), facts, self._release, self._nearby, unobserved).files
 
-        def ask(files: dict[Source, Code]) -> list[Proposed]:
-            return [each for source in sources for each in proposals(files[source], self._dispatcher)]
+        def ask(files: dict[Source, Code], some: Iterable[Source]) -> list[Proposed]:
+            return [each for source in some for each in proposals(files[source], self._dispatcher)]
 
         self._files = read(may_guess=True)
-        return without_assumed_edits(ask(self._files), self._files, lambda: ask(read(may_guess=False)))
+        return without_assumed_edits(
+            ask(self._files, sources), self._files, lambda some: ask(read(may_guess=False), some)
+        )
 
     def evidence(self, proposed: Proposed) -> str:
         return evidence(self._files[proposed.source], proposed.proposal)

@@ -1,4 +1,4 @@
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, review, undecided
 
 rule = Rule(
     "batch-norm-rank",
@@ -21,7 +21,9 @@ def batch_norm(code: Code, call: CallSite) -> Answer:
     if not fitting and (sequence := code.call(code.parent(call.node), "Sequential")) and call.node in sequence.args[1:]:
         follows_linear = code.call(sequence.args[sequence.args.index(call.node) - 1], "Linear")
         fitting = {"BatchNorm1d"} if follows_linear else set()
-    if fitting <= {call.name}:
+    if not fitting:
+        return undecided(call.node, f"{call.name} took an input of any rank, and checks it today")
+    if fitting == {call.name}:
         return None
     message = f"{call.name} now refuses the rank of its input"
     if len(fitting) > 1:

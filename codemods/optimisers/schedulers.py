@@ -1,10 +1,22 @@
 import ast
 
 from codemods.callees import BY_NAME, Reached, Way, on_reaching
-from codemods.searching import callers
-from migrate.facts import DType, Fact, Kind, Value
-from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed, review, undecided
-from migrate.rewrite.usage import definition, is_pure
+from codemods.optimisers.scheduler_history import is_rate_moved, is_restarted, is_resumed, scaling_gives_the_same
+from codemods.optimisers.scheduler_kinds import (
+    BY_EPOCH,
+    PACKAGE,
+    PLATEAU,
+    builds_a_scheduler,
+    is_counting,
+    is_scheduler,
+    own_method,
+    scales_the_rate,
+    schedule_of,
+    steps_of,
+)
+from migrate.facts import Fact, Value
+from migrate.rewrite import Answer, CallSite, Code, Edit, Rule, fixed, review, undecided
+from migrate.rewrite.usage import is_pure
 
 scheduler_order = Rule(
     "scheduler-order",
@@ -42,11 +54,7 @@ scheduler_arguments = Rule(
     """,
 )
 
-PACKAGE = "torch.optim.lr_scheduler"
-BY_EPOCH = ("LambdaLR", "StepLR", "MultiStepLR", "ExponentialLR", "CosineAnnealingLR")
 AFTER_VERBOSE = ("threshold", "threshold_mode", "cooldown", "min_lr", "eps")
-SETTINGS = ("last_epoch", "base_lrs", "param_groups")
-PLATEAU = "ReduceLROnPlateau"
 REWIND = '''
 def before_first_epoch(scheduler):
     """Let the first step() begin epoch 0, as it did in PyTorch 0.4."""
@@ -63,134 +71,6 @@ def with_old_start(scheduler):
 '''
 EARLY = "the first step() began epoch 0, and begins epoch 1 today"
 CURE = "pass each step() its epoch, counted from 0"
-
-
-def schedule_of(value: Value) -> str | None:
-    """The last name of the class of torch's schedulers that it is an instance of."""
-    dotted = value.ref.library_base(PACKAGE) if value.kind is Kind.INSTANCE else value.const
-    if value.kind not in (Kind.INSTANCE, Kind.OBJECT) or not str(dotted).startswith(PACKAGE):
-        return None
-    return str(dotted).rpartition(".")[2]
-
-
-def is_scheduler(value: Value) -> bool:
-    name = schedule_of(value)
-    return name not in (None, PLATEAU) if value.kind is Kind.INSTANCE else name in (*BY_EPOCH, BY_NAME)
-
-
-def scales_the_rate(value: Value) -> bool:
-    """Whether today's `step()` builds on the current rate."""
-    return schedule_of(value) in (*BY_EPOCH[1:], BY_NAME)
-
-
-def own_method(value: Value, name: str) -> str:
-    """Its text, if the instance's class defines it."""
-    methods = value.ref.member(name) if value.kind is Kind.INSTANCE else None
-    return "".join(ast.unparse(method.ref.node) for method in methods or () if method.kind is Kind.FUNCTION)
-
-
-def builds_a_scheduler(code: Code, node: ast.Call) -> bool:
-    def is_a_class(callee: Value) -> bool:
-        return callee.kind is Kind.CLASS or (callee.kind is Kind.NAME and callee.const.startswith(PACKAGE))
-
-    return code.of(node).any(is_scheduler) and code.of(node.func).any(is_a_class)
-
-
-def steps_of(code: Code, built: Fact) -> list[tuple[Code, CallSite]]:
-    classes = {value.ref for value in built if value.kind is Kind.INSTANCE}
-
-    def is_it(value: Value) -> bool:
-        return is_scheduler(value) and bool(value.ref in classes or value.origins & built.origins)
-
-    return [(where, call) for where, call in code.project.calls("step") if where.of(call.receiver).any(is_it)]
-
-
-def is_counting(step: CallSite) -> bool:
-    return not step.args and not step.node.keywords
-
-
-def is_rate_moved(project: Project) -> bool:
-    """Whether anything but a scheduler's own steps can set a rate or an epoch."""
-    for code in project.files.values():
-        source = code.source
-        stores = (node for node in source.all(ast.Subscript) if isinstance(node.ctx, ast.Store))
-        if "param_groups" in source.text and any(code.of(node.slice).const == "lr" for node in stores):
-            return True
-        if any(isinstance(node.ctx, ast.Store) for name in SETTINGS for node in source.named(ast.Attribute, name)):
-            return True
-    if any("param_groups" in code.source.text and sets_lr(call) for code, call in project.calls("update")):
-        return True
-    restored = (code.of(call.receiver) for code, call in project.calls("load_state_dict"))
-    return any(owner.any(belongs_to_optim) for owner in restored) or any(
-        "optim" in code.text(call.node).lower() for code, call in project.calls("load_state_dict")
-    )
-
-
-def sets_lr(update: CallSite) -> bool:
-    return update.keyword("lr") is not None or any("'lr'" in ast.unparse(given) for given in update.args)
-
-
-def belongs_to_optim(value: Value) -> bool:
-    if value.kind is Kind.INSTANCE:
-        return bool(value.ref.library_base("torch.optim"))
-    return value.kind is Kind.OBJECT and str(value.const).startswith("torch.optim")
-
-
-def is_restarted(code: Code, node: ast.Call) -> bool:
-    """Whether its optimiser can have had another scheduler, or this one once before."""
-    given = code.calls[node].arg(0, "optimizer")
-    made = code.of(given).origins
-    for where, other in code.project.survey(constructions):
-        theirs = where.calls[other].arg(0, "optimizer")
-        is_alike = where is code and given and theirs and code.text(given) == code.text(theirs)
-        if other is not node and (made & where.of(theirs).origins or (is_alike and not made)):
-            if where is not code or not exclude_each_other(code, node, other):
-                return True
-    return is_repeated(code, node, made, set())
-
-
-def constructions(project: Project) -> list[tuple[Code, ast.Call]]:
-    files = project.files.values()
-    return [(code, node) for code in files for node in code.calls if builds_a_scheduler(code, node)]
-
-
-def exclude_each_other(code: Code, a: ast.AST, b: ast.AST) -> bool:
-    first, second = {a, *code.ancestors(a)}, {b, *code.ancestors(b)}
-    fork = next(parent for parent in code.ancestors(a) if parent in second)
-    if isinstance(fork, ast.If):
-        return first.isdisjoint(fork.body) != second.isdisjoint(fork.body)
-    return isinstance(fork, ast.IfExp)
-
-
-def is_repeated(code: Code, node: ast.AST, optimisers: frozenset[ast.AST], seen: set[ast.AST]) -> bool:
-    """Whether `node` can run again while the optimiser stays the same."""
-    scope = code.scope(node)
-    for parent in code.ancestors(node):
-        if isinstance(parent, ast.For | ast.While | ast.FunctionDef) and not optimisers.isdisjoint(ast.walk(parent)):
-            return False
-        if isinstance(parent, ast.For | ast.While):
-            return True
-    calls = [] if scope in seen else code.project.survey(callers).get(scope, [])
-    return len(calls) > 1 or any(is_repeated(home, call.node, optimisers, seen | {scope}) for home, call in calls)
-
-
-def is_resumed(call: CallSite, built: Fact) -> bool:
-    position = 2 if built.all(lambda value: schedule_of(value) == "ExponentialLR") else 3
-    given = call.arg(position, "last_epoch")
-    return call.is_opaque or (given is not None and ast.unparse(given) != "-1")
-
-
-def scaling_gives_the_same(code: Code, call: CallSite, built: Fact) -> bool:
-    """Today the rate drops only at an epoch that is a whole multiple of the step, or a milestone itself."""
-    if not built.all(lambda value: value.kind is Kind.OBJECT):
-        return False
-    if built.all(lambda value: schedule_of(value) == "StepLR"):
-        return code.of(call.arg(1, "step_size")).all(lambda value: value.dtype is DType.LONG)
-    milestones = call.arg(1, "milestones")
-    if milestones is None or not built.all(lambda value: schedule_of(value) == "MultiStepLR"):
-        return False
-    epochs = [code.of(each).const for each in getattr(definition(code, milestones), "elts", [None])]
-    return all(isinstance(epoch, int) and epoch > 0 for epoch in epochs)
 
 
 @scheduler_order.on(ast.Call, only=lambda known: known.any(is_scheduler))

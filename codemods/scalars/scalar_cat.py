@@ -1,6 +1,6 @@
 import ast
 
-from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed, undecided
 
 rule = Rule(
     "scalar-cat",
@@ -26,7 +26,11 @@ def join(code: Code, call: CallSite) -> Answer:
         return None
     parts = code.facts.elements(code.of(call.receiver).where(lambda value: value.is_sequence))
     if not parts.any(lambda part: part.is_zero_dim):
-        return None
+        is_across = (code.of(call.arg(0, "dim")).const or 0) > (call.name == "stack")
+        is_settled = is_across or parts.any(lambda part: (part.rank or 0) > 1) or parts.all(lambda part: part.rank)
+        return (
+            None if is_settled else undecided(call.node, "if these are scalars, they had shape [1] and are 0-dim today")
+        )
     if is_reduced_at_once(code, call.node) and parts.all(lambda part: part.is_zero_dim):
         return None
     message = f"{call.name} joins scalars, which had shape [1] and are 0-dim today"

@@ -3,8 +3,8 @@
 Git ignores the folder. In another clone the contents come from git's history, where they have the same names.
 """
 
-import hashlib
 import errno
+import hashlib
 import os
 import subprocess
 from dataclasses import dataclass

@@ -122,3 +122,18 @@ def test_a_traced_shape_is_not_written_into_the_edit(traces):
         text = traced.migrated().text
         assert run(text)["r"] == pytest.approx(23.5), text
         assert run(text.replace("n = 1", "n = 3"))["r"] == pytest.approx(386 / 12), text
+
+
+@pytest.mark.parametrize(
+    ("code", "rule"),
+    [
+        ("F.mse_loss(*eval('pair'))", "loss-shape"),
+        ("F.margin_ranking_loss(eval('a'), eval('b'), eval('c'))", "loss-shape"),
+        ("r = [str(x) for x in torch.from_numpy(eval('a'))]", "tensor-number"),
+        ("r = str(Variable(eval('a'))[0])", "scalar-subscript"),
+        ("torch.stack(eval('a'))", "scalar-cat"),
+        ("nn.BatchNorm2d(3)(eval('a'))", "batch-norm-rank"),
+    ],
+)
+def test_what_nothing_settles_is_undecided(code, rule):
+    assert rule in {finding.rule for finding in migrated(code).undecided}

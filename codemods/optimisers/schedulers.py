@@ -16,7 +16,7 @@ from codemods.optimisers.scheduler_kinds import (
 )
 from migrate.facts import Fact, Value
 from migrate.rewrite import Answer, CallSite, Code, Edit, Rule, fixed, review, undecided
-from migrate.rewrite.usage import is_pure
+from migrate.rewrite.usage import is_pure, same
 
 scheduler_order = Rule(
     "scheduler-order",
@@ -75,7 +75,7 @@ CURE = "pass each step() its epoch, counted from 0"
 
 @scheduler_order.on(ast.Call, only=lambda known: known.any(is_scheduler))
 def construction(code: Code, node: ast.Call) -> Answer:
-    if not builds_a_scheduler(code, node):
+    if not builds_a_scheduler(code, node) or is_rewound(code, node):
         return None
     options, call = code.of(node), code.calls[node]
     built = options.where(is_scheduler)
@@ -108,6 +108,18 @@ def construction(code: Code, node: ast.Call) -> Answer:
     for where, step in counting if needs_epoch else ():
         edits.append(where.edit.add_argument(step.node, "{it}.last_epoch + 1", it=step.receiver or ""))
     return fixed(node, EARLY, *edits)
+
+
+def is_rewound(code: Code, node: ast.Call) -> bool:
+    """By hand, or by an earlier release that kept no record. A second shift must not even be offered."""
+    parent = code.parent(node)
+    if not isinstance(parent, ast.Assign):
+        return getattr(getattr(parent, "func", None), "id", "") == "before_first_epoch"
+    block = code.edit.block_of(parent)
+    match block[block.index(parent) + 1 :]:
+        case [ast.AugAssign(ast.Attribute(owner, "last_epoch"), ast.Sub(), ast.Constant(1)), *_]:
+            return same(owner, parent.targets[0])
+    return False
 
 
 def doubt_about_subclass(built: Fact) -> str | None:

@@ -188,3 +188,7 @@ def test_a_chosen_loss_pairs_its_elements(choosing):
 )
 def test_the_other_loss_gets_its_own_shapes(other, arguments, expected):
     assert result_of(f"c = nn.MSELoss() if eval('0') else {other}\nr = float(c({arguments}))") == expected
+
+
+def test_a_second_shift_is_not_offered():
+    assert not migrated(f"{SGD}s = L.StepLR(o, 2)\ns.last_epoch -= 1\n{STEP_FIRST}").findings

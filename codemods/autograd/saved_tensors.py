@@ -131,7 +131,8 @@ def write_under_a_variable(code: Code, node: ast.Subscript | ast.AugAssign | ast
     if not wrapped or known.any(lambda value: value.has(Mark.VARIABLE) or value.is_sequence):
         return None
     is_chained = isinstance(node, ast.Call) and not isinstance(code.parent(node), ast.Expr)
-    if is_chained or not is_in_a_graph(code, node, wrapped):
+    callers_to_ask = 0 if place and place[0] is code.scope(node) else 3  # a local tensor is new in each call
+    if is_chained or not is_in_a_graph(code, node, wrapped, callers_to_ask):
         is_kept = isinstance(target, ast.Attribute) and getattr(code.scope(node), "name", "") != "__init__"
         return undecided(node, f"a Variable wraps this tensor; if {UNSEEN}") if is_kept else None
     edit = code.edit.append(target, ".data")

@@ -42,7 +42,7 @@ def _viewed(code: Code, node: ast.expr | None) -> ast.expr | None:
             return node
 
 
-def is_in_a_graph(code: Code, write: ast.AST, wrapped: list[tuple[Code, ast.Call]], steps: int = 3) -> bool:
+def is_in_a_graph(code: Code, write: ast.AST, wrapped: list[tuple[Code, ast.Call]], steps: int) -> bool:
     """Whether the write follows a use of one of the Variables, with a backward pass still to come."""
     scope = code.scope(write)
     source = code.source

@@ -137,3 +137,8 @@ def test_a_traced_shape_is_not_written_into_the_edit(traces):
 )
 def test_what_nothing_settles_is_undecided(code, rule):
     assert rule in {finding.rule for finding in migrated(code).undecided}
+
+
+def test_a_local_tensor_that_is_filled_before_it_is_wrapped_is_left_alone():
+    code = "def ones():\n    y = torch.zeros(2)\n    y.fill_(1)\n    return Variable(y)\ndef both():\n    a = ones()\n    return a + ones()"
+    assert ".data" not in migrated(code).body

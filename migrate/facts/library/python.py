@@ -65,6 +65,19 @@ def call_function(name: str, call: Call) -> Value | Fact:
         return FLOAT
     if name == "builtins.len":
         return first.map(lambda sized: _length(call, sized))
+    if name == "builtins.type" and len(call.args) == 1:
+        return first.map(_type_of)
+    if name == NAMED_TUPLE:
+        return _named_tuple_class(call)
+    if name == "argparse.Namespace":
+        for option, value in call.keywords.items():
+            state.write(state.options[option], value)
+        return Value(Kind.OBJECT, const=OPTIONS)
+    return _call_on_collections(name, call)
+
+
+def _call_on_collections(name: str, call: Call) -> Value | Fact:
+    state, first = call.state, call.arg(0)
     if name in ("builtins.range", "builtins.xrange", "tqdm.trange", "itertools.count"):
         rising = len(call.args) < 2 or (len(call.args) == 2 and first.one.has(Mark.NON_NEGATIVE))
         length = first.const if len(call.args) == 1 and type(first.const) is int else None
@@ -85,14 +98,6 @@ def call_function(name: str, call: Call) -> Value | Fact:
         return operators.binary(state, call.node, "add", call.get(1) or fact(COUNT), elements(call, 0) or ANYTHING)
     if name in MAPPINGS:
         return _mapping(name, call)
-    if name == "builtins.type" and len(call.args) == 1:
-        return first.map(_type_of)
-    if name == NAMED_TUPLE:
-        return _named_tuple_class(call)
-    if name == "argparse.Namespace":
-        for option, value in call.keywords.items():
-            state.write(state.options[option], value)
-        return Value(Kind.OBJECT, const=OPTIONS)
     return UNKNOWN
 
 

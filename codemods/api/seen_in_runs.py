@@ -16,7 +16,6 @@ other_difference = Rule(
         pixels[0] = 256
     """,
     also_cured_by=("changed-arguments", "float-shift"),
-    needs_run=True,
 )
 
 error_class = Rule(

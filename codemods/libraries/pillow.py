@@ -1,10 +1,9 @@
 import ast
 from dataclasses import replace
 
-from codemods.importing import moved_import
+from codemods.registered import follow_registry
 from codemods.searching import is_named_in, passed_as
-from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed, fixed_if
-from migrate.rewrite.python2 import is_guarded
+from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed_if
 from migrate.rewrite.usage import definition
 
 rule = Rule(
@@ -23,30 +22,11 @@ rule = Rule(
     language="torchvision",
 )
 
-RENAMED = {
-    "PIL.Image.ANTIALIAS": "PIL.Image.LANCZOS",
-    "PIL.Image.CUBIC": "PIL.Image.BICUBIC",
-    "PIL.Image.LINEAR": "PIL.Image.BILINEAR",
-    "PIL.Image.PILLOW_VERSION": "PIL.Image.__version__",
-    "PIL.PILLOW_VERSION": "PIL.__version__",
-}
+follow_registry(rule)
+
 MAKERS = ("open", "new", "fromarray", "frombytes", "merge", "blend", "composite")
 KEEP_AN_IMAGE = ("convert", "crop", "resize", "rotate", "transpose", "copy", "filter", "point", "transform")
 DEEPEST = 5
-
-
-@rule.on(ast.Attribute, only=lambda known: known.name in RENAMED)
-def attribute(code: Code, node: ast.Attribute) -> Answer:
-    old = f"{code.facts.name(node.value)}.{node.attr}"
-    if old not in RENAMED or not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
-        return None
-    new = RENAMED[old].rpartition(".")[2]
-    return fixed(node, f"{node.attr} is {new} today", code.edit.rename(node, new))
-
-
-@rule.on(ast.ImportFrom)
-def imported(code: Code, node: ast.ImportFrom) -> Answer:
-    return moved_import(code, node, RENAMED)
 
 
 @rule.on_call("resize")

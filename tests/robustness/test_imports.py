@@ -6,6 +6,7 @@ import importlib.util
 from tests.support import REPOSITORY
 
 INTERFACE = {
+    "migrate.differences",
     "migrate.facts",
     "migrate.rewrite",
     "migrate.rewrite.operation",
@@ -36,10 +37,15 @@ def test_codemods_import_only_the_rule_interface_and_the_facts():
     assert {(file.rpartition("/")[0], module) for file, module in beyond} == {("codemods/native", "migrate.native")}
 
 
+def test_the_registry_imports_nothing_else_of_ours():
+    assert {module.split(".")[1] for _, module in importers("migrate", "migrate/differences")} == {"differences"}
+
+
 def test_only_the_command_line_imports_codemods():
     assert {file.rpartition("/")[0] for file, _ in importers("codemods", "migrate")} == {"migrate/cli"}
 
 
 def test_only_the_runtime_and_the_probe_import_torch():
     files = {file for file, _ in importers("torch", "migrate", "codemods")}
+    files -= {file for file in files if file.startswith("migrate/differences/helpers/")}
     assert files and not {file for file in files if not file.startswith(("migrate/legacy/", "migrate/harness/probe/"))}

@@ -10,7 +10,7 @@ import pkgutil
 from collections.abc import Callable
 from sys import _getframe
 from types import MethodType, ModuleType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..project import is_calling, owners
 from ..tracing.recorder import relied
@@ -32,6 +32,10 @@ class OldFunction(staticmethod):  # type: ignore[type-arg]
         return self
 
 
+class _Lazy(NamedTuple):
+    make: Callable[[], Any]
+
+
 class _ModuleAttribute:
     def __init__(self, module: ModuleType, name: str, make_old: Function, difference: str | None) -> None:
         self.namespace, self.name, self.make_old, self.difference = vars(module), name, make_old, difference
@@ -44,6 +48,8 @@ class _ModuleAttribute:
         if caller or (caller is None and is_calling(_getframe(1))):
             if self.difference:
                 relied(self.difference, self.detail)
+            if type(self.old) is _Lazy:
+                self.old = self.own_old = self.old.make()
             return self.old
         try:
             return self.namespace[self.name]
@@ -73,6 +79,11 @@ def switch_in_module(module: ModuleType, name: str, make_old: Function, differen
 def provide(module: ModuleType, name: str, value: Any, difference: str | None = None) -> None:
     """The project sees `value`. Merely reading it relies on `difference`."""
     switch_in_module(module, name, lambda modern: value, difference)
+
+
+def provide_lazily(module: ModuleType, name: str, make: Callable[[], Any], difference: str | None = None) -> None:
+    """Like `provide`, for a value that can be slow to import, or that needs the module to be whole."""
+    provide(module, name, _Lazy(make), difference)
 
 
 def old_function(module: ModuleType, name: str, function: Function) -> OldFunction:

@@ -45,6 +45,7 @@ AREAS = (
     "gone",
     "removed",
     "internals",
+    "registered",
     "numpy",
     "pandas",
     "pillow",

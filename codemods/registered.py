@@ -1,0 +1,180 @@
+"""The edits and findings that follow from the registry's data. Shared by several codemods."""
+
+import ast
+import builtins
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from codemods.defaults import write_out
+from codemods.importing import importing, is_unused, listed_part, rewrite_import, spelled
+from migrate.differences import (
+    ChangedDefault,
+    Entry,
+    Inlined,
+    Removed,
+    Renamed,
+    RenamedKeyword,
+    Replaced,
+    entries,
+    helper_text,
+)
+from migrate.rewrite import Answer, CallSite, Code, Edit, Proposal, Rule, fixed, review
+from migrate.rewrite.python2 import is_guarded
+
+NAMES = (Renamed, Inlined, Replaced, Removed)
+Names = Mapping[str, Entry]
+Import = ast.Import | ast.ImportFrom
+Kind = TypeVar("Kind", bound=Entry)
+
+
+def follow_registry(rule: Rule) -> None:
+    """Make `rule` handle every entry that is filed under its name."""
+    if names := {entry.name: entry for entry in entries(Entry, rule.name) if isinstance(entry, NAMES)}:
+        rule.on(ast.Attribute, named={_last(name) for name in names})(partial(_attribute, names))
+        rule.on(ast.Name, named={_last(name) for name in names})(partial(_starred, names))
+        rule.on(ast.Import, ast.ImportFrom)(partial(_imported, names))
+    if keywords := entries(RenamedKeyword, rule.name):
+        rule.on_call(*{_last(entry.name) for entry in keywords})(partial(_keywords, keywords))
+    if defaults := entries(ChangedDefault, rule.name):
+        rule.on_call(*{_last(entry.name) for entry in defaults})(partial(_defaults, defaults))
+
+
+def _last(dotted: str) -> str:
+    return dotted.rpartition(".")[2]
+
+
+def _holds(code: Code, entry: Entry) -> bool:
+    return code.release is None or code.release.era in entry.eras
+
+
+def _message(entry: Entry) -> str:
+    match entry:
+        case Renamed(new=new) | Inlined(expression=new):
+            return f"{entry.name} is {new} today"
+        case Removed(advice=advice):
+            return f"{entry.name} is gone; {advice}"
+    return f"{entry.name} is gone; this function does what it did"
+
+
+def _needing(code: Code, edit: Edit, modules: Iterable[str] = (), helpers: Iterable[str] = ()) -> Edit:
+    for module in modules:
+        edit = importing(code, module, edit)
+    return replace(edit, needs=(*edit.needs, *(text for helper in helpers for text in helper_text(helper))))
+
+
+def _is_taken(code: Code, node: ast.AST, name: str) -> bool:
+    """Whether `name` means something of the project's own at `node`."""
+    scopes = code.source.scopes
+    return name in scopes.bound[scopes.owner(name, node)] and not code.edit.style.imports(name)
+
+
+def _attribute(names: Names, code: Code, node: ast.Attribute) -> Answer:
+    owner = code.facts.name(node.value)
+    entry = names.get(f"{owner}.{node.attr}")
+    if not entry or not _holds(code, entry) or not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
+        return None
+    if isinstance(entry, Renamed) and entry.new.rpartition(".")[0] == owner:
+        return fixed(node, f"{node.attr} is {_last(entry.new)} today", code.edit.rename(node, _last(entry.new)))
+    return _use(code, node, entry)
+
+
+def _starred(names: Names, code: Code, node: ast.Name) -> Answer:
+    entry = names.get(code.facts.name(node) or "")
+    if not entry or not _holds(code, entry) or _is_taken(code, node, node.id):
+        return None
+    stars = [line.module for line in code.source.all(ast.ImportFrom) if line.names[0].name == "*"]
+    if entry.name.rpartition(".")[0] not in stars:
+        return None
+    if isinstance(entry, Renamed) and entry.new.rpartition(".")[0] in stars:
+        return fixed(node, _message(entry), code.edit.rename(node, _last(entry.new)))
+    return _use(code, node, entry)
+
+
+def _use(code: Code, node: ast.expr, entry: Entry) -> Proposal:
+    modules: Iterable[str] = ()
+    helpers: Iterable[str] = ()
+    match entry:
+        case Renamed(new=text):
+            modules = filter(None, [text.rpartition(".")[0]])
+        case Inlined(expression=text, modules=modules):
+            pass
+        case Replaced(helper=helper):
+            text, helpers = _last(helper), [helper]
+        case _:
+            return review(node, _message(entry))
+    edit = code.edit.replace(node, text.replace("{", "{{").replace("}", "}}"))
+    proposal = fixed(node, _message(entry), _needing(code, edit, modules, helpers))
+    used = (name.id for name in ast.walk(ast.parse(text)) if isinstance(name, ast.Name))
+    taken = next((name for name in used if _is_taken(code, node, name)), None)
+    return proposal.for_a_person(f"the name {taken} means something else here") if taken else proposal
+
+
+def _imported(names: Names, code: Code, node: Import) -> Answer:
+    if getattr(node, "level", 0):
+        return None
+    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+    listed = {alias: names.get(listed_part(prefix + alias.name, names)) for alias in node.names}
+    changed = {alias: entry for alias, entry in listed.items() if entry and _holds(code, entry)}
+    if not changed or is_guarded(code.source, node):
+        return None
+    first = next(iter(changed.values()))
+    if len(changed) == len(node.names) and not isinstance(first, Renamed) and is_unused(code, node):
+        return fixed(node, f"{first.name} is gone, and nothing uses this import", code.edit.delete(node))
+    # Other files may import the old names from this one, so they stay bound.
+    bindings = {alias: _binding(prefix + alias.name, alias, entry) for alias, entry in changed.items()}
+    if lost := next((changed[alias] for alias, binding in bindings.items() if binding is None), None):
+        return review(node, _message(lost))
+    kept = ", ".join(ast.unparse(alias) for alias in node.names if alias not in changed)
+    head = f"from {node.module} import " if isinstance(node, ast.ImportFrom) else "import "
+    statements = _merged([head + kept] * bool(kept) + [line for lines in bindings.values() for line in lines or ()])
+    helpers = [entry.helper for entry in changed.values() if isinstance(entry, Replaced)]
+    return fixed(node, _message(first), _needing(code, rewrite_import(code, node, statements), helpers=helpers))
+
+
+def _binding(dotted: str, alias: ast.alias, entry: Entry) -> list[str] | None:
+    """Statements that bind what `alias` bound. None if there are none."""
+    bound = alias.asname or alias.name
+    match entry:
+        case Renamed(new=new) if "." not in bound:
+            module, _, name = (new + dotted.removeprefix(entry.name)).rpartition(".")
+            if module:
+                return [f"from {module} import {spelled(name, bound)}"]
+            return [f"{bound} = {name}" if name in dir(builtins) else f"import {spelled(name, bound)}"]
+        case Inlined(expression=expression, modules=modules) if dotted == entry.name:
+            return [*(f"import {module}" for module in modules), f"{bound} = {expression}"]
+        case Replaced(helper=helper) if dotted == entry.name:
+            return [f"{bound} = {_last(helper)}"] * (bound != _last(helper))
+    return None
+
+
+def _merged(statements: list[str]) -> list[str]:
+    """With one `from` import for each module, and the assignments last."""
+    groups: dict[str, list[str]] = {}
+    for statement in sorted(statements, key=lambda statement: " = " in statement):
+        head, _, names = statement.partition(" import ") if statement.startswith("from ") else (statement, "", "")
+        groups.setdefault(head, []).extend(filter(None, [names]))
+    return [f"{head} import {', '.join(names)}" if names else head for head, names in groups.items()]
+
+
+def _called(code: Code, call: CallSite, among: list[Kind]) -> list[Kind]:
+    return [entry for entry in among if entry.name == call.library and _holds(code, entry)]
+
+
+def _keywords(among: list[RenamedKeyword], code: Code, call: CallSite) -> Answer:
+    return [
+        fixed(keyword, f"{entry.old}= is {entry.new}= today", code.edit.rename_keyword(keyword, entry.new))
+        for entry in _called(code, call, among)
+        if (keyword := call.keyword(entry.old))
+    ]
+
+
+def _defaults(among: list[ChangedDefault], code: Code, call: CallSite) -> Answer:
+    whole = replace(call, args=call.node.args)  # a position counts the first argument of `torch.f` too
+    proposals = []
+    for entry in _called(code, call, among):
+        message = f"the default of {entry.keyword} was {entry.was}"
+        if proposal := write_out(code, whole, entry.position, f"{entry.keyword}={entry.was}", message):
+            proposals.append(replace(proposal, edits=(_needing(code, proposal.edits[0], entry.modules),)))
+    return proposals

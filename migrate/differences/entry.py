@@ -1,0 +1,96 @@
+"""The kinds of difference. All but `Behaviour` are data, from which the edit and the old behaviour follow."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """`name` is the old dotted name, or a few words for a `Behaviour`. It is unique within its library."""
+
+    outcome: ClassVar[str] = "rewritten"
+
+    name: str
+    rule: str  # as `--select` and the trace know it
+    changed_in: str  # the first version of the library that differs. The old behaviour holds up to there
+    link: str  # to the upstream change
+    example: str  # a whole program that gives `r` a value that JSON can hold
+    eras: tuple[str, ...] = ("0.3", "0.4")  # the releases of PyTorch whose time had the old behaviour
+    needs_run: bool = False  # the example is mended only with a trace
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Renamed(Entry):
+    """The same thing or module under another dotted name, or as a builtin."""
+
+    new: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inlined(Entry):
+    """A value that is now written out, such as `(str, bytes)`."""
+
+    expression: str
+    modules: tuple[str, ...] = ()  # that the expression names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replaced(Entry):
+    """A function that is written into the project. `helper` is `module.function` under `helpers/`."""
+
+    helper: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Removed(Entry):
+    """A name or module for which no edit gives the old behaviour."""
+
+    outcome = "reported"
+
+    advice: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenamedKeyword(Entry):
+    old: str
+    new: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}({self.old}=)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangedDefault(Entry):
+    """An argument whose default changed or is gone. `was` is an expression for the old one."""
+
+    keyword: str
+    position: int | None
+    was: str
+    modules: tuple[str, ...] = ()  # that `was` names
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}({self.keyword}=)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Behaviour(Entry):
+    """It has code of its own, in its rule and in the runtime."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportedBehaviour(Behaviour):
+    outcome = "reported"
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    package: str  # as it is imported
+    old_version: str
+    entries: tuple[Entry, ...]

@@ -49,6 +49,12 @@ def moved_import(code: Code, node: ast.ImportFrom, places: Mapping[str, str], wh
     return fixed(node, f"{node.module}.{old} is {new} {when}", move_names(code, node, moved))
 
 
+def library_imports(code: Code, node: ast.Import | ast.ImportFrom) -> dict[ast.alias, str]:
+    """The dotted names that the statement imports, other than from the project's own modules."""
+    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+    return {alias: prefix + alias.name for alias in node.names if code.facts.name(alias)}
+
+
 def listed_part(dotted: str, names: Container[str]) -> str:
     """`dotted` or a module that holds it, whichever is among `names`; else empty."""
     while dotted and dotted not in names:

@@ -8,11 +8,12 @@ from functools import partial
 from typing import TypeVar
 
 from codemods.defaults import write_out
-from codemods.importing import importing, is_unused, listed_part, rewrite_import, spelled
+from codemods.importing import importing, is_unused, library_imports, listed_part, rewrite_import, spelled
 from migrate.differences import (
     ChangedDefault,
     Entry,
     Inlined,
+    MovedArguments,
     Removed,
     Renamed,
     RenamedKeyword,
@@ -39,6 +40,8 @@ def follow_registry(rule: Rule) -> None:
         rule.on_call(*{_last(entry.name) for entry in keywords})(partial(_keywords, keywords))
     if defaults := entries(ChangedDefault, rule.name):
         rule.on_call(*{_last(entry.name) for entry in defaults})(partial(_defaults, defaults))
+    if moves := entries(MovedArguments, rule.name):
+        rule.on_call(*{_last(entry.name) for entry in moves})(partial(_moves, moves))
 
 
 def _last(dotted: str) -> str:
@@ -112,10 +115,8 @@ def _use(code: Code, node: ast.expr, entry: Entry) -> Proposal:
 
 
 def _imported(names: Names, code: Code, node: Import) -> Answer:
-    if getattr(node, "level", 0):
-        return None
-    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-    listed = {alias: names.get(listed_part(prefix + alias.name, names)) for alias in node.names}
+    dotted = library_imports(code, node)
+    listed = {alias: names.get(listed_part(name, names)) for alias, name in dotted.items()}
     changed = {alias: entry for alias, entry in listed.items() if entry and _holds(code, entry)}
     if not changed or is_guarded(code.source, node):
         return None
@@ -123,7 +124,7 @@ def _imported(names: Names, code: Code, node: Import) -> Answer:
     if len(changed) == len(node.names) and not isinstance(first, Renamed) and is_unused(code, node):
         return fixed(node, f"{first.name} is gone, and nothing uses this import", code.edit.delete(node))
     # Other files may import the old names from this one, so they stay bound.
-    bindings = {alias: _binding(prefix + alias.name, alias, entry) for alias, entry in changed.items()}
+    bindings = {alias: _binding(dotted[alias], alias, entry) for alias, entry in changed.items()}
     if lost := next((changed[alias] for alias, binding in bindings.items() if binding is None), None):
         return review(node, _message(lost))
     kept = ", ".join(ast.unparse(alias) for alias in node.names if alias not in changed)
@@ -178,3 +179,16 @@ def _defaults(among: list[ChangedDefault], code: Code, call: CallSite) -> Answer
         if proposal := write_out(code, whole, entry.position, f"{entry.keyword}={entry.was}", message):
             proposals.append(replace(proposal, edits=(_needing(code, proposal.edits[0], entry.modules),)))
     return proposals
+
+
+def _moves(among: list[MovedArguments], code: Code, call: CallSite) -> Answer:
+    for entry in _called(code, call, among):
+        moved = call.node.args[entry.position :]
+        message = f"{entry.keywords[0]} and what follows it must be passed by name today"
+        if any(isinstance(argument, ast.Starred) for argument in call.node.args):
+            return review(call.node, f"{message}; check the unpacked arguments")
+        if len(moved) > len(entry.keywords):
+            return review(call.node, f"{message}, and some of these arguments are gone")
+        if moved:
+            return fixed(call.node, message, *code.edit.name_arguments(moved, entry.keywords))
+    return None

@@ -9,12 +9,10 @@ import json
 import subprocess
 import sys
 import tempfile
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from textwrap import dedent
 
-from migrate.differences import Library, libraries
+from migrate.differences import Library, libraries_by_module
 
 RECORDINGS = Path(__file__).resolve().parents[1] / "fixtures/differences"
 # It runs on Python 3.6, under `torch-migrate run` and on plain torch.
@@ -29,11 +27,6 @@ for key, name in json.load(open("examples.json")).items():
         results[key] = {"error": repr(error)}
 json.dump(results, open(os.path.join(home, "results.json"), "w"))
 """
-
-
-def modules() -> dict[str, Library]:
-    names = (module.name for module in iter_modules(libraries.__path__))
-    return {name: import_module(f"{libraries.__name__}.{name}").LIBRARY for name in names}
 
 
 def program(example: str) -> str:
@@ -69,5 +62,5 @@ def record(python: str, era: str, module: str, library: Library) -> None:
 
 if __name__ == "__main__":
     old_python, old_era, *chosen = sys.argv[1:] if len(sys.argv) > 2 else sys.exit(__doc__)
-    for name in chosen or modules():
-        record(old_python, old_era, name, modules()[name])
+    for name in chosen or libraries_by_module():
+        record(old_python, old_era, name, libraries_by_module()[name])

@@ -1,6 +1,7 @@
 """The kinds of difference. All but `Behaviour` are data, from which the edit and the old behaviour follow."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 
@@ -17,6 +18,7 @@ class Entry:
     example: str  # a whole program that gives `r` a value that JSON can hold
     eras: tuple[str, ...] = ("0.3", "0.4")  # the releases of PyTorch whose time had the old behaviour
     needs_run: bool = False  # the example is mended only with a trace
+    covers: tuple[str, ...] = ()  # rows of the library's table, besides that of its own key. `*` is a wildcard
 
     @property
     def key(self) -> str:
@@ -79,6 +81,18 @@ class ChangedDefault(Entry):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MovedArguments(Entry):
+    """What was passed by position, from `position` on, must now be passed as these `keywords`."""
+
+    position: int
+    keywords: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}(...)"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Behaviour(Entry):
     """It has code of its own, in its rule and in the runtime."""
 
@@ -94,3 +108,8 @@ class Library:
     package: str  # as it is imported
     old_version: str
     entries: tuple[Entry, ...]
+    compared: tuple[str, ...] = ()  # the modules that its table is made from
+    # Rows of the table that have no entry, by the rule that has its own code for them, or by why they do not matter:
+    rewritten_by: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    reported_by: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    without_effect: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

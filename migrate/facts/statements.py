@@ -312,7 +312,9 @@ class Executor(Evaluator):
         self.begin_step()
         for alias in node.names:
             name = alias.name if alias.asname else alias.name.partition(".")[0]
-            self._bind(alias.asname or name, self.program.imported(self.run, name))
+            module = self.program.imported(self.run, name)
+            self._bind(alias.asname or name, module)
+            self.run.step.note(alias, module)
 
     def _import_from(self, node: ast.ImportFrom) -> None:
         self.begin_step()
@@ -322,7 +324,9 @@ class Executor(Evaluator):
                 value = module.map(lambda owner: self.program.attribute(owner, alias.name))  # noqa: B023
                 self._bind(alias.asname or alias.name, value)
                 self.run.step.note(alias, value)
-            elif module.one not in self.run.star_imports:
+                continue
+            self.run.step.note(alias, module)
+            if module.one not in self.run.star_imports:
                 self.run.star_imports.append(module.one)
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:

@@ -8,10 +8,11 @@ from importlib.util import find_spec
 import pytest
 
 from migrate import trace
-from scripts.record_differences import RECORDINGS, modules, program, run_programs
+from migrate.differences import libraries_by_module
+from scripts.record_differences import RECORDINGS, program, run_programs
 from tests.support import REPOSITORY, RULES, Migrated
 
-LIBRARIES = modules()
+LIBRARIES = libraries_by_module()
 GROUPS = sorted({(name, entry.eras[0]) for name, library in LIBRARIES.items() for entry in library.entries})
 
 

@@ -41,4 +41,13 @@ LIBRARY = Library(
             """,
         ),
     ),
+    compared=(
+        "PIL",
+        "PIL.Image",
+        "PIL.ImageOps",
+        "PIL.ImageDraw",
+        "PIL.ImageFont",
+        "PIL.ImageEnhance",
+        "PIL.ImageFilter",
+    ),
 )

@@ -11,7 +11,17 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from ...differences import ChangedDefault, Entry, Inlined, Renamed, RenamedKeyword, Replaced, entries, helpers
+from ...differences import (
+    ChangedDefault,
+    Entry,
+    Inlined,
+    MovedArguments,
+    Renamed,
+    RenamedKeyword,
+    Replaced,
+    entries,
+    helpers,
+)
 from .. import project
 from ..runtime.importing import when_imported
 from ..runtime.switches import Function, provide_lazily, replaces
@@ -21,7 +31,7 @@ _NAMES = (Renamed, Inlined, Replaced)
 _IN_FORCE = [entry for entry in entries(Entry) if project.settings.release.era in entry.eras]
 _BY_MODULE: dict[str, list[Entry]] = defaultdict(list)
 for _entry in _IN_FORCE:
-    if isinstance(_entry, (*_NAMES, RenamedKeyword, ChangedDefault)):
+    if isinstance(_entry, (*_NAMES, RenamedKeyword, ChangedDefault, MovedArguments)):
         _BY_MODULE[_entry.name.rpartition(".")[0]].append(_entry)
 
 
@@ -49,6 +59,11 @@ def _with_old_arguments(changes: list[Entry], skipped: int, modern: Function, /,
             if entry.position is None or len(args) - skipped <= entry.position:
                 relied(entry.rule, f"the default of {entry.keyword} was {entry.was}")
                 kwargs[entry.keyword] = _evaluated(entry.was, entry.modules)
+    for entry in changes:
+        if isinstance(entry, MovedArguments) and (moved := args[skipped + entry.position :]):
+            relied(entry.rule, f"{entry.keywords[0]} must be passed by name today")
+            kwargs.update(zip(entry.keywords[: len(moved)], moved, strict=True))
+            args = args[: -len(moved)]
     return modern(*args, **kwargs)
 
 

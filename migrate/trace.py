@@ -1,4 +1,4 @@
-"""Version 1 of the trace: what each site of a project saw under old semantics. See docs/trace-format.md."""
+"""The trace: what each site of a project saw under old semantics. See docs/trace-format.md."""
 
 import ast
 import json
@@ -12,10 +12,10 @@ from .errors import UserError
 from .release import Release
 
 FORMAT = "torch-migrate-trace"
-VERSION = 1
+VERSION = 2  # version 1 is the same without the flag "gpu"
 EXACT_OBSERVATIONS = 8
 KINDS = frozenset({"tensor", "variable", "int", "float", "bool", "ndarray", "list", "tuple", "none", "other"})
-FLAGS = frozenset({"mask", "scalar", "noncontiguous", "volatile", "requires_grad"})
+FLAGS = frozenset({"mask", "scalar", "noncontiguous", "volatile", "requires_grad", "gpu"})
 ASSIGNED = "assigned"  # the one role that is not a path to a child node
 
 
@@ -176,8 +176,8 @@ def read(path: Path) -> Trace:
         raise UserError(f"{path} is not a trace: it is not JSON") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise UserError(f"{path} is not a trace; make one with `torch-migrate run --trace`")
-    if document.get("version") != VERSION:
-        raise UserError(f"{path} has trace version {document.get('version')}; this torch-migrate reads {VERSION}")
+    if document.get("version") not in range(1, VERSION + 1):
+        raise UserError(f"{path} has trace version {document.get('version')}; this torch-migrate reads up to {VERSION}")
     try:
         files = {name: _load_file(file) for name, file in document["files"].items()}
         return Trace(Release(document["release"]), files)

@@ -16,6 +16,7 @@ from migrate.facts.values import (
     NOTHING,
     SUPER,
     UNKNOWN,
+    UNKNOWN_ON_GPU,
     DType,
     Fact,
     Kind,
@@ -53,7 +54,8 @@ def call_value(program: Program, callee: Value, call: Call) -> Value | Fact:
     if callee.kind is Kind.OBJECT and callee.const == python.NAMED_TUPLE:
         return python.named_tuple(callee.ref, call)
     if callee.kind is Kind.OBJECT and callee.const == "torch.dtype":
-        return objects.call_name(f"torch.{callee.dtype or 'unknown'}Tensor", call)
+        made = objects.call_name(f"torch.{callee.dtype or 'unknown'}Tensor", call)
+        return fact(made).map(lambda new: new.marked(drop=Mark.CPU))
     return NOTHING if callee.kind is Kind.NONE else _call_unknown(program, call)
 
 
@@ -210,8 +212,8 @@ def invoke(program: Program, function: Function, call: Call) -> Fact:
     caller.step.callees.append((run, call.node))
     caller.reshapes = caller.reshapes or run.reshapes
     result = program.read(run.result)
-    if UNKNOWN in result and (cause := objects.unknown_result(call)).marks:
-        return result.map(lambda value: cause if value is UNKNOWN else value)
+    if (UNKNOWN in result or UNKNOWN_ON_GPU in result) and (cause := objects.unknown_result(call)).marks:
+        return result.map(lambda value: cause.marked(value.marks) if value in (UNKNOWN, UNKNOWN_ON_GPU) else value)
     return result
 
 

@@ -11,7 +11,7 @@ from migrate.facts.values import UNKNOWN, DType, Fact, Kind, Mark, Value, fact, 
 from migrate.sources.source import Source
 
 NUMBERS = {"int": DType.LONG, "float": DType.FLOAT, "bool": DType.MASK}
-FLAGS = {"scalar": Mark.SCALAR, "requires_grad": Mark.GRAD, "volatile": Mark.VOLATILE}
+FLAGS = {"scalar": Mark.SCALAR, "requires_grad": Mark.GRAD, "volatile": Mark.VOLATILE, "gpu": Mark.GPU}
 SEEN_BY_TRACE = Mark.VARIABLE | Mark.PLAIN | Mark.GRAD
 ITERATES = (ast.For, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Starred)
 
@@ -143,6 +143,8 @@ def _combine(state: State, seen: Value, guess: Value) -> Value:
         marks &= ~Mark.GRAD
     elif seen.has(Mark.VOLATILE):
         marks |= guess.marks & Mark.GRAD  # seen in another call than this one
+    if seen.has(Mark.GPU):
+        marks &= ~Mark.CPU
     shape = seen.shape
     if guess.shape is not None:
         # Inference allows for the edits, which keep the dimension that the trace saw go.

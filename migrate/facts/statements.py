@@ -134,6 +134,7 @@ class Executor(Evaluator):
             self._update(target.value, lambda variable: variable.marked(Mark.GRAD) if variable.is_tensor else variable)
         elif target.attr == "data":
             new = value.one
+            self._update(target.value, lambda old: old.marked(new.marks & Mark.GPU, drop=Mark.CPU))
             self._update(target.value, lambda old: old.but(shape=new.shape, dtype=new.dtype) if old.is_tensor else old)
 
     def _unpack(self, target: ast.Tuple | ast.List, value: Fact) -> None:

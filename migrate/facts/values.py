@@ -74,7 +74,8 @@ class Mark:
     NON_NEGATIVE = 1 << 6
     FRESH = 1 << 7  # made by a factory, so it has no history and no other owner
     COUNTED = 1 << 8  # a `numel()`, or a flat slice of that length
-    CERTAIN = NON_NEGATIVE | FRESH | COUNTED
+    CPU = 1 << 28  # brought to the CPU or made there, unless the program's default type is a CUDA one
+    CERTAIN = NON_NEGATIVE | FRESH | COUNTED | CPU
 
     # "May": true of at least one merged value.
     GRAD = 1 << 9  # requires grad
@@ -85,7 +86,10 @@ class Mark:
     SPLIT = 1 << 14  # one of several views that one call returned
     STATE = 1 << 15  # an entry of a `state_dict()`
     SATURATING = 1 << 16  # has left the range [0, 1], by the source's own constants
+    GPU = 1 << 29  # was sent to a GPU, or computed from something there
     ASSUMED = 1 << 30  # it follows from a guess
+
+    DEVICE = CPU | GPU
 
 
 _KIND_ORDER = {kind: place for place, kind in enumerate(Kind)} | {Kind.UNKNOWN: len(Kind)}
@@ -295,6 +299,7 @@ class Fact(tuple[Value, ...]):
 
 
 UNKNOWN = Value(Kind.UNKNOWN)
+UNKNOWN_ON_GPU = Value(Kind.UNKNOWN, marks=Mark.GPU)
 NONE = Value(Kind.NONE)
 STR = Value(Kind.STR)
 BOOL = Value(Kind.NUMBER, DType.MASK, marks=Mark.NON_NEGATIVE)
@@ -338,7 +343,7 @@ def tuple_of(items: Iterable[Value | Fact]) -> Value:
 
 def assumed(known: Fact) -> Fact:
     """The same, as what follows from a guess. Knowing nothing takes no guess."""
-    return known.map(lambda value: value if value in (UNKNOWN, NONE) else value.marked(Mark.ASSUMED))
+    return known.map(lambda value: value if value in (UNKNOWN, UNKNOWN_ON_GPU, NONE) else value.marked(Mark.ASSUMED))
 
 
 def join(*parts: Value | Fact) -> Fact:

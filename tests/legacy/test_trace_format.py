@@ -61,7 +61,7 @@ def with_site(**site):
         (None, "cannot read"),
         ("{", "not JSON"),
         ("[]", "not a trace"),
-        (document(version=2), "version 2"),
+        (document(version=3), "version 3"),
         (document(release="1.0"), "damaged"),
         (document(files=[]), "damaged"),
         (with_site(at=["Call", "1", 0, 1, 5]), "damaged"),

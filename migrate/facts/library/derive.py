@@ -30,7 +30,7 @@ def as_tensor(value: Value) -> Value:
 def derived(source: Value, shape: Shape | None, dtype: DType | None = None, keep: int = 0, add: int = 0) -> Value:
     """A new tensor with the history of `source`, and those of its other marks that are in `keep`."""
     dtype = dtype or source.dtype
-    marks = source.marks & (HISTORY | keep) | add
+    marks = source.marks & (HISTORY | Mark.DEVICE | keep) | add
     if dtype in INTEGRAL:
         marks &= ~Mark.GRAD
     traced = marks & VOLATILE or (dtype is DType.BYTE and source.dtype is DType.BYTE)
@@ -53,8 +53,9 @@ def elementwise(source: Value, dtype: DType | None = None, keep: int = 0, add: i
 def combined(first: Value, *others: Value) -> Value:
     """`first` with the history of `others` too. In 0.3 all were Variables or none."""
     marks, origins = first.marks, first.origins
+    passed_on = HISTORY if marks & Mark.CPU else HISTORY | Mark.GPU
     for other in others:
-        marks |= other.marks & HISTORY
+        marks |= other.marks & passed_on
         if other.has(VOLATILE):
             origins |= other.origins
     if marks & Mark.VARIABLE:
@@ -88,7 +89,7 @@ def single(state: State, source: Value, dtype: DType | None = None, add: int = 0
         return number
     if not state.has_variables or source.has(Mark.VARIABLE):
         return zero_dim(state, source, dtype, add)
-    number = number.marked(Mark.SCALAR)
+    number = number.marked(Mark.SCALAR | source.marks & Mark.GPU)
     return number if source.has(Mark.PLAIN) else join(number, zero_dim(state, source, dtype, add))
 
 

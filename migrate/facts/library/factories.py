@@ -1,7 +1,7 @@
 """Functions in the `torch` namespace that make tensors, and the `new` methods."""
 
 from migrate.facts import shapes
-from migrate.facts.library import dtypes, indexing, operators, tensors
+from migrate.facts.library import devices, dtypes, indexing, operators, tensors
 from migrate.facts.library.derive import (
     HISTORY,
     VOLATILE,
@@ -67,7 +67,7 @@ def call_function(name: str, call: Call) -> Value | Fact:
     if name == "normal":
         return combined(Value(Kind.TENSOR, DType.FLOAT), call.arg(0).one)
     if name == "device":
-        return Value(Kind.OBJECT, const="torch.device")
+        return Value(Kind.OBJECT, const=devices.DEVICE, marks=devices.named_by(call.arg(0)))
     if name in tensors.METHODS and call.args:
         return call.arg(0).map(lambda first: _as_method(name, first, call))
     return UNKNOWN
@@ -91,7 +91,8 @@ def made(call: Call, shape: Shape | None, dtype: DType | None, marks: int = 0) -
         dtype = dtypes.named_by(call.keywords["dtype"])
     elif "out" in call.keywords:
         dtype = call.keywords["out"].one.dtype
-    marks |= NEW
+    place = call.keywords.get("device") or call.keywords.get("out")
+    marks |= NEW | (devices.named_by(place) if place else Mark.CPU)
     if call.const(None, "requires_grad"):
         marks = marks & ~Mark.PLAIN | Mark.VARIABLE | Mark.GRAD
     if shape == () and call.state.has_variables:
@@ -135,12 +136,17 @@ def _sequence(name: str, call: Call) -> Value:
 
 def _from_data(call: Call, given: Value) -> Value:
     data = nested(call.state, given)
-    return made(call, data.shape, data.dtype, data.marks | given.marks & Mark.COUNTED)
+    result = made(call, data.shape, data.dtype, data.marks | given.marks & Mark.COUNTED)
+    return _beside(call, result, given) if given.is_tensor else result
+
+
+def _beside(call: Call, new: Value, other: Value) -> Value:
+    return new if "device" in call.keywords else devices.placed(new, other.marks & Mark.DEVICE)
 
 
 def _like(call: Call, like: Value, shape: Shape | None) -> Value:
     # A mask's own kind is made as bytes by the `mask-as-type` codemod.
-    result = made(call, shape, DType.BYTE if like.is_mask else like.dtype, relaid(like))
+    result = _beside(call, made(call, shape, DType.BYTE if like.is_mask else like.dtype, relaid(like)), like)
     if result.has(Mark.GRAD):
         return result
     scalar = like.marks & Mark.SCALAR if shape == like.shape else 0

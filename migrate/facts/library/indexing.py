@@ -105,7 +105,7 @@ def _tensor_subscript(state: State, base: Value, index: Value) -> Value | Fact:
         return combined(derived(base, (None,), keep=CONTENT, add=Mark.SELECTED), index)
     parts = [item.one for item in index.items] if index.kind is Kind.TUPLE and index.items is not None else [index]
     if base.is_tensor and base.shape == () and all(part.is_number for part in parts):
-        return base  # 0.4 let `[0]` through
+        return base.marked(drop=Mark.GPU)  # 0.4 let `[0]` through, and the port takes the number
     marks = 0
     for part in parts:
         if part.selects or (part.kind in (Kind.TENSOR, Kind.ARRAY) and part.has(Mark.SELECTED)):

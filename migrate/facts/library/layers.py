@@ -101,7 +101,8 @@ def apply(name: str, settings: tuple[Fact, ...], call: Call) -> Fact:
     has_weights = name[0].isupper() and kind.startswith(("linear", "conv", "embed", "batchnorm", "lstm", "gru", "rnn"))
 
     def output(given: Value) -> Value | Fact:
-        source = as_tensor(given if given.is_tensor or given.is_unknown else UNKNOWN)
+        # DataParallel can have moved what was on the CPU.
+        source = as_tensor(given if given.is_tensor or given.is_unknown else UNKNOWN).marked(drop=Mark.CPU)
         if kind not in KEEP_FLAVOUR:
             source = source.marked(Mark.VARIABLE | (Mark.GRAD if has_weights else 0), drop=Mark.PLAIN)
         source = combined(source.but(dtype=DType.FLOAT), *(other.marked(drop=Mark.PLAIN) for other in others))
@@ -192,7 +193,8 @@ def module_method(module: Value, name: str, call: Call) -> Value | None:
         return module
     if name in ("add_module", "register_buffer", "register_parameter") and module.kind is Kind.INSTANCE:
         if isinstance(attribute_name := call.const(0, "name"), str):
-            state.write(module.ref.attributes[attribute_name], call.arg(1, "tensor"))
+            moves_along = call.arg(1, "tensor").map(lambda value: value.marked(drop=Mark.CPU))
+            state.write(module.ref.attributes[attribute_name], moves_along)
         return UNKNOWN
     return None
 

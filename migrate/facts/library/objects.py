@@ -1,7 +1,7 @@
 """Calls into libraries, sorted out to the module that knows each."""
 
 from migrate.facts import shapes
-from migrate.facts.library import arrays, data, dtypes, factories, layers, python, tensors
+from migrate.facts.library import arrays, data, devices, dtypes, factories, layers, python, tensors
 from migrate.facts.library.derive import VOLATILE, as_tensor, combined_with, derived, nested
 from migrate.facts.state import Call, State
 from migrate.facts.values import ANYTHING, FLOAT, NOTHING, UNKNOWN, DType, Fact, Kind, Mark, Value, fact, join
@@ -45,8 +45,10 @@ def call_name(name: str, call: Call) -> Value | Fact:
         first = call.args[0] if call.args else next(iter(call.keywords.values()), ANYTHING)
         items = (first,) if package == "torch.distributions" else None
         return Value(Kind.OBJECT, const=name, items=items, origins=frozenset([call.node]))
-    if package == "torch" or (package == "torch.cuda" and last.endswith("Tensor")):
+    if package == "torch":
         return factories.call_function(last, call)
+    if package == "torch.cuda" and last.endswith("Tensor"):
+        return fact(factories.call_function(last, call)).map(lambda new: devices.placed(new, Mark.GPU))
     return UNKNOWN
 
 
@@ -96,7 +98,7 @@ def _unknown_method(name: str, receiver: Value, call: Call) -> Value | Fact:
     if name in tensors.METHODS and receiver.has(Mark.PLAIN | VOLATILE) and name not in ("split", "index", "sort"):
         return tensors.call_method(name, as_tensor(receiver), call)
     if name in ("cuda", "cpu", "to", "clone"):
-        return receiver
+        return receiver if name == "clone" else devices.placed(receiver, Mark.GPU * (name != "cpu"))
     if name in ("type", "sum", "mean", "nonzero") and receiver.dtype is DType.MASK:
         return join(tensors.call_method(name, as_tensor(receiver), call), UNKNOWN)
     if name == "type" and call.args and dtypes.named_by(call.args[0]):
@@ -145,7 +147,7 @@ def attribute(state: State, owner: Value, name: str) -> Value | Fact:
         position: int = owner.const.index(name)
         return owner.items[position]
     if name == "data":
-        return Value(Kind.UNKNOWN, owner.dtype, marks=Mark.PLAIN)
+        return Value(Kind.UNKNOWN, owner.dtype, marks=Mark.PLAIN | owner.marks & Mark.GPU)
     if name in ("grad", "shape"):
         return tensors.attribute(state, as_tensor(UNKNOWN), name)
     return UNKNOWN

@@ -78,7 +78,7 @@ def _sign(name: str, left: Value, right: Value) -> int:
 
 
 def _numbers(name: str, left: Value, right: Value) -> Value:
-    marks = _sign(name, left, right)
+    marks = _sign(name, left, right) | (left.marks | right.marks) & Mark.GPU
     if name == "add":
         marks |= (left.marks | right.marks) & Mark.COUNTED
     small = all(value.const is not None and abs(value.const) < 2**40 for value in (left, right))

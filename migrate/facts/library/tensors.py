@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from migrate.facts import shapes
-from migrate.facts.library import dtypes, indexing, linear, operators
+from migrate.facts.library import devices, dtypes, indexing, linear, operators
 from migrate.facts.library.derive import (
     CONTENT,
     HISTORY,
@@ -82,7 +82,10 @@ def attribute(state: State, tensor: Value, name: str) -> Value | Fact:
     if name == "shape":
         return size_of(state, tensor)
     if name in ("grad", "_grad"):
-        return Value(Kind.TENSOR, DType.FLOAT, tensor.shape, Mark.VARIABLE | Mark.GRADIENT | tensor.marks & Mark.SCALAR)
+        kept = tensor.marks & (Mark.SCALAR | Mark.DEVICE)
+        return Value(Kind.TENSOR, DType.FLOAT, tensor.shape, Mark.VARIABLE | Mark.GRADIENT | kept)
+    if name == "device" and tensor.has(Mark.DEVICE):
+        return Value(Kind.OBJECT, const=devices.DEVICE, marks=tensor.marks & Mark.DEVICE)
     if name in ("requires_grad", "volatile", "is_cuda"):
         return BOOL
     return Value(Kind.OBJECT, tensor.dtype, const="torch.dtype") if name == "dtype" else UNKNOWN
@@ -138,8 +141,8 @@ def _backward(_: str, __: Value, ___: Call) -> Value:
 
 
 @method("cuda cpu pin_memory share_memory_")
-def _move(_: str, tensor: Value, __: Call) -> Value:
-    return tensor
+def _move(name: str, tensor: Value, _: Call) -> Value:
+    return tensor if name == "share_memory_" else devices.placed(tensor, Mark.GPU if name == "cuda" else Mark.CPU)
 
 
 @method("detach")
@@ -175,11 +178,15 @@ def _type(_: str, tensor: Value, call: Call) -> Value:
     if wanted is None:
         return Value(Kind.OBJECT, tensor.dtype, const="torch.dtype")
     dtype = dtypes.named_by(wanted)
+    if tensor.is_tensor and not devices.is_dtype(wanted):
+        tensor = devices.placed(tensor, devices.of_type(wanted))
     return cast(tensor, DType.BYTE if wanted.all(lambda like: like.is_mask) else dtype, call)
 
 
 @method("to")
 def _to(_: str, tensor: Value, call: Call) -> Value:
+    if (place := call.get(0, "device")) and not devices.is_dtype(place):
+        tensor = devices.placed(tensor, devices.named_by(place))
     if "dtype" in call.keywords:
         return cast(tensor, dtypes.named_by(call.keywords["dtype"]), call)
     for wanted in call.args:

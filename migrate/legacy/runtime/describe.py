@@ -37,6 +37,7 @@ def _tensor(tensor: Tensor) -> Value:
         "noncontiguous": today.strides or not (tensor.is_sparse or tensor.is_contiguous()),
         "volatile": kind == VOLATILE,
         "requires_grad": requires_grad(tensor),
+        "gpu": tensor.is_cuda,
     }
     return Value(
         "variable" if V03 and kind else "tensor",

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -6,6 +7,9 @@ from migrate.errors import UserError
 from migrate.harness.confinement import confine
 from migrate.harness.limits import UNCONFINED
 from migrate.harness.workspace import workspace
+
+# A shell's background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

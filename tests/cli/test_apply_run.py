@@ -52,7 +52,7 @@ def test_one_subscript_changes_and_its_twin_does_not(project, command):
     folder = project({"main.py": code, "model.pt": "precious", "unused.py": "import torch\n"})
     result, report = apply(command, "--run", "python main.py")
     migrated = (folder / "main.py").read_text()
-    assert "return improve.item(), ratio[0]" in migrated
+    assert "return first_item(improve), ratio[0]" in migrated
     assert (folder / "model.pt").read_text() == "precious"
     assert report["unreached"] == ["unused.py"]
     assert "0 of the edits rest on the source, and 2 on the run" in result.stderr

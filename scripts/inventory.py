@@ -58,10 +58,8 @@ def is_offered(module, name):
     if name.startswith("_") or inspect.ismodule(value):
         return False
     home = getattr(value, "__module__", None) or package
-    return (
-        home.partition(".")[0].lstrip("_") == package
-        or (type(value).__module__ == "builtins" != home
-        and not callable(value))
+    return home.partition(".")[0].lstrip("_") == package or (
+        type(value).__module__ == "builtins" != home and not callable(value)
     )
 
 

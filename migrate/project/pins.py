@@ -1,7 +1,7 @@
 """Find requirements that would install an old torch or torchvision."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from migrate.project.detect import LARGEST_DOCUMENT, REQUIREMENTS
@@ -17,10 +17,10 @@ PIN = re.compile(
 )
 
 
-def old_pins(folders: Sequence[Path]) -> Iterator[Finding]:
-    """One note for each file."""
+def old_pins(folders: Sequence[Path], rewritten: Mapping[Path, bytes]) -> Iterator[Finding]:
+    """One note for each file that still has one after it is `rewritten`."""
     for path in sorted({path for folder in folders for pattern in REQUIREMENTS for path in folder.glob(pattern)}):
-        lines = enumerate(_lines(path), 1)
+        lines = enumerate(_lines(rewritten.get(path) or _start_of(path)), 1)
         if pins := [(number, line, pin) for number, line in lines for pin in PIN.finditer(line.partition("#")[0])]:
             number, line, first = pins[0]
             named = " and ".join(dict.fromkeys(re.sub("[\"']", "", pin[0]) for _, _, pin in pins))
@@ -28,13 +28,20 @@ def old_pins(folders: Sequence[Path]) -> Iterator[Finding]:
             yield Finding(path, number, first.start() + 1, RULE, Status.NOTE, message, line)
 
 
-def _lines(path: Path) -> list[str]:
+def _start_of(path: Path) -> bytes:
     try:
         if not path.is_file():
-            return []
+            return b""
         with path.open("rb") as file:
-            raw = file.read(LARGEST_DOCUMENT)
+            return file.read(LARGEST_DOCUMENT)
     except OSError:
-        return []
-    # `pip freeze >` writes UTF-16 in PowerShell.
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace").splitlines()
+        return b""
+
+
+def _lines(raw: bytes) -> list[str]:
+    return raw.decode(encoding_of(raw), errors="replace").removeprefix("\ufeff").splitlines()
+
+
+def encoding_of(content: bytes) -> str:
+    """`pip freeze >` writes UTF-16 in PowerShell."""
+    return {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(content[:2], "utf-8")

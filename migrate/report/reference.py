@@ -36,6 +36,13 @@ OWN_FINDINGS = (
         "",
     ),
     Rule(
+        "missing-import",
+        "The migrated code imports a name that the installed libraries lack",
+        """`apply --run` tries each import that no run reached. One that fails is a review. Libraries that are not
+        installed at all are named in a note.""",
+        "",
+    ),
+    Rule(
         "merge-conflict",
         "A new edit could not be merged with your own",
         """A later `apply` migrates the original anew and merges the result with what you have changed since. Where

@@ -72,6 +72,12 @@ class Decisions:
         message = "left as it is: you chose to keep its Python 2 syntax, so nothing else in it was migrated"
         return [replace(old[draft][0], status=Status.REVIEW, message=message) for draft in declined]
 
+    def on_file(self, findings: Sequence[Finding], preview: Preview) -> bool:
+        """For edits that are made to a whole file at once."""
+        if self.choose and preview.path not in self.conversions:
+            [self.conversions[preview.path]] = self.choose([Choice(findings, [preview])])
+        return self.conversions.get(preview.path, True)
+
     def on_proposals(
         self, proposed: Sequence[Proposed], drafts: dict[Path, Draft], language: Language, is_first_pass: bool
     ) -> list[Proposed]:

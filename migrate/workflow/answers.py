@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from migrate.project import pins, requirements
 from migrate.project.record import Answer, Entry
 from migrate.rewrite.choices import Chooser, Decisions
 from migrate.rewrite.findings import PYTHON_2_SYNTAX
@@ -19,7 +20,7 @@ def recalled(entries: Mapping[Path, Entry], choose: Chooser | None) -> Decisions
         decisions.answers |= {
             (path, line, rule, Status.FIXED): True for rule in entry.edits for line in entry.edits[rule]
         }
-        if PYTHON_2_SYNTAX in entry.edits:
+        if _rule_of_whole(path) in entry.edits:
             decisions.conversions[path] = True
         for line, rule, is_yes in entry.answers:
             if is_yes:
@@ -39,5 +40,10 @@ def given(decisions: Decisions | None) -> dict[Path, list[Answer]]:
             if is_yes == (status is Status.REVIEW):
                 found[path].append(Answer(line, rule, is_yes))
         for path in (path for path, is_yes in decisions.conversions.items() if not is_yes):
-            found[path].append(Answer(0, PYTHON_2_SYNTAX, False))
+            found[path].append(Answer(0, _rule_of_whole(path), False))
     return found
+
+
+def _rule_of_whole(path: Path) -> str:
+    """The rule about which a person is asked once for the whole file."""
+    return pins.RULE if requirements.is_requirements(path) else PYTHON_2_SYNTAX

@@ -54,6 +54,10 @@ class Attempt:
         """The lines that ran, the latest to begin first."""
         return self._as_they_were(reversed([line for tried in self._tried for line in tried.lines]))
 
+    def ran(self, path: Path, line: int) -> bool:
+        """For a line of the migrated text."""
+        return Location(self.migration.shown(path), line) in self._lines
+
     def got_further_than(self, other: "Attempt") -> bool:
         if not self.is_broken or len(self.runs) != len(other.runs):
             return not self.is_broken or len(self.runs) > len(other.runs)
@@ -63,6 +67,10 @@ class Attempt:
     @property
     def _last(self) -> Tried:
         return self._tried[-1]
+
+    @cached_property
+    def _lines(self) -> set[Location]:
+        return {line for tried in self._tried for line in tried.lines}
 
     @cached_property
     def _forwards(self) -> Edits:

@@ -23,7 +23,7 @@ from migrate.workflow import answers, kept_traces, reviews
 from migrate.workflow.carrying import Carried, Migrated
 from migrate.workflow.fresh import Fresh
 from migrate.workflow.ledger import Ledger
-from migrate.workflow.runs import FAILURE_FINDING, RunRequest
+from migrate.workflow.runs import FAILURE_FINDING, IMPORT_FINDING, RunRequest
 
 MISSING_FINDING = "missing-original"
 
@@ -143,7 +143,8 @@ class Continuation:
     def _carried(self, migrated: Migrated, earlier: Entry | None) -> Carried:
         if earlier is None:
             return migrated.for_the_first_time()
-        failures = [review for review in earlier.reviews if review.rule == FAILURE_FINDING and not self._runs.commands]
+        from_runs = () if self._runs.commands else (FAILURE_FINDING, IMPORT_FINDING)
+        failures = [review for review in earlier.reviews if review.rule in from_runs]
         return migrated.merged_into_the_present(self.past, failures)
 
     def _is_asked_for_more(self) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from migrate.errors import UserError
 from migrate.native.discover import SUFFIXES as NATIVE_SUFFIXES
 from migrate.native.discover import torch_files
+from migrate.project.requirements import is_requirements
 from migrate.rewrite.findings import PYTHON_2_SYNTAX
 from migrate.rewrite.outcome import Finding, Problem
 from migrate.rewrite.rule import Status
@@ -35,6 +36,7 @@ class Found:
     findings: list[Finding]  # they name the source that is skipped, unless the user excluded it
     problems: list[Problem]
     left_out: list[Path]  # files and folders with source that are skipped or excluded
+    requirements: list[Path]
 
 
 def find(paths: Sequence[Path], excludes: discover.Ignores) -> Found:
@@ -42,13 +44,14 @@ def find(paths: Sequence[Path], excludes: discover.Ignores) -> Found:
     skipped: dict[Path, Skip] = {}
     failures: list[OSError] = []
     files: dict[Path, None] = {}
-    problems = []
+    problems, requirements = [], []
     for path in paths:
         if not path.is_dir() and path.suffix not in ("", *SUFFIXES):
             raise UserError(f"{path} is not a Python, C++ or CUDA file, or a notebook")
         listed = discover.project_files(path, failures, skipped) if path.is_dir() else []
         skipped |= {link: Skip.LINK for link in listed if link.suffix not in SUFFIXES and os.path.isdir(link)}
         found = [file for file in listed if file.suffix in SUFFIXES] if path.is_dir() else [path]
+        requirements += [file for file in listed if is_requirements(file) and not file.is_symlink()]
         excluded += [file for file in found if discover.is_excluded(file, excludes)]
         for file in (file for file in found if not discover.is_excluded(file, excludes)):
             target = Path(os.path.realpath(file)) if file.is_symlink() else file
@@ -66,7 +69,8 @@ def find(paths: Sequence[Path], excludes: discover.Ignores) -> Found:
         if path.resolve() not in reached and not discover.is_excluded(path, excludes, path.is_dir())
     }
     with_source = [path for path, why in skipped.items() if why is not Skip.ENVIRONMENT and sources_in(path)]
-    return Found(list(files), _on_skipped(left_out, list(files)), problems, [*excluded, *with_source])
+    requirements = [file for file in dict.fromkeys(requirements) if not discover.is_excluded(file, excludes)]
+    return Found(list(files), _on_skipped(left_out, list(files)), problems, [*excluded, *with_source], requirements)
 
 
 def _on_skipped(skipped: dict[Path, Skip], files: Sequence[Path]) -> list[Finding]:

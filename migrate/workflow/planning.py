@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.project import config, detect, pins
+from migrate.project import config, detect, pins, requirements
 from migrate.project.past import Past
 from migrate.release import Release
 from migrate.rewrite import Rule
 from migrate.rewrite.choices import Chooser
-from migrate.rewrite.outcome import Finding, Hold
+from migrate.rewrite.outcome import Change, Finding, Hold
 from migrate.rewrite.rule import Status
 from migrate.sources import discover
 from migrate.workflow import inputs
@@ -52,8 +52,15 @@ class _Planner:
         self.named = request.release or settings.release or release_of(request.runs.trace_files)
         self.found = inputs.find(self.paths, self.excludes)
         past = Past(self.paths, self.found.files, request.given)
+        pinned = [file for file in self.found.requirements if file in past.entries or requirements.has_old_torch(file)]
         self.continuation = Continuation(
-            past, self.found.files, choice, self.named, request.runs, request.choose, request.lists_undecided
+            past,
+            [*self.found.files, *pinned],
+            choice,
+            self.named,
+            request.runs,
+            request.choose,
+            request.lists_undecided,
         )
         self.hidden = {rule.name for rule in rules} - {rule.name for rule in self.continuation.rules}
         self.rewriter = Rewriter(self.root, self.paths, self.continuation, request.given)
@@ -79,7 +86,7 @@ class _Planner:
             return self._migration(start, is_wanted, [])
         from migrate.workflow.trying import tried  # slow to import
 
-        return tried(lambda holds: self._migration(start, is_wanted, holds), continuation.traces)
+        return tried(lambda holds: self._migration(start, is_wanted, holds), continuation.traces, self.found.files)
 
     def _migration(self, start: Migration, is_wanted: bool, holds: Sequence[Hold]) -> Migration:
         fresh = self.rewriter.rewrite(start.detection.release, holds, is_wanted, wants_reach=bool(self.request.runs))
@@ -88,7 +95,7 @@ class _Planner:
         carried = self.continuation.carry(fresh, holds, home, whole, self.found.left_out)
         findings = [f for f in carried.findings if f.status is Status.FIXED or f.rule not in self.hidden]
         if is_wanted:
-            findings = [*_doubts(start.detection), *findings, *self.found.findings, *self._old_pins()]
+            findings = [*_doubts(start.detection), *findings, *self.found.findings, *self._old_pins(carried.changes)]
         return replace(
             start,
             files_read=carried.files_read,
@@ -102,10 +109,11 @@ class _Planner:
             ledger=None if self.request.given else carried.ledger,
         )
 
-    def _old_pins(self) -> list[Finding]:
+    def _old_pins(self, changes: Sequence[Change]) -> list[Finding]:
         if pins.RULE in self.hidden:
             return []
-        return [pin for pin in pins.old_pins(self.folders) if not discover.is_excluded(pin.path, self.excludes)]
+        found = pins.old_pins(self.folders, {change.path: change.after for change in changes})
+        return [pin for pin in found if not discover.is_excluded(pin.path, self.excludes)]
 
 
 def _doubts(detection: detect.Detection) -> list[Finding]:

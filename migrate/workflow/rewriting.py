@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from migrate.native.discover import SUFFIXES as NATIVE_SUFFIXES
-from migrate.project import detect
+from migrate.project import detect, requirements
 from migrate.project.idioms import Evidence
 from migrate.release import Release
 from migrate.rewrite.choices import Decisions
@@ -23,6 +23,7 @@ from migrate.system import garbage, workers
 from migrate.workflow import inputs
 from migrate.workflow.continuation import Continuation
 from migrate.workflow.fresh import Fresh, Reading
+from migrate.workflow.pinned import updated_pins
 from migrate.workflow.unreached import unreached_functions
 
 Result = TypeVar("Result")
@@ -38,7 +39,10 @@ class Rewriter:
     ) -> None:
         self.root, self.named, self.continuation = root, named, continuation
         self.given = {**given, **continuation.originals}
-        self.python = [file for file in continuation.files if file.suffix not in NATIVE_SUFFIXES]
+        self.pinned = list(filter(requirements.is_requirements, continuation.files))
+        self.python = [
+            file for file in continuation.files if file.suffix not in NATIVE_SUFFIXES and file not in self.pinned
+        ]
         # Code that was not selected can be what links two folders.
         self.unselected = neighbours.python_files(root) - set(self.python) if self.python else set()
         texts = None if self.unselected else parts.texts_if_divisible(self.python)
@@ -54,7 +58,8 @@ class Rewriter:
         """A file that the record does not give a release gets `release`."""
         decisions, holds = self.continuation.decisions(), [*self.continuation.holds, *holds]
         work = partial(self._migrate, release, holds, decisions, wants_reach) if is_wanted else self._leave
-        return Fresh.joined([self._native(release, decisions), *self._each_part("Migrating", work)])
+        pinned = updated_pins(self.pinned, {*self.python, *self.unselected}, self.continuation, release, decisions)
+        return Fresh.joined([self._native(release, decisions), *self._each_part("Migrating", work), pinned])
 
     def _each_part(self, label: str, work: Callable[[list[Path]], Result]) -> list[Result]:
         sizes = [sum(file.stat().st_size for file in part if file.is_file()) for part in self.parts]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from migrate.workflow.continuation import Continuation
 
 FAILURE_FINDING = "result-fails"
+IMPORT_FINDING = "missing-import"
 
 
 @dataclass(frozen=True)

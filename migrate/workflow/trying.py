@@ -13,6 +13,7 @@ from migrate.sources.versions import Version
 from migrate.trace import FileTrace
 from migrate.workflow.attempt import Attempt, Line
 from migrate.workflow.migration import Migration
+from migrate.workflow.missing_imports import missing_imports
 from migrate.workflow.reviews import opened
 from migrate.workflow.runs import FAILURE_FINDING
 
@@ -25,7 +26,7 @@ _LONGEST_ERROR = 300
 Migrate = Callable[[Sequence[Hold]], Migration]  # without the edits that are held
 
 
-def tried(migrate: Migrate, traces: Mapping[Path, FileTrace]) -> Migration:
+def tried(migrate: Migrate, traces: Mapping[Path, FileTrace], files: Sequence[Path]) -> Migration:
     migration, started = migrate([]), time.monotonic()
     attempt = Attempt(migration)
     deadline = time.monotonic() + max(LEAST_SECONDS, MOST_RUNS * (time.monotonic() - started))
@@ -40,18 +41,21 @@ def tried(migrate: Migrate, traces: Mapping[Path, FileTrace]) -> Migration:
     migration = attempt.migration
     migration.results = attempt.runs
     if attempt.is_broken and attempt.frames:
-        _keep_open(_failure(attempt, traces), attempt.frames[0], migration)
+        _keep_open(_failure(attempt, traces), migration)
+    for finding in list(missing_imports(attempt, files)):
+        _keep_open(finding, migration)
     return migration
 
 
-def _keep_open(failure: Finding, line: Line, migration: Migration) -> None:
-    migration.findings.append(failure)
-    if migration.ledger and (entry := migration.ledger.entries.get(line.path)):
-        change = next((each for each in migration.changes if each.path == line.path), None)
-        before = Version(line.path, change.before if change else line.path.read_bytes())
-        after = Version(line.path, change.after) if change else before
-        review = opened(failure, after, before.moved(line.number, after)[0])
-        migration.ledger.entries[line.path] = replace(entry, reviews=[*entry.reviews, review])
+def _keep_open(finding: Finding, migration: Migration) -> None:
+    migration.findings.append(finding)
+    path = finding.path
+    if finding.status is Status.REVIEW and migration.ledger and (entry := migration.ledger.entries.get(path)):
+        change = next((each for each in migration.changes if each.path == path), None)
+        before = Version(path, change.before if change else path.read_bytes())
+        after = Version(path, change.after) if change else before
+        review = opened(finding, after, before.moved(before.line_at(finding.cell, finding.line), after)[0])
+        migration.ledger.entries[path] = replace(entry, reviews=[*entry.reviews, review])
 
 
 def _suspects(attempt: Attempt) -> list[Hold]:

@@ -86,3 +86,27 @@ def test_functions_that_no_run_reached_are_named(project, command):
         (11, "Net.score"),
     ]
     assert "evaluate, Net.score" in result.stderr
+
+
+def test_an_import_that_no_run_reached_is_tried(project, command):
+    unreached = """
+        import json, no_such_library
+        from json import dumps, no_such_name
+        from helper import anything
+        try:
+            from json import optional
+        except ImportError:
+            pass
+    """
+    project({"main.py": PRELUDE + LOSS, "helper.py": "", "other.py": unreached + "    print(no_such_name)"})
+    result, report = apply(command, "--run", "python main.py")
+    found = [
+        (each["line"], each["status"], each["message"])
+        for each in report["findings"]
+        if each["rule"] == "missing-import"
+    ]
+    assert [(line, status) for line, status, _ in found] == [(2, "review"), (1, "note")] and result.exit_code == 1
+    assert found[0][2].endswith("cannot import name 'no_such_name' from 'json'") and found[1][2].endswith(
+        ": no_such_library"
+    )
+    assert (2, "missing-import") in reviews(apply(command)[1])

@@ -114,7 +114,7 @@ def test_configuration_and_gitignore(form, project):
 )
 def test_requirements(saved, project):
     result = report(project.write({"requirements.txt": saved("torch==0.3.1\nnumpy\n"), "a.py": DROPOUT}))
-    assert (result["from"], result["changed"]) == ("0.3.1", ["a.py"])
+    assert (result["from"], result["changed"]) == ("0.3.1", ["a.py", "requirements.txt"])
     assert [finding["rule"] for finding in result["findings"]] == ["dropout-default", "old-pin"]
 
 

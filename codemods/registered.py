@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from codemods.callees import on_reaching
 from codemods.defaults import write_out
 from codemods.importing import importing, is_unused, library_imports, listed_part, rewrite_import, spelled
 from migrate.differences import (
@@ -37,9 +38,9 @@ def follow_registry(rule: Rule) -> None:
         rule.on(ast.Name, named={_last(name) for name in names})(partial(_starred, names))
         rule.on(ast.Import, ast.ImportFrom)(partial(_imported, names))
     if keywords := entries(RenamedKeyword, rule.name):
-        rule.on_call(*{_last(entry.name) for entry in keywords})(partial(_keywords, keywords))
+        on_reaching(rule, *{_last(entry.name) for entry in keywords})(partial(_keywords, keywords))
     if defaults := entries(ChangedDefault, rule.name):
-        rule.on_call(*{_last(entry.name) for entry in defaults})(partial(_defaults, defaults))
+        on_reaching(rule, *{_last(entry.name) for entry in defaults})(partial(_defaults, defaults))
     if moves := entries(MovedArguments, rule.name):
         rule.on_call(*{_last(entry.name) for entry in moves})(partial(_moves, moves))
 
@@ -75,9 +76,11 @@ def _is_taken(code: Code, node: ast.AST, name: str) -> bool:
 
 def _attribute(names: Names, code: Code, node: ast.Attribute) -> Answer:
     owner = code.facts.name(node.value)
-    entry = names.get(f"{owner}.{node.attr}")
+    entry = names.get(f"{owner}.{node.attr}") or (owner and names.get(code.facts.name(node) or ""))
     if not entry or not _holds(code, entry) or not isinstance(node.ctx, ast.Load) or is_guarded(code.source, node):
         return None
+    if isinstance(entry, Removed) and code.facts.name(code.parent(node)) in names:
+        return None  # what is taken from this module has an entry of its own
     if isinstance(entry, Renamed) and entry.new.rpartition(".")[0] == owner:
         return fixed(node, f"{node.attr} is {_last(entry.new)} today", code.edit.rename(node, _last(entry.new)))
     return _use(code, node, entry)
@@ -100,7 +103,7 @@ def _use(code: Code, node: ast.expr, entry: Entry) -> Proposal:
     helpers: Iterable[str] = ()
     match entry:
         case Renamed(new=text):
-            modules = filter(None, [text.rpartition(".")[0]])
+            modules = ["torch"] if text.startswith("torch.") else filter(None, [text.rpartition(".")[0]])
         case Inlined(expression=text, modules=modules):
             pass
         case Replaced(helper=helper):
@@ -124,6 +127,8 @@ def _imported(names: Names, code: Code, node: Import) -> Answer:
     if len(changed) == len(node.names) and not isinstance(first, Renamed) and is_unused(code, node):
         return fixed(node, f"{first.name} is gone, and nothing uses this import", code.edit.delete(node))
     # Other files may import the old names from this one, so they stay bound.
+    if in_place := _renamed_in_place(code, node, changed):
+        return fixed(node, _message(first), *in_place)
     bindings = {alias: _binding(dotted[alias], alias, entry) for alias, entry in changed.items()}
     if lost := next((changed[alias] for alias, binding in bindings.items() if binding is None), None):
         return review(node, _message(lost))
@@ -132,6 +137,16 @@ def _imported(names: Names, code: Code, node: Import) -> Answer:
     statements = _merged([head + kept] * bool(kept) + [line for lines in bindings.values() for line in lines or ()])
     helpers = [entry.helper for entry in changed.values() if isinstance(entry, Replaced)]
     return fixed(node, _message(first), _needing(code, rewrite_import(code, node, statements), helpers=helpers))
+
+
+def _renamed_in_place(code: Code, node: Import, changed: Mapping[ast.alias, Entry]) -> list[Edit]:
+    """Empty unless every name has stayed in its module."""
+    edits = []
+    for alias, entry in changed.items():
+        if not isinstance(entry, Renamed) or entry.new.rpartition(".")[0] != getattr(node, "module", None):
+            return []
+        edits.append(code.edit.replace(alias, spelled(_last(entry.new), alias.asname or alias.name)))
+    return edits
 
 
 def _binding(dotted: str, alias: ast.alias, entry: Entry) -> list[str] | None:
@@ -172,10 +187,11 @@ def _keywords(among: list[RenamedKeyword], code: Code, call: CallSite) -> Answer
 
 
 def _defaults(among: list[ChangedDefault], code: Code, call: CallSite) -> Answer:
-    whole = replace(call, args=call.node.args)  # a position counts the first argument of `torch.f` too
+    # A position counts the first argument of `torch.f` too.
+    whole = replace(call, args=[call.receiver, *call.args]) if call.receiver else call
     proposals = []
     for entry in _called(code, call, among):
-        message = f"the default of {entry.keyword} was {entry.was}"
+        message = entry.remark or f"the default of {entry.keyword} was {entry.was}"
         if proposal := write_out(code, whole, entry.position, f"{entry.keyword}={entry.was}", message):
             proposals.append(replace(proposal, edits=(_needing(code, proposal.edits[0], entry.modules),)))
     return proposals

@@ -49,7 +49,8 @@ def record(python: str, era: str, module: str, library: Library) -> None:
     """An example is recorded for the first era of its entry."""
     path = RECORDINGS / f"{module}.json"
     recorded = json.loads(path.read_text()) if path.exists() else {}
-    programs = {entry.key: program(entry.example) for entry in library.entries if entry.eras[0] == era}
+    wanted = (entry for entry in library.entries if entry.eras[0] == era and entry.is_recorded)
+    programs = {entry.key: program(entry.example) for entry in wanted}
     with tempfile.TemporaryDirectory() as folder:
         for key, result in run_programs(programs, [python], Path(folder)).items():
             if "error" in result:

@@ -7,6 +7,7 @@ from .catalogue import entries, libraries_by_module
 from .entry import (
     Behaviour,
     ChangedDefault,
+    Deprecated,
     Entry,
     Inlined,
     Library,
@@ -16,12 +17,13 @@ from .entry import (
     RenamedKeyword,
     Replaced,
     ReportedBehaviour,
+    TensorKeyword,
 )
 from .helper_text import helper_text
 from .table import Row, account, open_rows
 
 __all__ = [
-    "Behaviour", "ChangedDefault", "Entry", "Inlined", "Library", "MovedArguments", "Removed", "Renamed",
-    "RenamedKeyword", "Replaced", "ReportedBehaviour", "Row", "account", "entries", "helper_text",
+    "Behaviour", "ChangedDefault", "Deprecated", "Entry", "Inlined", "Library", "MovedArguments", "Removed", "Renamed",
+    "RenamedKeyword", "Replaced", "ReportedBehaviour", "Row", "TensorKeyword", "account", "entries", "helper_text",
     "libraries_by_module", "open_rows",
 ]  # fmt: skip

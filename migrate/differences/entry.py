@@ -18,6 +18,7 @@ class Entry:
     example: str  # a whole program that gives `r` a value that JSON can hold
     eras: tuple[str, ...] = ("0.3", "0.4")  # the releases of PyTorch whose time had the old behaviour
     needs_run: bool = False  # the example is mended only with a trace
+    is_recorded: bool = True  # False where the old library cannot be run. By its source, the example then gives True
     covers: tuple[str, ...] = ()  # rows of the library's table, besides that of its own key. `*` is a wildcard
 
     @property
@@ -30,6 +31,11 @@ class Renamed(Entry):
     """The same thing or module under another dotted name, or as a builtin."""
 
     new: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deprecated(Renamed):
+    """The old name still works, so `run` leaves it alone."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +73,15 @@ class RenamedKeyword(Entry):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TensorKeyword(Entry):
+    """A keyword of torch's operations: `"sum"` is the method and the function, and `"F.relu"` a functional."""
+
+    operations: tuple[str, ...]
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class ChangedDefault(Entry):
     """An argument whose default changed or is gone. `was` is an expression for the old one."""
 
@@ -74,6 +89,7 @@ class ChangedDefault(Entry):
     position: int | None
     was: str
     modules: tuple[str, ...] = ()  # that `was` names
+    remark: str = ""  # what a finding says, if there is more to say than what the default was
 
     @property
     def key(self) -> str:

@@ -65,11 +65,16 @@ def find_rule(name: str, rules: Sequence[Rule]) -> Rule:
     return by_name[name]
 
 
+def _with_parts(names: Sequence[str], rules: Sequence[Rule]) -> set[Rule]:
+    known = {find_rule(name, rules).name for name in names}
+    return {rule for rule in rules if rule.names & known}
+
+
 class Choice:
     """The rules that one command selects and ignores."""
 
     def __init__(self, rules: Sequence[Rule], select: Sequence[str], ignore: Sequence[str]) -> None:
-        selected, self._ignored = ({find_rule(name, rules) for name in names} for names in (select, ignore))
+        selected, self._ignored = (_with_parts(names, rules) for names in (select, ignore))
         self._rules, self._takes_defaults = rules, not selected
         self.chosen = [r for r in rules if (r in selected if selected else not r.opt_in) and r not in self._ignored]
 

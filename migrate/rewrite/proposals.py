@@ -51,7 +51,7 @@ def is_ignored(code: Code, rule: Rule, node: ast.AST) -> bool:
     last = max(statement.lineno, body[0].lineno - 1) if body else statement.end_lineno or 0
     for line in range(statement.lineno, last + 1):
         if found := IGNORE_COMMENT.search(code.source.comments.get(line, "")):
-            if found[1] is None or rule.name in re.split(r"[,\s]+", found[1]):
+            if found[1] is None or rule.names.intersection(re.split(r"[,\s]+", found[1])):
                 return True
     return False
 

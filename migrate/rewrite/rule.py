@@ -131,6 +131,7 @@ class Rule:
     after: str = ""  # empty for a rule that only reports
     releases: tuple[Release | None, ...] = OLD
     opt_in: bool = False
+    part_of: tuple[str, ...] = ()  # the wider rules whose names also select, ignore and silence this one
     tidies: bool = False  # it works on what the other rules leave, and so after them
     needs_run: bool = False  # the example shows only with a trace
     # A place where a run relied on the difference is reported, unless this rule has a finding there, or:
@@ -145,6 +146,10 @@ class Rule:
     def __post_init__(self) -> None:
         self.why = " ".join(self.why.split())
         self.before, self.after = dedent(self.before).strip(), dedent(self.after).strip()
+
+    @property
+    def names(self) -> set[str]:
+        return {self.name, *self.part_of}
 
     def on(
         self, *node_types: type[ast.AST], named: Iterable[str] = (), only: Callable[[Fact], object] | None = None

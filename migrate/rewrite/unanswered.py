@@ -61,7 +61,7 @@ class _Answers:
         if rule.cures_elsewhere and rule in self._anywhere and _uses_an_object(code, node):
             return True
         return any(
-            (each.rule is rule or each.rule.name in rule.also_cured_by) and _bears_on(code, each.proposal.node, node)
+            each.rule.names & {rule.name, *rule.also_cured_by} and _bears_on(code, each.proposal.node, node)
             for each in self._by_statement.get(code.statement(node), ())
         )
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from ...differences import (
     ChangedDefault,
+    Deprecated,
     Entry,
     Inlined,
     MovedArguments,
@@ -24,11 +25,17 @@ from ...differences import (
 )
 from .. import project
 from ..runtime.importing import when_imported
+from ..runtime.operations import rule
 from ..runtime.switches import Function, provide_lazily, replaces
 from ..tracing.recorder import relied
 
 _NAMES = (Renamed, Inlined, Replaced)
-_IN_FORCE = [entry for entry in entries(Entry) if project.settings.release.era in entry.eras]
+_OPERATIONS = {"torch": "", "torch.nn.functional": "F."}  # how the rules on a module's functions name them
+_IN_FORCE = [
+    entry
+    for entry in entries(Entry)
+    if project.settings.release.era in entry.eras and not isinstance(entry, Deprecated)
+]
 _BY_MODULE: dict[str, list[Entry]] = defaultdict(list)
 for _entry in _IN_FORCE:
     if isinstance(_entry, (*_NAMES, RenamedKeyword, ChangedDefault, MovedArguments)):
@@ -46,7 +53,8 @@ def _old_value(entry: Renamed | Inlined | Replaced) -> Any:
         return pkgutil.resolve_name(f"{helpers.__name__}.{entry.helper}")
     module, _, name = entry.new.rpartition(".")
     owner = pkgutil.resolve_name(module or "builtins")
-    return getattr(owner, name) if hasattr(owner, name) else importlib.import_module(entry.new)
+    # `resolve_name` sees what the project sees.
+    return pkgutil.resolve_name(f"{module or 'builtins'}:{name}" if hasattr(owner, name) else entry.new)
 
 
 def _with_old_arguments(changes: list[Entry], skipped: int, modern: Function, /, *args: Any, **kwargs: Any) -> Any:
@@ -57,7 +65,7 @@ def _with_old_arguments(changes: list[Entry], skipped: int, modern: Function, /,
     for entry in changes:
         if isinstance(entry, ChangedDefault) and entry.keyword not in kwargs:
             if entry.position is None or len(args) - skipped <= entry.position:
-                relied(entry.rule, f"the default of {entry.keyword} was {entry.was}")
+                relied(entry.rule, entry.remark or f"the default of {entry.keyword} was {entry.was}")
                 kwargs[entry.keyword] = _evaluated(entry.was, entry.modules)
     for entry in changes:
         if isinstance(entry, MovedArguments) and (moved := args[skipped + entry.position :]):
@@ -80,6 +88,8 @@ def _restore(module: Any) -> None:
     for name, changes in calls.items():
         if isinstance(callee := getattr(module, name), type):  # it must stay a class
             replaces(callee, "__init__")(partial(_with_old_arguments, changes, 1))
+        elif module.__name__ in _OPERATIONS:
+            rule(_OPERATIONS[module.__name__] + name)(partial(_with_old_arguments, changes, 0))
         else:
             replaces(module, name)(partial(_with_old_arguments, changes, 0))
 

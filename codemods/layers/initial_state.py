@@ -79,8 +79,10 @@ def instance_norm(_: Code, call: CallSite) -> Answer:
 WITHOUT_STATS = '''
 def without_unused_stats(module, state):
     """PyTorch 0.3 saved running statistics for instance norm, which has none today."""
-    own = module.state_dict()
-    return {key: value for key, value in state.items() if key in own or not key.endswith(('running_mean', 'running_var'))}
+    plain = str.maketrans('', '', '._')  # a layer that was named norm.1 is norm1 today
+    own = {key.translate(plain) for key in module.state_dict()}
+    stats = ('running_mean', 'running_var')
+    return {key: value for key, value in state.items() if key.translate(plain) in own or not key.endswith(stats)}
 '''
 
 

@@ -10,7 +10,7 @@ from migrate.rewrite import CallSite, Code, Project
 from migrate.rewrite.usage import definition, uses
 
 DIFFERENCE = "torch-load"
-NUMPY, OPTIONS = "numpy", "argparse:Namespace"  # as a trace names them
+NUMPY, OPTIONS, CONVERTED = "numpy", "argparse:Namespace", "converted"  # as a trace names them
 WHOLE_MODEL = "it seems to hold a whole model"
 MODEL_ATTRIBUTES = ("eval", "train", "parameters", "named_parameters", "state_dict", "modules", "children", "module")
 LOOKS_LIKE_OPTIONS = re.compile(r"(^|_)(args?|opts?|options?|settings|config|params|flags)$", re.IGNORECASE)

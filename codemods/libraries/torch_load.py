@@ -3,7 +3,17 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from codemods.libraries.saved_objects import DIFFERENCE, NUMPY, Needs, is_model, seen_in_run, suggested
+from codemods.libraries.saved_objects import (
+    CONVERTED,
+    DIFFERENCE,
+    NUMPY,
+    WHOLE_MODEL,
+    Needs,
+    is_model,
+    seen_in_run,
+    suggested,
+)
+from migrate.differences import helper_text
 from migrate.rewrite import Answer, CallSite, Code, Edit, Proposal, Rule, fixed, note, review
 
 rule = Rule(
@@ -11,7 +21,8 @@ rule = Rule(
     "Allow torch.load the classes that a file needs",
     why="""`torch.load` read any pickle, and so could run any code. Today it reads only tensors and plain containers.
     That default stays. Where a run or the project's own `torch.save` shows options, NumPy numbers or other objects in a
-    file, their classes are allowed by name. `weights_only=False` trusts the file, so it is only ever offered.""",
+    file, their classes are allowed by name. `weights_only=False` trusts the file, so it is only ever offered.
+    A whole model that old torch saved needs `torch-migrate convert`, and the load gets a function that rebuilds it.""",
     before="""
         import argparse
         def keep(path): torch.save({"args": argparse.ArgumentParser().parse_args()}, path)
@@ -56,9 +67,33 @@ def load(code: Code, call: CallSite) -> Answer:
     if call.library != "torch.load" or call.keyword("weights_only") or call.arg(1, "pickle_module"):
         return None
     needs = seen_in_run(code, call.node)
+    by_source, by_run = suggested(code, call)
+    is_converted = CONVERTED in needs.classes
+    needs.classes.discard(CONVERTED)
+    if is_converted and needs.doubts:
+        proposals = [review(call.node, f"today's torch.load cannot read this file: {'; '.join(sorted(needs.doubts))}")]
+    else:
+        proposals = [*filter(None, [_allow(code, call, needs, by_source, by_run)])]
+    if is_converted or WHOLE_MODEL in by_source.doubts:
+        proposals += _rebuilding(code, call)
+    return proposals
+
+
+def _rebuilding(code: Code, call: CallSite) -> list[Proposal]:
+    if code.call(code.parent(call.node), "rebuilt"):
+        return []
+    helpers = helper_text("checkpoints.rebuilt")
+    names = (text.removeprefix("def ").partition("(")[0] for text in helpers)
+    if taken := [name for name in names if _is_bound(code, call.node, name)]:
+        return [review(call.node, f"a converted file needs a helper here, and the name {taken[0]} is taken; rename it")]
+    edit = code.edit.wrap(call.node, "rebuilt({it})")
+    message = "this now makes the objects of a file from `torch-migrate convert`, and leaves any other file as it is"
+    return [fixed(call.node, message, replace(edit, needs=(*edit.needs, *helpers))).either_way()]
+
+
+def _allow(code: Code, call: CallSite, needs: Needs, by_source: Needs, by_run: Needs) -> Proposal | None:
     if _is_allowed_some(code, call.node):
         return _doubt(code, call, needs) if needs.classes or needs.doubts else None
-    by_source, by_run = suggested(code, call)
     needs.classes |= by_source.classes
     if not code.facts.ran(call.node):
         needs.doubts |= by_source.doubts | by_run.doubts
@@ -88,8 +123,12 @@ def _listed(needs: Needs) -> str:
 
 def _doubt(code: Code, call: CallSite, needs: Needs) -> Proposal:
     why = "; ".join(sorted(needs.doubts)) or f"the file needs {_listed(needs)}"
+    if WHOLE_MODEL in needs.doubts:
+        why += ". If old torch saved it, load what `torch-migrate convert` makes of it. If not, allow"
+    else:
+        why += ". Allow"
     message = (
-        f"torch.load reads only tensors today, and {why}. Allow its classes with torch.serialization.safe_globals, or "
+        f"torch.load reads only tensors today, and {why} its classes with torch.serialization.safe_globals, or "
         "pass weights_only=False if you trust the file, which can then run any code"
     )
     return review(call.node, message, code.edit.add_argument(call.node, "weights_only=False"))
@@ -179,6 +218,6 @@ def whole_model(code: Code, call: CallSite) -> Answer:
         return None
     message = (
         "a whole model that old torch saved lacks attributes that today's layers need; "
-        "load such a file once under `torch-migrate run` and save its state_dict()"
+        "`torch-migrate convert` mends such a file"
     )
     return note(call.node, message)

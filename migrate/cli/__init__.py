@@ -15,7 +15,7 @@ from migrate.cli.streams import echo, without_workflow_commands
 from migrate.errors import UserError
 
 # Each command lives in the module of its name and is imported only when needed.
-COMMANDS = ("apply", "check", "undo", "run", "verify", "rules", "explain")
+COMMANDS = ("apply", "check", "undo", "run", "verify", "convert", "rules", "explain")
 INTERRUPTED = 130
 
 

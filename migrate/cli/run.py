@@ -28,6 +28,9 @@ from migrate.release import SPELLINGS
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The folder whose code gets old semantics. Default: the current one, or the script's if that lies outside.",
 )
+@click.option(
+    "--allow", multiple=True, metavar="NAME", help="Let checkpoints hold this class, function or package too."
+)
 @click.option("-m", "as_module", is_flag=True, help="PROGRAM is a module, as with `python -m`.")
 @click.argument("program")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
@@ -36,6 +39,7 @@ def run(
     device: str | None,
     trace: Path | None,
     root: Path | None,
+    allow: tuple[str, ...],
     as_module: bool,
     program: str,
     arguments: tuple[str, ...],
@@ -44,6 +48,7 @@ def run(
     import subprocess
 
     from migrate.legacy import Settings, command
+    from migrate.legacy.settings import ALLOWED_VARIABLE
 
     if not as_module:
         script = Path(program).resolve()
@@ -56,6 +61,8 @@ def run(
     _require_old_code((root or Path.cwd()).resolve(), None if as_module else Path(program).resolve())
     settings = Settings(root or Path.cwd(), SPELLINGS[release], device, trace)
     argv = command(settings, [*(["-m"] if as_module else []), program, *arguments])
+    if allow:
+        os.environ[ALLOWED_VARIABLE] = ",".join([*allow, os.environ.get(ALLOWED_VARIABLE, "")])
     if os.name != "posix":
         sys.exit(subprocess.call(argv))
     os.execv(argv[0], argv)  # the program takes over this process: its signals, terminal and exit status

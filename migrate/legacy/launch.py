@@ -25,7 +25,7 @@ _active = False
 
 def command(settings: Settings, arguments: Sequence[str]) -> list[str]:
     """The command line of a new process that calls `install(settings)` and `run(arguments)`."""
-    _require_torch()
+    require_torch()
     return [sys.executable, str(STARTUP / "_torch_migrate_boot.py"), settings.encode(), *arguments]
 
 
@@ -35,7 +35,7 @@ def install(settings: Settings) -> None:
     torch itself is patched only when the program starts, so patches made before `run` sit below the old rules.
     The trace starts empty and is written however the process ends, short of SIGKILL or a crash of Python.
     """
-    _require_torch()
+    require_torch()
     if settings.trace:
         try:
             trace.write(trace.Trace(settings.release), settings.trace)
@@ -85,12 +85,10 @@ def run(arguments: Sequence[str]) -> None:
         raise SystemExit(1) from None
 
 
-def _require_torch() -> None:
+def require_torch(purpose: str = "running old code") -> None:
     for name in ("torch", "numpy"):
         if importlib.util.find_spec(name) is None:
-            raise UserError(
-                f"running old code needs {name}; install the `torch` extra: pip install 'torch-migrate[torch]'"
-            )
+            raise UserError(f"{purpose} needs {name}; install the `torch` extra: pip install 'torch-migrate[torch]'")
 
 
 def _activate() -> None:

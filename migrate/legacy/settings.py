@@ -7,6 +7,7 @@ from pathlib import Path
 from ..release import Release
 
 ENVIRONMENT_VARIABLE = "TORCH_MIGRATE_LEGACY"
+ALLOWED_VARIABLE = "TORCH_MIGRATE_ALLOW"  # the further classes that a checkpoint may hold
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.project import config, detect, pins, requirements
+from migrate.project import config, detect, old_checkpoints, pins, requirements
 from migrate.project.past import Past
 from migrate.release import Release
 from migrate.rewrite import Rule
@@ -96,6 +96,8 @@ class _Planner:
         findings = [f for f in carried.findings if f.status is Status.FIXED or f.rule not in self.hidden]
         if is_wanted:
             findings = [*_doubts(start.detection), *findings, *self.found.findings, *self._old_pins(carried.changes)]
+            if old_checkpoints.RULE not in self.hidden:
+                findings += old_checkpoints.in_need_of_converting(whole, self.excludes)
         return replace(
             start,
             files_read=carried.files_read,

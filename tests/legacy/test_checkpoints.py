@@ -45,7 +45,7 @@ assert model.activation is torch.tanh and not [name for name in sys.modules if "
 @pytest.mark.parametrize("release", ["0.3.1", "0.4.1"])
 def test_old_checkpoints_load_and_new_ones_need_no_tool(launch, close, fixtures, tmp_path, release):
     state = fixtures / f"checkpoints/{release}-state.pt"
-    files, env = {"main.py": LOAD}, {"PYTHONPATH": str(fixtures)}
+    files, env = {"main.py": LOAD}, {"PYTHONPATH": str(fixtures), "TORCH_MIGRATE_ALLOW": "builtins.print"}
     run = launch(tmp_path, "--from", release, "--trace", "t.json", "main.py", state, files=files, env=env)
     assert run.returncode == 0, run.stderr
     assert close(json.loads((fixtures / f"checkpoints/{release}-output.json").read_text()), json.loads(run.stdout))

@@ -55,7 +55,8 @@ def test_any_other_class_is_still_refused(project):
 def test_trusting_the_file_is_only_offered(code):
     result = migrated(OPTIONS + code, rules=ONLY)
     [finding] = [finding for finding in result.findings if finding.status == "review"]
-    assert result.body == OPTIONS + code
+    assert "weights_only" not in result.text
+    assert ("rebuilt(torch.load" in result.text) == ("convert" in finding.message) == ("Corpus" not in code)
     assert "weights_only=False" in finding.likely_edit
 
 
@@ -92,7 +93,7 @@ TRACED = {
 
 def test_a_run_shows_the_classes_in_a_file(project):
     shutil.copy(FIXTURES / "checkpoints/0.3.1-state.pt", ".")
-    project.write(TRACED).tool("run", "--from", "0.3", "--trace", "trace.json", "main.py")
+    project.write(TRACED).tool("run", "--from", "0.3", "--allow", "fractions", "--trace", "trace.json", "main.py")
     reviews = project.reviews("--trace", "trace.json")
     assert [(review["path"], review["line"]) for review in reviews] == [("doubted.py", 2), ("doubted.py", 3)]
     assert "fractions.Fraction" in reviews[1]["message"]

@@ -41,6 +41,7 @@ AREAS = (
     "distributions",
     "data",
     "checkpoints",
+    "old_files",
     "devices",
     "gone",
     "removed",

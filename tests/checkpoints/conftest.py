@@ -1,0 +1,1 @@
+from tests.python2.project import project  # noqa: F401

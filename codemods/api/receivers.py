@@ -9,6 +9,13 @@ def is_torch(code: Code, call: CallSite) -> bool:
     return call.is_from("torch") or (call.is_method and code.of(call.receiver).all(lambda value: value.is_tensor))
 
 
+def is_on_tensor(code: Code, call: CallSite) -> bool:
+    """Whether it is any function of torch's, or a method of what can be a tensor."""
+    if call.library:
+        return call.library.startswith("torch.")
+    return bool(code.tensor(call)) and (call.name in ("cuda", "backward") or code.of(call.receiver).has_tensor)
+
+
 def may_be_torch(code: Code, call: CallSite) -> bool:
     """Also on an unknown object, such as the argument of a function whose callers are in another project."""
     if call.is_from("torch") or (call.is_method and code.of(call.receiver).has_tensor):
@@ -16,7 +23,12 @@ def may_be_torch(code: Code, call: CallSite) -> bool:
     if not call.is_method or not code.tensor(call) or code.facts.ran(call.node):
         return False
     # In `self.fft(x)` the name is more likely one that the project gave to a layer or a function.
-    return call.name not in code.project.survey(_own_attributes)
+    return not is_own_attribute(code, call.name)
+
+
+def is_own_attribute(code: Code, name: str) -> bool:
+    """Whether the project assigns an attribute of this name, on any object."""
+    return name in code.project.survey(_own_attributes)
 
 
 def _own_attributes(project: Project) -> set[str]:

@@ -1,7 +1,9 @@
 import ast
 
+from codemods.api.receivers import is_own_attribute
+from codemods.registered import follow_registry
 from migrate.facts import Kind
-from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed, review
 from migrate.rewrite.python2 import is_guarded
 
 rule = Rule(
@@ -14,71 +16,33 @@ rule = Rule(
     also_cured_by=("removed-api",),
 )
 
-INITIALISERS = (
-    "uniform", "normal", "constant", "eye", "dirac", "xavier_uniform", "xavier_normal", "kaiming_uniform",
-    "kaiming_normal", "orthogonal", "sparse",
-)  # fmt: skip
-RENAMED = {
-    **{f"torch.nn.init.{name}": f"torch.nn.init.{name}_" for name in INITIALISERS},
-    **{
-        f"torch.{module}.Variable": "torch.autograd.Variable" for module in ("nn.functional", "nn.init", "nn.utils.rnn")
-    },
-    **{f"torch.utils.data.distributed.{name}": f"torch.distributed.{name}" for name in ("get_rank", "get_world_size")},
-    "torch.nn.utils.clip_grad_norm": "torch.nn.utils.clip_grad_norm_",
-    "torch.nn.functional.upsample": "torch.nn.functional.interpolate",
-    "torch.nn.NLLLoss2d": "torch.nn.NLLLoss",
-    "torch.cuda.device_ctx_manager": "torch.cuda.device",
-    "torch.utils.model_zoo.HASH_REGEX": "torch.hub.HASH_REGEX",
-    "torch.bernoulli_": "torch.Tensor.bernoulli_",
-    "torch.pin_memory": "torch.Tensor.pin_memory",
-    "torch.zero": "torch.Tensor.zero_",
-    "torch.utils.data.dataloader.int_classes": "int",
-    "torch.utils.data.dataloader.string_classes": "(str, bytes)",
-    "torch.utils.data.dataloader.DataLoaderIter": "iter",
-    "torch._six.int_classes": "int",
-    "torch._six.string_classes": "(str, bytes)",
-    "torch._six.inf": "torch.inf",
-}
-METHODS = {"masked_copy": "masked_scatter", "masked_copy_": "masked_scatter_"}
+follow_registry(rule)
+
+METHODS = {"masked_copy": "masked_scatter", "masked_copy_": "masked_scatter_", "ger": "outer"}
 # Attributes of library objects.
 ATTRIBUTES = {
     ("torch.distributions.Normal", "std"): "stddev",
     ("torch.utils.data.TensorDataset", "data_tensor"): "tensors[0]",
     ("torch.utils.data.TensorDataset", "target_tensor"): "tensors[1]",
+    ("torch.utils.data.ConcatDataset", "cummulative_sizes"): "cumulative_sizes",
 }
 
 
-@rule.on(ast.Attribute, named=[*(name for _, name in ATTRIBUTES), *(name.rpartition(".")[2] for name in RENAMED)])
+@rule.on(ast.Attribute, named=[name for _, name in ATTRIBUTES])
 def attribute(code: Code, node: ast.Attribute) -> Answer:
-    if not isinstance(node.ctx, ast.Load):
-        return None
     owner = code.of(node.value).one
-    if owner.kind is Kind.OBJECT and (owner.const, node.attr) in ATTRIBUTES:
-        new = ATTRIBUTES[owner.const, node.attr]
-        return fixed(node, f"{node.attr} is {new} today", code.edit.rename(node, new))
-    old = f"{owner.const}.{node.attr}" if owner.kind is Kind.NAME else ""
-    old = old if old in RENAMED else code.facts.name(node) or ""
-    if old not in RENAMED or owner.kind is not Kind.NAME:
+    new = ATTRIBUTES.get((owner.const, node.attr)) if owner.kind is Kind.OBJECT else None
+    if not new or not isinstance(node.ctx, ast.Load):
         return None
-    new = RENAMED[old]
-    package, _, name = new.rpartition(".")
-    if package == old.rpartition(".")[0]:
-        return fixed(node, f"{node.attr} is {name} today", code.edit.rename(node, name))
-    return fixed(node, f"{old} is {new} today", code.edit.replace(node, new.replace("torch", "{torch}", 1)))
+    return fixed(node, f"{node.attr} is {new} today", code.edit.rename(node, new))
 
 
-@rule.on(ast.ImportFrom)
-def imported(code: Code, node: ast.ImportFrom) -> Answer:
-    proposals = []
-    for alias in node.names:
-        old = code.facts.name(alias) or ""
-        package, _, name = RENAMED.get(old, "").rpartition(".")
-        if node.level or not (node.module or "").startswith("torch") or not name or package != old.rpartition(".")[0]:
-            continue
-        # Other files may import the old name from this one, so it stays.
-        edit = code.edit.replace(alias, f"{name} as {alias.asname or alias.name}")
-        proposals.append(fixed(alias, f"{alias.name} is {name} today", edit))
-    return proposals
+@rule.on(ast.Attribute, named=["saved_variables"])
+def saved_variables(code: Code, node: ast.Attribute) -> Answer:
+    method = code.scope(node)
+    if getattr(method, "name", "") != "backward" or is_own_attribute(code, node.attr):
+        return None
+    return fixed(node, "saved_variables is saved_tensors today", code.edit.rename(node, "saved_tensors"))
 
 
 @rule.on_call(*METHODS)
@@ -98,11 +62,12 @@ def imports_a_module(code: Code, node: ast.AST) -> bool:
 
 
 @rule.on_unanswered
+@rule.on(ast.Attribute, named=["sparse_adam"])
 def module_of_optimizer(code: Code, node: ast.AST) -> Answer:
     member = code.parent(node)
     if not isinstance(node, ast.Attribute) or code.facts.name(node.value) != "torch.optim":
         return None
     if not isinstance(member, ast.Attribute) or member.attr.lower() != node.attr.replace("_", ""):
-        return None
+        return review(node, f"{node.attr} is no longer an attribute of torch.optim; import from it")
     edit = code.edit.replace(node, "{package}", package=node.value)
     return fixed(node, f"torch.optim.{node.attr}.{member.attr} is torch.optim.{member.attr} today", edit)

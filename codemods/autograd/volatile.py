@@ -37,6 +37,9 @@ def is_planned_for(code: Code, node: ast.expr) -> bool:
     """Or leaves the graph at once."""
     if {code.statement(node), code.scope(node)} & code.project.survey(plan).covered:
         return True
+    if isinstance(method := code.scope(node), ast.FunctionDef) and method.name == "backward":
+        if "staticmethod" in map(ast.unparse, method.decorator_list):
+            return True  # autograd turns gradients off there by itself
     return isinstance(node, ast.expr) and is_only_used(
         code, node, lambda place: getattr(code.parent(place), "attr", "") in ("data", "detach")
     )

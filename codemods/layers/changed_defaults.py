@@ -4,6 +4,7 @@ import ast
 
 from codemods.callees import Reached, Way, on_reaching
 from codemods.defaults import FUNCTIONAL, write_out
+from codemods.registered import follow_registry
 from migrate.facts import DType, Kind
 from migrate.rewrite import ONLY_0_3, Answer, Code, Release, Rule, fixed, review, undecided
 from migrate.rewrite.usage import is_pure
@@ -48,19 +49,8 @@ avg_pool_padding = Rule(
     releases=ONLY_0_3,
 )
 
-
-@on_reaching(dropout_default, "dropout", "dropout2d", "dropout3d")
-def dropout(code: Code, call: Reached) -> Answer:
-    message = "this dropout was never on, which looks like a bug; it is kept off, as today's default would turn it on"
-    return write_out(code, call, 2, "training=False", message) if call.is_from(FUNCTIONAL) else None
-
-
-@on_reaching(align_corners, "grid_sample", "affine_grid")
-def grid(code: Code, call: Reached) -> Answer:
-    if not call.is_from(FUNCTIONAL):
-        return None
-    position = 4 if call.name == "grid_sample" else 2
-    return write_out(code, call, position, "align_corners=True", f"{call.name} aligned the corners, and no longer does")
+follow_registry(dropout_default)
+follow_registry(align_corners)
 
 
 @on_reaching(align_corners, "upsample", "Upsample")

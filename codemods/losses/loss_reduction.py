@@ -85,3 +85,21 @@ def attribute(code: Code, node: ast.Attribute) -> Answer:
     if owner.all(is_loss_layer) and not keeps_other_setting:
         return fixed(node, message, *edits).tied_to(*owner.origins)
     return review(code.statement(node), f"{message}, if this is one of torch's losses", *edits)
+
+
+@rule.on(ast.Attribute, named=["reduction"])
+def name_of_the_mean(code: Code, node: ast.Attribute) -> Answer:
+    """A project's own loss reads the setting that its base class keeps."""
+    test = code.parent(node)
+    match test:
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() as operator], [ast.Constant("elementwise_mean")]) if (
+            left is node
+        ):
+            bases = (
+                value.kind is Kind.INSTANCE and value.ref.library_base("torch.nn.") for value in code.of(node.value)
+            )
+            if all("Loss" in (base or "") for base in bases):
+                names = f"{'not ' * isinstance(operator, ast.NotEq)}in ('mean', 'elementwise_mean')"
+                edit = code.edit.replace(test, f"{{setting}} {names}", setting=node)
+                return fixed(test, "the default reduction was 'elementwise_mean', and is 'mean' today", edit)
+    return None

@@ -20,6 +20,7 @@ ALIASES = [
         (r"torch\.optim\.(?!lr_scheduler)[a-z_]+\.([A-Z]\w*)", r"torch.optim.\1"),
         (r"torch\.distributions\.[a-z_]+\.([A-Z]\w*)", r"torch.distributions.\1"),
         (r"torch\.utils\.data\.(?:dataset|dataloader)\.(DataLoader|\w*Dataset)$", r"torch.utils.data.\1"),
+        (r"torch\.autograd\.gradcheck\.(\w*gradcheck)", r"torch.autograd.\1"),
         (r"torch\.serialization\.(load|save)$", r"torch.\1"),
         (r"six\.moves\.(x?range|zip|map)$", r"builtins.\1"),
     ]

@@ -6,6 +6,7 @@ import importlib.machinery
 import importlib.util
 import os
 import pkgutil
+import re
 import runpy
 import sys
 import types
@@ -60,6 +61,8 @@ def run(arguments: Sequence[str]) -> None:
     An uncaught exception is printed without the runtime's frames, and becomes `SystemExit(1)`.
     """
     as_module = arguments[0] == "-m"
+    if "TORCHELASTIC_RUN_ID" in os.environ:  # torch's launcher, which spelled its option otherwise
+        arguments = [re.sub(r"^--local-rank=(\d+)$", r"--local_rank=\1", argument) for argument in arguments]
     _activate()
     sys.path[0] = os.getcwd() if as_module else os.path.dirname(os.path.realpath(arguments[0]))
     _unshadow(sys.path[0])

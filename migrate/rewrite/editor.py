@@ -119,6 +119,11 @@ class Editor:
         starts = (self._grouped(argument).start for argument in arguments)
         return [Edit(self.source, Span(at, at), (f"{name}=",)) for at, name in zip(starts, names, strict=False)]
 
+    def add_positional(self, call: ast.Call, template: str) -> Edit:
+        """Add an argument after the last that is passed by position."""
+        end = self._grouped(call.args[-1]).end
+        return self._edit(Span(end, end), call, ", " + template, "", {})
+
     def add_argument(self, call: ast.Call, template: str, **slots: Slot) -> Edit:
         arguments = self.arguments(call)
         close = self._span(call).end - 1

@@ -17,9 +17,8 @@ def prelude(source: Source, edits: Sequence[Edit]) -> list[Edit]:
     style, first_use = Style(source), min(edit.span.start for edit in needy)
     needs = dict.fromkeys(need for edit in needy for need in edit.needs)
     imports = [need for need in needs if need.startswith(("import ", "from "))]
-    helpers = [
-        need for need in needs if need not in imports and _defined_by(need) not in source.scopes.bound[source.tree]
-    ]
+    bound = source.scopes.bound[source.tree] - _imported_in(source, needy)
+    helpers = [need for need in needs if need not in imports and _defined_by(need) not in bound]
     above = [statement for statement in source.tree.body if source.span(statement).end <= first_use]
     while above and end_of_last_line(source, above[-1]) is None:
         above.pop()  # it shares a line with the first use
@@ -43,6 +42,13 @@ def prelude(source: Source, edits: Sequence[Edit]) -> list[Edit]:
         text += "\n" * (_blank_lines_around(helpers[-1]) - blank_lines)
         added.append(Edit(source, Span(end, end), (style.block(text),)))
     return added
+
+
+def _imported_in(source: Source, edits: Sequence[Edit]) -> set[str]:
+    """The names of the imports that these edits replace."""
+    starts = ((line, source.span(line).start) for line in source.all(ast.ImportFrom))
+    lines = (line for line, start in starts if any(edit.span.start <= start < edit.span.end for edit in edits))
+    return {alias.asname or alias.name for line in lines for alias in line.names}
 
 
 def _defined_by(helper: str) -> str:

@@ -6,7 +6,8 @@ from migrate.rewrite.rule import Rule
 
 # What these change raises today, or gives the same numbers with and without the edit.
 RIGHT_EITHER_WAY = frozenset(
-    """adam-betas adam-state assignment-shape batch-norm-rank byte-mask cat-iterable contiguous-in-place data-loader
+    """adam-betas adam-state argument-checks convolution-rank parameter-write
+    assignment-shape batch-norm-rank byte-mask cat-iterable contiguous-in-place data-loader
     data-resize dot-flatten duplicate-index expanded-write gpu-to-numpy hard-coded-cuda index-method integer-parameter
     mask-shape masked-assignment mixed-devices module-name-dots noncontiguous-view numpy-arguments overlapping-write
     pandas-msgpack ragged-array rnn-flags same-size-fallback saved-tensor-write scalar-backward scalar-cat
@@ -14,7 +15,8 @@ RIGHT_EITHER_WAY = frozenset(
     volatile""".split()  # noqa: SIM905
 )
 SAME_IN_0_3_AND_0_4 = frozenset(
-    """adam-eps byte-invert distribution-validation dropout-default mask-arithmetic mask-as-type mask-to-numpy pillow
+    """adam-eps base-class
+    byte-invert distribution-validation dropout-default mask-arithmetic mask-as-type mask-to-numpy pillow
     round-halves scheduler-order torchvision-behaviour zero-grad""".split()  # noqa: SIM905
 )
 

@@ -42,6 +42,8 @@ def is_loss(name: str) -> bool:
 
 def build(name: str, call: Call) -> Value:
     """`torch.nn.NAME(...)`. `items` keeps the two settings that the output's shape depends on."""
+    if name.startswith("torch.nn.Conv") and (rank := len(call.arg(2, "kernel_size").one.items or ())) in (2, 3):
+        name = name.replace("1d", f"{rank}d")  # the kernel decided
     state, short = call.state, name.removeprefix("torch.nn.")
     layer = Value(Kind.OBJECT, const=name, origins=frozenset([call.node]))
     if name in LAYER_CONTAINERS:

@@ -160,7 +160,9 @@ def replaces(holders: Any, *names: str, when: bool = True) -> Callable[[F], F]:
         for owner in (holders if isinstance(holders, tuple) else (holders,)) if when else ():
             for name in names:
                 if isinstance(owner, ModuleType):
-                    switch_in_module(owner, name, functools.partial(_old_module_function, owner, name, rule))
+                    earlier = vars(type(owner)).get(name)
+                    inner = earlier.make_old if isinstance(earlier, _ModuleAttribute) else None
+                    switch_in_module(owner, name, functools.partial(_old_module_function, owner, name, rule, inner))
                 else:
                     switch_method(owner, name, functools.partial(_applied, rule))
         return rule
@@ -168,5 +170,8 @@ def replaces(holders: Any, *names: str, when: bool = True) -> Callable[[F], F]:
     return register
 
 
-def _old_module_function(module: ModuleType, name: str, rule: Function, modern: Any) -> OldFunction:
-    return old_function(module, name, _applied(rule, modern))
+def _old_module_function(
+    module: ModuleType, name: str, rule: Function, inner: Function | None, modern: Any
+) -> OldFunction:
+    """As with a method, a second rule on the same function wraps the first."""
+    return old_function(module, name, _applied(rule, inner(modern) if inner else modern))

@@ -20,6 +20,7 @@ AREAS = (
     "reductions",
     "shapes",
     "indexing",
+    "leaves",
     "empties",
     "exceptions",
     "factories",

@@ -4,29 +4,17 @@ from typing import Any
 
 from torch import Tensor
 
+from ...differences import TensorKeyword, entries
 from ..runtime.era import V03
 from ..runtime.operations import keyword_rule, old_methods, removed, rule
 from ..runtime.switches import Function
 from ..tracing.recorder import relied
 
-_INDEXED = ("index_add", "index_add_", "index_copy", "index_copy_", "masked_scatter", "masked_scatter_")
-# Old keyword -> today's, by operation.
-_RENAMED: dict[str, dict[str, str]] = {
-    "chunk": {"n_chunks": "chunks"},
-    "copy_": {"source": "other", "src": "other"},
-    "matmul": {"tensor2": "other"},
-    "narrow": {"dimension": "dim"},
-    "normal": {"means": "mean"},
-    "resize_as": {"variable": "tensor"},
-    "type": {"new_type": "dtype", "t": "dtype"},
-    "F.embedding": {"embedding_matrix": "weight"},
-    "F.embedding_bag": {"embedding_matrix": "weight", "indices": "input"},
-    **{name: {"tensor": "other", "t": "other"} for name in ("view_as", "expand_as", "type_as")},
-    **{name: {"tensor": "source", "variable": "source"} for name in _INDEXED},
-    **{name: {"source": "src"} for name in ("scatter", "scatter_", "scatter_add", "scatter_add_")},
-}
-_VALUE_AS_OTHER = frozenset(["add", "sub", "mul", "div", "fmod", "remainder", "eq", "ne", "lt", "le", "gt", "ge"])
-_OLD_FIRST = ("source", "tensor", "tensor1", "seq", "sequence")
+_RENAMED: dict[str, list[TensorKeyword]] = {}
+for _entry in entries(TensorKeyword):
+    for _operation in _entry.operations:
+        _RENAMED.setdefault(_operation, []).append(_entry)
+_OLD_FIRST = ("source", "tensor")
 _FIRST = ("input", "tensors", "data", *_OLD_FIRST)
 # Rules take these by position.
 _SECOND = {
@@ -41,15 +29,15 @@ _SECOND = {
 def changed_keywords(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
     if kwargs.get("out", ...) is None:
         del kwargs["out"]
+    for entry in _RENAMED.get(name, ()):
+        if entry.old in kwargs:
+            relied(entry.rule, f"the keyword {entry.old} of {name} is {entry.new} today")
+            kwargs[entry.new] = kwargs.pop(entry.old)
     if not args and (first := next((key for key in _FIRST if key in kwargs), None)):
         if first in _OLD_FIRST:
             relied("changed-arguments", f"the first argument of {name} is no longer called {first}")
         args = (kwargs.pop(first),)
-    for old, new in _RENAMED.get(name, {}).items():
-        if old in kwargs:
-            relied("changed-arguments", f"the keyword {old} of {name} is {new} today")
-            kwargs[new] = kwargs.pop(old)
-    if "value" in kwargs and name.rstrip("_") in _VALUE_AS_OTHER:
+    if "value" in kwargs and name.rstrip("_") in ("add", "sub"):
         relied("changed-arguments", f"{name} has no keyword value today")
         kwargs["alpha" if "other" in kwargs or len(args) > 1 else "other"] = kwargs.pop("value")
     for key in _SECOND.get(name, ()):

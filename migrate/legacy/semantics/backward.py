@@ -140,7 +140,7 @@ def grad(
     outputs, gradients, create_graph = _seeds(outputs, grad_outputs, create_graph)
     inputs = _listed(inputs)
     if V03 and not only_inputs:
-        relied("changed-arguments", "only_inputs=False also filled .grad of the other leaves, and is ignored today")
+        relied("argument-meaning", "only_inputs=False also filled .grad of the other leaves, and is ignored today")
         others = [leaf for leaf in _leaves(outputs) if all(leaf is not given for given in inputs)]
         if others:
             torch.autograd.backward(outputs, gradients, True, create_graph, inputs=others)
@@ -168,17 +168,6 @@ def hook_gets_variable(modern: Function, x: Tensor, hook: Function) -> Any:
     return modern(x, lambda gradient: hook(as_variable(gradient, gradient_kind(), is_scalar)))
 
 
-@replaces(torch.autograd, "gradcheck")
-def gradcheck(modern: Function, func: Function, inputs: Any, *args: Any, **kwargs: Any) -> Any:
-    if args:
-        relied("changed-arguments", "gradcheck's tolerances must be named today")
-    kwargs |= dict(zip(("eps", "atol", "rtol", "raise_exception"), args, strict=False))
-    return modern(func, inputs, **{"check_undefined_grad": False} | kwargs)
-
-
-@replaces(torch.autograd, "gradgradcheck")
-def gradgradcheck(modern: Function, func: Function, inputs: Any, grads: Any = None, *args: Any, **kwargs: Any) -> Any:
-    if args:
-        relied("changed-arguments", "gradgradcheck's tolerances must be named today")
-    kwargs |= dict(zip(("eps", "atol", "rtol", "gen_non_contig_grad_outputs", "raise_exception"), args, strict=False))
-    return modern(func, inputs, kwargs.pop("grad_outputs", grads), **{"check_undefined_grad": False} | kwargs)
+@replaces(torch.autograd, "gradcheck", "gradgradcheck")
+def without_newer_checks(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    return modern(*args, **{"check_undefined_grad": False} | kwargs)

@@ -8,7 +8,7 @@ from torch.utils.data import dataloader
 
 from ..runtime.era import TRACING, V03
 from ..runtime.marks import mark_instances, replaces_when_marked
-from ..runtime.switches import Function, provide, replaces
+from ..runtime.switches import Function, replaces
 from ..runtime.tags import kind_of
 from ..tracing.recorder import relied, relied_where_built
 
@@ -109,11 +109,6 @@ def nothing_to_sample(modern: Function, self: Any) -> Any:
 
 
 mark_instances(data.TensorDataset, data.SubsetRandomSampler)
-provide(dataloader, "DataLoaderIter", iter, "renamed-api")
-provide(dataloader, "_DataLoaderIter", iter, "renamed-api")
-provide(dataloader, "string_classes", (str, bytes), "removed-api")
-provide(dataloader, "int_classes", int, "removed-api")
-provide(dataloader, "pin_memory_batch", data._utils.pin_memory.pin_memory, "renamed-api")
 if V03:
     data.TensorDataset.data_tensor = _tensor_attribute(0)  # type: ignore[attr-defined]
     data.TensorDataset.target_tensor = _tensor_attribute(1)  # type: ignore[attr-defined]

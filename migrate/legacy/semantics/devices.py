@@ -8,7 +8,7 @@ from torch.nn.parallel._functions import Scatter
 
 from ..runtime.era import V03, V04
 from ..runtime.operations import old_methods, rule
-from ..runtime.switches import Function, provide, replaces
+from ..runtime.switches import Function, replaces
 from ..runtime.tags import kind_of, set_kind
 from ..tracing.recorder import relied
 from .arithmetic import COMPARISONS
@@ -18,8 +18,6 @@ _METHODS = ("add", "sub", "mul", "div", "pow", "fmod", "remainder")
 _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
 _modern_array: Any = Tensor.__array__
 _modern_scatter: Any = Scatter.apply
-
-provide(torch.cuda, "device_ctx_manager", torch.cuda.device, "renamed-api")
 
 
 @replaces(nn.Module, "cuda")
@@ -85,3 +83,10 @@ def _scatter(devices: Any, sizes: Any, dim: int, x: Tensor) -> tuple[Tensor, ...
 
 if V03:
     Scatter.apply = staticmethod(_scatter)
+
+
+@replaces(torch.distributed, "init_process_group", when=torch.distributed.is_available())
+def tcp_backend(modern: Function, backend: Any = None, *args: Any, **kwargs: Any) -> Any:
+    if backend == "tcp":
+        relied("distributed", "the backend tcp is gone, and gloo does its work")
+    return modern("gloo" if backend == "tcp" else backend, *args, **kwargs)

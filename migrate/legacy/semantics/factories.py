@@ -61,14 +61,6 @@ def float_randint(modern: Function, *args: Any, **kwargs: Any) -> Any:
     return modern(*args, **kwargs).to(torch.get_default_dtype()).requires_grad_(wants_gradient)
 
 
-@rule("linspace", "logspace")
-def hundred_steps(modern: Function, *args: Any, **kwargs: Any) -> Any:
-    if len(args) < 3 and "steps" not in kwargs:
-        relied("changed-arguments", "the default of steps was 100, and there is none today")
-        kwargs["steps"] = 100
-    return modern(*args, **kwargs)
-
-
 @rule("tensor", "as_tensor", when=V04)
 def inferred_dtype(modern: Function, data: Any, *args: Any, **kwargs: Any) -> Any:
     """Python bools made bytes, and a NumPy float64 in a list counted as the Python float that it is."""

@@ -7,22 +7,21 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..runtime.era import TRACING, V03, V041
+from ..runtime.era import TRACING, V03, V04, V041
 from ..runtime.operations import rule
 from ..runtime.switches import Function
 from ..runtime.tags import notes
 from ..tracing.recorder import here, relied
 
+OTHER_RANK = "this convolves over more than one dimension, as its kernel says, which raises today"
+NO_EPS = "batch norm took an eps of zero, which raises in training today"
 _LINEAR_MODES = ("linear", "bilinear", "trilinear")
 
 
 @rule("F.dropout", "F.dropout2d", "F.dropout3d")
-def dropout_default(modern: Function, input: Tensor, p: float = 0.5, training: Any = None, inplace: Any = False) -> Any:
-    """It was off unless asked for."""
-    if training is None and p > 0:
-        relied("dropout-default", "dropout was off by default, and is on today")
-    elif training is not None and not isinstance(training, bool):
-        relied("changed-arguments", "the training flag of dropout must be a bool today")
+def dropout(modern: Function, input: Tensor, p: float = 0.5, training: Any = False, inplace: Any = False) -> Any:
+    if not isinstance(training, bool):
+        relied("argument-checks", "the training flag of dropout must be a bool today")
     result = modern(input, p, bool(training), bool(inplace))
     return dropout_alias(input) if result is input and not inplace else result
 
@@ -79,14 +78,6 @@ def _first_where_one_is_left(input: Tensor, size: torch.Size, mode: str) -> Any:
     return torch.nn.functional.interpolate(input, size, mode=mode, align_corners=False)
 
 
-@rule("F.grid_sample", "F.affine_grid")
-def align_corners(modern: Function, *args: Any, **kwargs: Any) -> Any:
-    if kwargs.get("align_corners") is None:
-        relied("align-corners", "the grid aligned the corners, and needs align_corners=True today")
-        kwargs["align_corners"] = True
-    return modern(*args, **kwargs)
-
-
 @rule("F.avg_pool2d", "F.avg_pool3d", when=V03)
 def avg_pool_padding(modern: Function, *args: Any, **kwargs: Any) -> Any:
     if len(args) < 6 and "count_include_pad" not in kwargs:
@@ -109,6 +100,39 @@ def surplus_convolution_sizes(modern: Function, *args: Any, **kwargs: Any) -> An
         return value[:1]
 
     return modern(*map(first, args), **{name: first(value) for name, value in kwargs.items()})
+
+
+def _of_the_weights_rank(name: str) -> None:
+    @rule(f"F.{name}1d", when=V04)
+    def convolution(modern: Function, input: Tensor, weight: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if weight.ndim not in (4, 5):
+            return modern(input, weight, *args, **kwargs)
+        relied("convolution-rank", OTHER_RANK)
+        return getattr(torch.nn.functional, f"{name}{weight.ndim - 2}d")(input, weight, *args, **kwargs)
+
+
+_of_the_weights_rank("conv")
+_of_the_weights_rank("conv_transpose")
+
+
+@rule("F.batch_norm")
+def batch_norm(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    if (args[7] if len(args) > 7 else kwargs.get("eps", 1)) != 0:
+        return modern(*args, **kwargs)
+    relied("argument-checks", NO_EPS)
+    return batch_norm_without_eps(*args[:7], **{name: value for name, value in kwargs.items() if name != "eps"})
+
+
+def batch_norm_without_eps(
+    input: Tensor,
+    running_mean: Any,
+    running_var: Any,
+    weight: Any = None,
+    bias: Any = None,
+    training: bool = False,
+    momentum: float = 0.1,
+) -> Tensor:
+    return torch.batch_norm(input, weight, bias, running_mean, running_var, training, momentum, 0.0, False)
 
 
 @rule("F.pairwise_distance")

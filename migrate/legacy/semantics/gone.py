@@ -1,22 +1,26 @@
 """What cannot be reproduced. It still imports, and stops the program when used."""
 
+import functools
 import importlib.abc
 import importlib.machinery
 import sys
 from types import ModuleType
 from typing import Any, NoReturn
 
-import torch
-import torch.utils.serialization
 from torch import Tensor
 
+from ...differences import Removed, entries
+from .. import project
 from ..runtime.era import TRACING
+from ..runtime.importing import when_imported
 from ..runtime.operations import removed
 from ..runtime.switches import Function, provide, replaces
 from ..tracing.recorder import relied
 from ..unsupported import stop
 
-_GONE = ("torch.legacy", "torch.utils.ffi", "torch.utils.trainer", "torch._thnn", "torch.nn._functions")
+_REMOVED = {entry.name: entry for entry in entries(Removed) if entry.name.startswith("torch.")}
+# `torch._six` is left out, since most of what it held has an entry.
+_GONE = ("torch.utils.ffi", *_REMOVED.keys() - {"torch._six"})
 
 
 class Gone(ModuleType):
@@ -28,6 +32,9 @@ class Gone(ModuleType):
         return Gone(f"{self.__name__}.{name}")
 
     def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        stop(self.__name__)
+
+    def __instancecheck__(self, instance: Any) -> NoReturn:
         stop(self.__name__)
 
     def __mro_entries__(self, bases: Any) -> NoReturn:
@@ -59,7 +66,12 @@ def reinforce(x: Tensor, reward: Any) -> NoReturn:
     stop("Variable.reinforce")
 
 
+def _leave_importable(dotted: str, module: ModuleType) -> None:
+    name = dotted.rpartition(".")[2]
+    if name not in vars(module) and project.settings.release.era in _REMOVED[dotted].eras:
+        provide(module, name, Gone(dotted))
+
+
 sys.meta_path.append(_GoneFinder())
-for _name in ("load_lua", "T7Reader", "read_lua_file"):
-    provide(torch.utils.serialization, _name, Gone(f"torch.utils.serialization.{_name}"))
-provide(torch.autograd, "StochasticFunction", Gone("torch.autograd.StochasticFunction"))
+for _name in _REMOVED.keys() & _GONE:
+    when_imported(_name.rpartition(".")[0], functools.partial(_leave_importable, _name))

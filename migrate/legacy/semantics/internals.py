@@ -1,12 +1,15 @@
-"""Private parts of `torch.nn` that projects built on."""
+"""Private parts and base classes of torch that projects built on."""
 
 from types import SimpleNamespace
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.modules.conv import _ConvNd
+from torch.nn.modules.batchnorm import _BatchNorm
+from torch.nn.modules.conv import _ConvTransposeNd
+from torch.nn.modules.instancenorm import _InstanceNorm
+from torch.optim import lr_scheduler
+from torch.utils.data import Sampler
 
 from .. import project
 from ..runtime.era import V041
@@ -37,19 +40,32 @@ class _Backend(Gone):
 def _backend(module: nn.Module) -> Any:
     if vars(module).get("_backend") is not None:  # the project's own attribute of that name
         return vars(module)["_backend"]
-    relied("removed-api", "modules no longer have a _backend; use torch.nn.functional")
+    relied("torch-internals", "modules no longer have a _backend; use torch.nn.functional")
     return _Backend("torch.nn.Module._backend")
 
 
 switch_property(nn.Module, "_backend", _backend)
 
 
-@replaces(_ConvNd, "__init__")
-def without_padding_mode(modern: Function, self: _ConvNd, *args: Any, **kwargs: Any) -> None:
-    if len(args) < 11 and "padding_mode" not in kwargs:
-        relied("changed-arguments", "_ConvNd needs one more argument today, padding_mode='zeros'")
-        kwargs["padding_mode"] = "zeros"
-    modern(self, *args, **kwargs)
+@replaces(Sampler, "__init__")
+def with_data_source(modern: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+    if args or kwargs:
+        relied("base-class", "Sampler took the data set and ignored it, and takes no argument today")
+
+
+@replaces(_ConvTransposeNd, "_output_padding")
+def with_own_sizes(modern: Function, self: _ConvTransposeNd, *args: Any, **kwargs: Any) -> Any:
+    if len(args) + len(kwargs) > 2:
+        return modern(self, *args, **kwargs)
+    relied("base-class", "_output_padding must be given the layer's sizes today")
+    sizes = {name: getattr(self, name) for name in ("stride", "padding", "kernel_size")}
+    return tuple(modern(self, *args, **kwargs, **sizes, num_spatial_dims=len(self.stride)))
+
+
+# These bases add nothing to the classes, but `isinstance` found them.
+_InstanceNorm.__bases__ = (_BatchNorm,)
+for _schedule in ("LambdaLR", "StepLR", "MultiStepLR", "ExponentialLR", "CosineAnnealingLR"):
+    getattr(lr_scheduler, _schedule).__bases__ = (lr_scheduler._LRScheduler,)
 
 
 @replaces(nn.RNNCellBase, "__init__")
@@ -59,7 +75,7 @@ def cell_without_weights(modern: Function, self: nn.RNNCellBase, *args: Any, **k
         modern(self, *args, **kwargs)
     else:
         relied(
-            "changed-arguments",
+            "base-class",
             "RNNCellBase takes sizes and makes weights today; derive from nn.Module to make your own",
         )
         nn.Module.__init__(self)
@@ -67,14 +83,14 @@ def cell_without_weights(modern: Function, self: nn.RNNCellBase, *args: Any, **k
 
 @replaces(nn.RNNCellBase, "check_forward_input")
 def check_forward_input(modern: None, self: nn.RNNCellBase, input: Tensor) -> None:
-    relied("removed-api", "check_forward_input is gone; drop the call")
+    relied("base-class", "check_forward_input is gone; drop the call")
     if input.shape[1] != self.input_size:
         raise RuntimeError(f"input has inconsistent input_size: got {input.shape[1]}, expected {self.input_size}")
 
 
 @replaces(nn.RNNCellBase, "check_forward_hidden")
 def check_forward_hidden(modern: None, self: nn.RNNCellBase, input: Tensor, hx: Tensor, hidden_label: str = "") -> None:
-    relied("removed-api", "check_forward_hidden is gone; drop the call")
+    relied("base-class", "check_forward_hidden is gone; drop the call")
     if hx.shape[:2] != (len(input), self.hidden_size):
         raise RuntimeError(
             f"hidden{hidden_label} has size {tuple(hx.shape)}, expected {(len(input), self.hidden_size)}"
@@ -91,16 +107,11 @@ def name_of_the_mean(modern: Function, self: Any, *args: Any, **kwargs: Any) -> 
         self.reduction = "elementwise_mean"
 
 
-def _assert_no_grad(variable: Tensor) -> None:
-    assert not variable.requires_grad, "a loss does not compute the gradient of its target"
-
-
 def _apply_only(name: str, function: Function) -> None:
     """A Function class that `torch.nn.functional` happened to expose."""
     provide(functional, name, SimpleNamespace(apply=function), "removed-api")
 
 
-provide(torch.nn.modules.loss, "_assert_no_grad", _assert_no_grad, "removed-api")
 _apply_only("ConstantPadNd", lambda x, pad, value=0: old_functions["F.pad"](x, pad, value=value))
 _apply_only("Bilinear", lambda *args: old_functions["F.bilinear"](*args))
 _apply_only("AffineGridGenerator", lambda *args: old_functions["F.affine_grid"](*args))

@@ -11,13 +11,15 @@ from torch.nn.modules.conv import _ConvNd
 from torch.nn.modules.instancenorm import _InstanceNorm
 from torch.nn.utils.spectral_norm import SpectralNorm
 
-from ..runtime.era import TRACING, V03, V041
+from ..runtime.era import TRACING, V03, V04, V041
 from ..runtime.marks import BUILT_BY_PROJECT, replaces_when_marked
 from ..runtime.operations import old_functions
 from ..runtime.switches import Function, replaces
 from ..tracing.recorder import relied, relied_through
-from .functional import dropout_alias
+from .functional import NO_EPS, OTHER_RANK, batch_norm_without_eps, dropout_alias
 from .modules import mark_torch_layers
+
+_INSTANCE_NORMS = {3: nn.InstanceNorm1d, 4: nn.InstanceNorm2d, 5: nn.InstanceNorm3d}
 
 
 @replaces_when_marked(_NormBase, "reset_parameters")
@@ -43,6 +45,8 @@ def convolution_bound(modern: Function, self: _ConvNd) -> None:
 @replaces_when_marked(_BatchNorm, "__init__", when=not V041)
 def batch_norm_counter(modern: Function, self: _BatchNorm, *args: Any, **kwargs: Any) -> None:
     modern(self, *args, **kwargs)
+    if isinstance(self, _InstanceNorm):
+        return
     self.num_batches_tracked = None
     self._version = 1  # tells today's torch that a state dict has no counter
 
@@ -59,12 +63,32 @@ def batch_norm_rank(modern: Function, self: _BatchNorm, input: Tensor) -> None:
     """The check existed, but nothing called it."""
     try:
         modern(self, input)
-    except (ValueError, NotImplementedError):
+    except NotImplementedError:
+        relied("batch-norm-rank", "a subclass of _BatchNorm must define _check_input_dim today")
+    except ValueError:
         relied_through(
             self,
             "batch-norm-rank",
             "this batch norm gets an input of another rank than its class names, which raises today",
         )
+
+
+@replaces_when_marked(_BatchNorm, "forward")
+def batch_norm_eps(modern: Function, self: Any, input: Tensor) -> Any:
+    if self.eps != 0 or not self.training:
+        return modern(self, input)
+    relied_through(self, "argument-checks", NO_EPS)
+    statistics = (self.running_mean, self.running_var)
+    return batch_norm_without_eps(input, *statistics, self.weight, self.bias, True, self.momentum)
+
+
+@replaces_when_marked((nn.Conv1d, nn.ConvTranspose1d), "forward", when=V04)
+def convolution_rank(modern: Function, self: Any, input: Tensor, *args: Any, **kwargs: Any) -> Any:
+    if self.weight.ndim not in (4, 5) or args or kwargs:
+        return modern(self, input, *args, **kwargs)
+    relied_through(self, "convolution-rank", OTHER_RANK)
+    sizes = (self.stride, self.padding, self.dilation)
+    return torch.convolution(input, self.weight, self.bias, *sizes, self.transposed, self.output_padding, self.groups)
 
 
 @replaces_when_marked(_InstanceNorm, "__init__", when=V03)
@@ -87,6 +111,9 @@ def read_statistics(modern: Function, self: Any, name: str) -> Any:
 def instance_norm(modern: Function, self: Any, input: Tensor) -> Any:
     if self.track_running_stats:
         return modern(self, input)
+    ranks = (rank for rank, kind in _INSTANCE_NORMS.items() if isinstance(self, kind))
+    if next(ranks, None) != input.ndim:
+        relied_through(self, "batch-norm-rank", "this instance norm gets an input of another rank than its class names")
     if self.use_running_stats:
         relied(
             "instance-norm-stats",
@@ -112,7 +139,7 @@ _from_pretrained: Any = vars(nn.Embedding)["from_pretrained"].__func__
 
 def _sparse_came_third(cls: type, embeddings: Tensor, freeze: bool = True, *args: Any, **kwargs: Any) -> Any:
     if [type(arg) for arg in args] == [bool]:  # today's third argument is an index
-        relied("embedding-arguments", "the third argument of from_pretrained was sparse, and is padding_idx today")
+        relied("argument-meaning", "the third argument of from_pretrained was sparse, and is padding_idx today")
         return _from_pretrained(cls, embeddings, freeze, sparse=args[0], **kwargs)
     return _from_pretrained(cls, embeddings, freeze, *args, **kwargs)
 

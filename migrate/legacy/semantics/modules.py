@@ -134,7 +134,7 @@ def dotted_names_in_sequential(modern: Function, self: nn.Sequential, *args: Any
 @replaces(nn.Module, "train")
 def any_value_as_mode(modern: Function, self: nn.Module, mode: Any = True) -> Any:
     if not isinstance(mode, bool):
-        relied("changed-arguments", "the mode of train must be a bool today")
+        relied("argument-checks", "the mode of train must be a bool today")
     return modern(self, bool(mode))
 
 
@@ -147,7 +147,7 @@ def memo_before_prefix(modern: Function, self: nn.Module, *args: Any, **kwargs: 
     return modern(self, *args, **kwargs)
 
 
-@replaces(nn.ParameterList, "__init__", "append", "extend")
+@replaces(nn.ParameterList, "append", "extend")
 def parameter_keyword(modern: Function, self: nn.ParameterList, *args: Any, **kwargs: Any) -> Any:
     renamed = [kwargs.pop(name) for name in ("parameter", "parameters") if name in kwargs]
     if renamed:

@@ -202,13 +202,6 @@ def negative_learning_rate(
             group["lr"] = lr if group["lr"] == -lr else group["lr"]
 
 
-@replaces(optim.LBFGS, "__init__")
-def gradient_tolerance(modern: Function, self: optim.LBFGS, *args: Any, **kwargs: Any) -> None:
-    if len(args) <= 4 and "tolerance_grad" not in kwargs:
-        relied("changed-arguments", "the default of tolerance_grad was 1e-5, and is 1e-7 today")
-    modern(self, *args, **({} if len(args) > 4 else {"tolerance_grad": 1e-5}) | kwargs)
-
-
 _UNCHANGED = (optim.Adadelta, optim.Adagrad, optim.Adamax, optim.ASGD, optim.LBFGS, optim.RMSprop, optim.Rprop)
 _ALGORITHMS: dict[type, Function | None] = {optim.SGD: _sgd, optim.Adam: _adam, optim.SparseAdam: None}
 for _class, _algorithm in (_ALGORITHMS | dict.fromkeys(_UNCHANGED)).items():

@@ -52,7 +52,7 @@ def keepdim_before_unbiased(modern: Function, x: Tensor, *args: Any, **kwargs: A
     """Only a Tensor that was given all three had today's order."""
     if len(args) < 2 or (len(args) == 3 and not kind_of(x)):
         return modern(x, *args, **kwargs)
-    relied("changed-arguments", "the second argument of var and std was keepdim, and is unbiased today")
+    relied("argument-meaning", "the second argument of var and std was keepdim, and is unbiased today")
     return modern(x, **dict(zip(("dim", "keepdim", "unbiased"), args, strict=False)), **kwargs)
 
 

@@ -4,7 +4,6 @@ import collections
 import collections.abc
 import importlib.machinery
 import inspect
-import math
 import sys
 import time
 from types import ModuleType
@@ -17,8 +16,8 @@ import torch.utils.model_zoo
 from torch import Tensor
 
 from .. import project
-from ..runtime.operations import old_functions, old_methods
-from ..runtime.switches import provide, replaces
+from ..runtime.operations import old_functions
+from ..runtime.switches import provide, provide_lazily, replaces
 from ..tracing.recorder import relied
 
 
@@ -31,25 +30,8 @@ def _module(name: str, **members: Any) -> ModuleType:
 
 
 _module("torch.tensor", Tensor=Tensor, _TensorBase=Tensor)
-_six = _module(
-    "torch._six",
-    PY2=False,
-    PY3=True,
-    inf=math.inf,
-    nan=math.nan,
-    string_classes=(str, bytes),
-    int_classes=int,
-    imap=map,
-    container_abcs=collections.abc,
-)
 provide(torch, "__version__", project.settings.release.value, "version-test")
-provide(torch, "_six", _six, "removed-api")
-provide(torch.utils.model_zoo, "HASH_REGEX", torch.hub.HASH_REGEX, "renamed-api")
-provide(torch, "zero", lambda x: x.zero_(), "renamed-api")
-provide(torch, "bernoulli_", lambda *args: old_methods["bernoulli_"](*args), "renamed-api")
-provide(torch, "pin_memory", lambda x: old_methods["pin_memory"](x), "renamed-api")
-for _name in ("get_rank", "get_world_size"):
-    provide(torch.utils.data.distributed, _name, getattr(torch.distributed, _name, None), "renamed-api")
+provide_lazily(torch, "_six", lambda: importlib.import_module("torch._six"), "torch-internals")
 
 
 def _function_as_method(name: str) -> None:

@@ -65,8 +65,6 @@ pickle_by_name(VariableType)
 provide(torch.autograd, "Variable", Variable)
 provide(torch.autograd, "variable", sys.modules["torch.autograd.variable"])
 provide(sys.modules["torch.autograd.variable"], "Variable", Variable)
-for _module in (torch.nn.functional, torch.nn.init, torch.nn.utils.rnn):
-    provide(_module, "Variable", Variable, "renamed-api")
 
 
 def _old_type(value: Any) -> Any:
@@ -194,7 +192,7 @@ def _set_requires_grad(x: Tensor, wanted: bool) -> None:
 
 def _assign_requires_grad(x: Tensor, wanted: Any) -> None:
     if not isinstance(wanted, bool):
-        relied("changed-arguments", "requires_grad must be a bool today")
+        relied("argument-checks", "requires_grad must be a bool today")
     _set_requires_grad(x, wanted)
 
 

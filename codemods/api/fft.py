@@ -1,5 +1,6 @@
 from codemods.api.linalg import as_function
 from codemods.api.receivers import is_torch, may_be_torch
+from migrate.differences import helper_text
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed_if
 
 rule = Rule(
@@ -12,32 +13,8 @@ rule = Rule(
     releases=ALWAYS,
 )
 
-COMPLEX = '''
-def NAME_pairs(x, signal_ndim, normalized=False):
-    """torch.NAME of PyTorch 0.4, on (real, imaginary) pairs."""
-    dims, norm = tuple(range(-signal_ndim, 0)), "ortho" if normalized else None
-    return {torch}.view_as_real({torch}.fft.NAMEn({torch}.view_as_complex(x.contiguous()), dim=dims, norm=norm))
-'''
-HELPERS = {
-    "fft": COMPLEX.replace("NAME", "fft"),
-    "ifft": COMPLEX.replace("NAME", "ifft"),
-    "rfft": '''
-def rfft_pairs(x, signal_ndim, normalized=False, onesided=True):
-    """torch.rfft of PyTorch 0.4, which gave (real, imaginary) pairs."""
-    transform = {torch}.fft.rfftn if onesided else {torch}.fft.fftn
-    return {torch}.view_as_real(transform(x, dim=tuple(range(-signal_ndim, 0)), norm="ortho" if normalized else None))
-''',
-    "irfft": '''
-def irfft_pairs(x, signal_ndim, normalized=False, onesided=True, signal_sizes=None):
-    """torch.irfft of PyTorch 0.4, which took (real, imaginary) pairs and gave an odd length by default."""
-    x = {torch}.view_as_complex(x.contiguous())
-    sizes = signal_sizes or (*x.shape[-signal_ndim:-1], 2 * x.size(-1) - 1 if onesided else x.size(-1))
-    return {torch}.fft.irfftn(x, s=tuple(sizes), dim=tuple(range(-signal_ndim, 0)), norm="ortho" if normalized else None)
-''',
-}
 
-
-@rule.on_call(*HELPERS)
+@rule.on_call("fft", "ifft", "rfft", "irfft")
 def transform(code: Code, call: CallSite) -> Answer:
     if not may_be_torch(code, call):
         return None
@@ -47,7 +24,7 @@ def transform(code: Code, call: CallSite) -> Answer:
     may_be_count = dimensions and code.of(dimensions).any(lambda value: value.is_number or value.is_unknown)
     if not (is_sure or may_be_count or call.is_opaque):
         return None
-    edits = as_function(code, call, f"{call.name}_pairs", HELPERS[call.name])
+    edits = as_function(code, call, f"{call.name}_pairs", *helper_text(f"fourier.{call.name}_pairs"))
     return fixed_if(is_sure, call.node, f"torch.{call.name} is gone", *edits)
 
 

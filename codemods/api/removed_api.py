@@ -26,10 +26,7 @@ NEED_IMPORT = ("torch.cuda.comm", "torch.nn.backends")
 METHODS = {
     "reinforce": "use torch.distributions and log_prob",
     "pstrf": "there is no pivoted Cholesky",
-    "conv_tbc": "use torch.conv_tbc",
     "use_running_stats": "pass track_running_stats=True to the layer",
-    "ones_like": "use torch.ones_like",
-    "zeros_like": "use torch.zeros_like",
     "cat": "use torch.cat",
 }
 
@@ -60,9 +57,8 @@ def method(code: Code, call: CallSite) -> Answer:
         return None
     if call.name in ("reinforce", "use_running_stats") and code.release and not call.is_ours:
         is_gone = True
-    elif call.name in ("ones_like", "zeros_like", "cat") and not code.of(call.receiver).has_tensor:
-        # With a tensor as its argument, this is the function of a module that was passed in, such as NumPy.
-        is_gone = not call.args and not call.node.keywords and call.name != "cat" and may_be_torch(code, call)
+    elif call.name == "cat" and not code.of(call.receiver).has_tensor:
+        is_gone = False  # the function of a module that was passed in
     else:
         is_gone = may_be_torch(code, call)
     return review(call.node, f"the method {call.name} is gone; {METHODS[call.name]}") if is_gone else None

@@ -3,6 +3,7 @@
 import ast
 
 from codemods.api import seen_in_runs
+from codemods.scalars.consumers import is_key
 from migrate.facts import Mark, Value, shapes
 from migrate.rewrite import Answer, CallSite, Code, review, undecided
 from migrate.rewrite.usage import assigned_value, definition
@@ -27,6 +28,10 @@ def data(code: Code, node: ast.Attribute) -> Answer:
     if code.is_0_3 and isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Is | ast.IsNot):
         if all(code.of(side).all(lambda value: value.is_tensor) for side in (parent.left, parent.comparators[0])):
             return review(parent, ".data was always the same object, and is a new one each time today; use is_set_to")
+    is_identity = (call := code.call(parent)) is not None and call.library == "builtins.id"
+    if code.is_0_3 and (is_identity or is_key(code, node)) and code.of(node.value).has_tensor:
+        message = ".data was always the same object, and is a new one each time today; tell tensors apart by data_ptr()"
+        return review(node, message, code.edit.replace(parent if is_identity else node, "{x}.data_ptr()", x=node.value))
     return None
 
 

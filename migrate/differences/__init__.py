@@ -20,10 +20,11 @@ from .entry import (
     TensorKeyword,
 )
 from .helper_text import helper_text
+from .old_names import came_later
 from .table import Row, account, open_rows
 
 __all__ = [
     "Behaviour", "ChangedDefault", "Deprecated", "Entry", "Inlined", "Library", "MovedArguments", "Removed", "Renamed",
-    "RenamedKeyword", "Replaced", "ReportedBehaviour", "Row", "TensorKeyword", "account", "entries", "helper_text",
+    "RenamedKeyword", "Replaced", "ReportedBehaviour", "Row", "TensorKeyword", "account", "came_later", "entries", "helper_text",
     "libraries_by_module", "open_rows",
 ]  # fmt: skip

@@ -10,7 +10,7 @@ import numbers
 import os
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..sources import syntax
@@ -18,7 +18,15 @@ from . import project
 
 HOOKS = "__torch_migrate__"  # this module, as a builtin
 old_builtins: dict[int, Callable[..., Any]] = {}  # by the id of the real one
-_BUILTIN_NAMES = frozenset({"compile", "eval", "exec", "hasattr", "type"})
+_BUILTIN_NAMES = frozenset({"compile", "eval", "exec", "hasattr"})
+_BUILTIN_FORMS = frozenset({("type", 1), ("dir", 1), ("getattr", 3)})  # with this many arguments
+
+
+class Probes:
+    """What a `try` that tests for a feature calls first. They are filled in when old semantics are installed."""
+
+    attribute: Callable[[Any, str], Any] = staticmethod(lambda value, name: value)
+    module: Callable[[str], None] = staticmethod(lambda dotted: None)
 
 
 def compile_tree(tree: ast.Module | ast.Expression, filename: str, mode: str) -> Any:
@@ -27,6 +35,8 @@ def compile_tree(tree: ast.Module | ast.Expression, filename: str, mode: str) ->
         _restore_async(node)
         if isinstance(node, ast.Call):
             _redirect_call(node)
+        elif isinstance(node, ast.Try):
+            _probe(node)
         elif isinstance(node, ast.Attribute) and node.attr == "__class__" and isinstance(node.ctx, ast.Load):
             node.value, node.attr = hook_call(HOOKS, "ClassOf", node.value, at=node), "type"
     with warnings.catch_warnings():
@@ -52,15 +62,55 @@ def _restore_async(node: ast.AST) -> None:
 
 def _redirect_call(call: ast.Call) -> None:
     function = call.func
-    if isinstance(function, ast.Name) and function.id in _BUILTIN_NAMES:
-        if function.id != "type" or len(call.args) == 1:
-            call.func = hook_call(HOOKS, "builtin", function, at=function)
+    if is_redirected(call):
+        call.func = hook_call(HOOKS, "builtin", function, at=function)
     elif isinstance(function, ast.Attribute) and function.attr == "item" and not call.args:
         function.value = hook_call(HOOKS, "with_item", function.value, at=function.value)
 
 
-def is_redirected(function: ast.expr) -> bool:
-    return isinstance(function, ast.Name) and function.id in _BUILTIN_NAMES
+def is_redirected(call: ast.Call) -> bool:
+    name = call.func.id if isinstance(call.func, ast.Name) else ""
+    return name in _BUILTIN_NAMES or (name, len(call.args)) in _BUILTIN_FORMS
+
+
+def _probe(block: ast.Try) -> None:
+    """Where the project is ready for a name to be missing, the names that came later are."""
+    caught = {getattr(node, "id", "") for each in block.handlers if each.type for node in ast.walk(each.type)}
+    catches_all = "Exception" in caught or any(each.type is None for each in block.handlers)
+    # A handler for everything is a test only around a line or two.
+    is_short = catches_all and (block.body[-1].end_lineno or 0) - block.body[0].lineno < 2
+    if is_short or "AttributeError" in caught:
+        for node in list(_run_at_once(block.body)):
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load) and not node.attr.startswith("_"):
+                if not getattr(node.value, "id", "").startswith("__torch_migrate"):
+                    node.value = hook_call(HOOKS, "probed", node.value, node.attr, at=node.value)
+    if is_short or not caught.isdisjoint({"ImportError", "ModuleNotFoundError"}):
+        block.body = [each for statement in block.body for each in (*_import_probes(statement), statement)]
+
+
+def _run_at_once(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    waiting = list(nodes)
+    while waiting:
+        if not isinstance(node := waiting.pop(), ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.pattern):
+            yield node
+            waiting += ast.iter_child_nodes(node)
+
+
+def _import_probes(statement: ast.stmt) -> list[ast.stmt]:
+    if not isinstance(statement, ast.Import | ast.ImportFrom) or getattr(statement, "level", None):
+        return []
+    prefix = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
+    names = (prefix + alias.name for alias in statement.names)
+    calls = (hook_call(HOOKS, "probe_import", name, at=statement) for name in names if name.startswith("torch."))
+    return [ast.copy_location(ast.Expr(call), statement) for call in calls]
+
+
+def probed(value: Any, name: str) -> Any:
+    return Probes.attribute(value, name)
+
+
+def probe_import(dotted: str) -> None:
+    Probes.module(dotted)
 
 
 def builtin(function: Any) -> Any:

@@ -52,6 +52,8 @@ def test_a_memory_update_holds_for_any_number_of_hits(hits):
         ("0.4", "r = torch.irfft(torch.rfft(torch.ones(4), 1), 1, signal_sizes=(4,)).tolist()", [1, 1, 1, 1]),
         ("0.4", "r = torch.gesv(torch.Tensor([2, 4]), torch.eye(2) * 2)[0].tolist()", [[1], [2]]),
         ("0.4", "r = [torch.qr(torch.eye(2) * 3)[1].abs().tolist(), list(torch.ones(3, 2).qr()[0].shape)]", [[[3, 0], [0, 3]], [3, 2]]),
+        ("0.4", "r = torch.ones(2, 1, 1).conv_tbc(torch.ones(2, 1, 1), torch.ones(1), pad=0).tolist()", [[[3]]]),
+        ("0.3", "r = Variable(torch.rand(2)).ones_like().data.tolist()", [1, 1]),
         ("0.4", "r = torch.potrs(torch.Tensor([[4], [8]]), (torch.eye(2) * 4).potrf()).tolist()", [[1], [2]]),
     ],
 )  # fmt: skip

@@ -8,6 +8,9 @@ from tests.support import RULES, migrated
 MATRIX = "m = torch.rand(4, 3); "
 LOOK_ALIKES = {
     "assignment-shape": [MATRIX + "m[:] = torch.rand(3)", MATRIX + "m[0] = torch.rand(1, 3)", "d = {}; d[0] = torch.rand(4, 1); d[0] = torch.rand(4)"],
+    "array-number": ["float(Variable(torch.rand(2)).sum().data.numpy())", "'%s' % torch.ones(1).numpy()", "bool(torch.ones(1).numpy())"],
+    "backward-hook": ["nn.ReLU().register_backward_hook(lambda m, i, o: (i[0] * 2,))", "nn.Linear(1, 1).register_backward_hook(lambda m, i, o: print(o))"],
+    "sparse-data-write": ["nn.Embedding(2, 2).weight.grad.data.zero_()", "nn.Embedding(2, 2, sparse=True).weight.data.zero_()"],
     "bool-list-index": ["torch.rand(3)[[1, 0, 1]]", "np.zeros(3)[[True, False, True]]"],
     "duplicate-index": [MATRIX + "m[torch.LongTensor([1])] = 0", MATRIX + "m[m > 0] = m[m > 0] * 2"],
     "element-as-index": [MATRIX + "m[torch.LongTensor([2, 0])[0]]", "v = Variable(torch.rand(3)); v[Variable(torch.LongTensor([1]))[0]]"],

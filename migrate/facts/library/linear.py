@@ -20,6 +20,11 @@ def product(left: Value, right: Value, rank: int | None = None) -> Value:
     return combined(derived(left, shape, left.dtype or right.dtype), right)
 
 
+def solution(right: Value) -> Value:
+    """A vector counted as one column."""
+    return derived(right, (*right.shape, 1)[:2] if right.shape else _unknown_sizes(2), DType.FLOAT)
+
+
 def factors(name: str, matrix: Value) -> Value:
     return tuple_of(derived(matrix, _unknown_sizes(rank), DType.FLOAT) for rank in FACTOR_RANKS[name])
 

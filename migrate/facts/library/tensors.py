@@ -215,7 +215,7 @@ def _clamp(_: str, tensor: Value, call: Call) -> Value:
 
 
 @method("exp expm1 log log1p log2 log10 sqrt rsqrt sin cos tan asin acos atan sinh cosh tanh sigmoid erf erfinv")
-@method("reciprocal softmax log_softmax lgamma inverse potrf potri potrs")
+@method("reciprocal softmax log_softmax lgamma inverse potrf potri")
 def _floating(_: str, tensor: Value, __: Call) -> Value:
     return elementwise(tensor, DType.FLOAT)
 
@@ -241,6 +241,11 @@ def _product(name: str, tensor: Value, call: Call) -> Value:
     if name.startswith(("add", "badd")) or name == "ger":
         return combined(derived(tensor, (None,) * linear.PRODUCT_RANKS[name]), *(arg.one for arg in call.args))
     return linear.product(tensor, as_tensor(call.arg(0).one), linear.PRODUCT_RANKS[name])
+
+
+@method("potrs")
+def _solution(_: str, right: Value, __: Call) -> Value:
+    return linear.solution(right)
 
 
 @method(" ".join(linear.FACTOR_RANKS))

@@ -37,6 +37,8 @@ class _Lazy(NamedTuple):
 
 
 class _ModuleAttribute:
+    is_shielded = False
+
     def __init__(self, module: ModuleType, name: str, make_old: Function, difference: str | None) -> None:
         self.namespace, self.name, self.make_old, self.difference = vars(module), name, make_old, difference
         self.modern = self.namespace.get(name, MISSING)
@@ -59,6 +61,8 @@ class _ModuleAttribute:
     def __set__(self, module: ModuleType, value: Any) -> None:
         if value is self.own_old or value is self.modern:  # a patch is being undone
             self.__delete__(module)
+        elif self.is_shielded and is_calling(_getframe(1)):
+            self.old = value
         else:
             self.namespace[self.name] = value
             self.old = value if is_calling(_getframe(1)) else self.make_old(value)
@@ -74,6 +78,19 @@ def switch_in_module(module: ModuleType, name: str, make_old: Function, differen
     if "_has_switches" not in vars(type(module)):
         module.__class__ = type("module", (type(module),), {"_has_switches": True, "__module__": "builtins"})
     setattr(type(module), name, _ModuleAttribute(module, name, make_old, difference))
+
+
+def shield(module: ModuleType, name: str) -> None:
+    """What the project assigns to this attribute from now on, it alone sees."""
+    if name not in vars(type(module)):
+        switch_in_module(module, name, lambda modern: modern)
+    vars(type(module))[name].is_shielded = True
+
+
+def is_filled_in(module: ModuleType, name: str) -> bool:
+    """Whether the project has assigned to an attribute since it was shielded."""
+    switch = vars(type(module)).get(name)
+    return isinstance(switch, _ModuleAttribute) and switch.is_shielded and switch.old is not switch.own_old
 
 
 def provide(module: ModuleType, name: str, value: Any, difference: str | None = None) -> None:

@@ -39,6 +39,8 @@ class Notes:
 
     today = SAME
     peers: tuple[weakref.ref[Tensor], ...] = ()  # other faces of what was one tensor: `Variable(t)`, `t`, `.data`
+    data: Tensor | None = None  # 0.3: what `.data` last gave
+    is_data = False
     gradient_source: tuple[Tensor, bool] | None = None  # 0.3: what an integer came from, and if gradients pass back
     claims_gradient = False  # an integer leaf that was asked to require a gradient
     made_contiguous = False

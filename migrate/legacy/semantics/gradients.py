@@ -124,6 +124,28 @@ def tie_among_all(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any
     return with_gradient(result, lambda gradient: gradient * ties, "gradient-at-tie", _AMONG_ALL).clone()
 
 
+@rule("F.embedding")
+def sparse_lookup(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    result = modern(*args, **kwargs)
+    return keep_single_gradient(result) if kwargs.get("sparse") or any(args[6:]) else result
+
+
+def keep_single_gradient(looked_up: Tensor) -> Tensor:
+    """Today's torch adds a sparse gradient as zero if it is one number with a stride of 0, as `sum` hands back."""
+    visit = here()
+
+    def restride(gradient: Tensor | None) -> Tensor | None:
+        if gradient is None or any(gradient.stride()):
+            return None
+        lost = "today's torch loses a sparse gradient that is one number from a sum; multiply this lookup by 1"
+        blame(visit, "other-difference", lost)
+        return gradient * 1
+
+    if looked_up.numel() == 1 and requires_grad(looked_up):
+        looked_up.register_hook(restride)  # type: ignore[no-untyped-call]
+    return looked_up
+
+
 @rule("sparse_coo_tensor")
 def sparse_gradient(modern: Function, *args: Any, **kwargs: Any) -> Any:
     """Building a sparse tensor took its values out of the graph."""

@@ -12,13 +12,13 @@ from .. import project
 from ..runtime import shadow
 from ..runtime.era import TRACING, V03
 from ..runtime.marks import BUILT_BY_PROJECT, mark_instances
-from ..runtime.operations import as_old, largest_kind, variable_kind, without_graph
+from ..runtime.operations import as_old, largest_kind, without_graph
 from ..runtime.saved import before_write
 from ..runtime.switches import Function, replaces
 from ..runtime.tags import TENSOR, VOLATILE, peek, requires_grad, tensors_in
 from ..tracing import recorder
 from ..tracing.recorder import relied
-from .backward import gradient_kind
+from .gradients import keep_single_gradient
 from .recurrent import PackedSequence, to_modern, to_old
 
 _modern_call: Any = nn.Module.__call__
@@ -68,6 +68,8 @@ def _old_call(modern: Function, self: nn.Module, /, *args: Any, **kwargs: Any) -
         result = without_graph(modern, (self, *args), kwargs)
     else:
         result = modern(self, *args, **kwargs)
+    if self.__dict__.get("sparse") and isinstance(result, Tensor):
+        keep_single_gradient(result)
     if packed:
         return to_old(result[0], kind), as_old(result[1], kind)
     return as_old(result, kind, args)
@@ -81,31 +83,6 @@ def _harmless_forward(module: nn.Module, *args: Any, **kwargs: Any) -> Any:
 
 
 nn.Module.__call__ = _call  # type: ignore[method-assign]
-
-
-@replaces(nn.Module, "register_forward_hook", "register_forward_pre_hook", when=V03)
-def forward_hook_gets_variables(modern: Function, self: nn.Module, hook: Function, **kwargs: Any) -> Any:
-    return modern(self, _OnVariables(hook, backward=False), **kwargs)
-
-
-@replaces(nn.Module, "register_backward_hook", when=V03)
-def backward_hook_gets_variables(modern: Function, self: nn.Module, hook: Function) -> Any:
-    return modern(self, _OnVariables(hook, backward=True))
-
-
-class _OnVariables:
-    def __init__(self, hook: Function, backward: bool) -> None:
-        self.hook, self.backward = hook, backward
-
-    def __call__(self, module: nn.Module, *values: Any) -> Any:
-        kind = gradient_kind() if self.backward else variable_kind(values)
-        return self.hook(module, *(as_old(value, kind) for value in values))
-
-    def __reduce__(self) -> Any:
-        return copy.copy, (self.hook,)  # a saved model holds the bare hook
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_OnVariables":
-        return _OnVariables(copy.deepcopy(self.hook, memo), self.backward)
 
 
 @replaces(nn.Module, "add_module", "register_parameter", "register_buffer")

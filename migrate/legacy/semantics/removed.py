@@ -36,9 +36,9 @@ provide_lazily(torch, "_six", lambda: importlib.import_module("torch._six"), "to
 
 def _function_as_method(name: str) -> None:
     @replaces(Tensor, name)
-    def method(modern: None, *args: Any) -> Any:
+    def method(modern: None, *args: Any, **kwargs: Any) -> Any:
         relied("renamed-api", f"the method {name} is gone; use torch.{name}")
-        return old_functions[name](*args)
+        return old_functions[name](*args, **kwargs)
 
 
 for _name in ("ones_like", "zeros_like", "conv_tbc"):

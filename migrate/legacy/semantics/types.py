@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .. import rewriting
 from ..runtime.era import V03
 from ..runtime.operations import as_old, old_methods
 from ..runtime.switches import Function, replaces, switch_in_module
@@ -130,16 +129,3 @@ def typename(modern: Function, o: Any) -> Any:
         relied("type-test", "typename named the class Variable, and names the dtype today")
         return "torch.autograd.variable.Variable"
     return modern(o)
-
-
-def _has_attribute(value: Any, name: str) -> bool:
-    """A common way to tell a Tensor from a Variable."""
-    if isinstance(value, Tensor) and name in ("grad", "grad_fn", "requires_grad", "volatile", "backward", "data"):
-        return tested(bool(kind_of(value)), True)
-    return bool(_has_attribute_as_project(value, name))
-
-
-# Compiled as project code, so that `hasattr(torch, "gesv")` sees what the project would.
-_has_attribute_as_project = rewriting.old_builtins[id(eval)]("lambda value, name: test(value, name)", {"test": hasattr})
-if V03:
-    rewriting.old_builtins[id(hasattr)] = _has_attribute

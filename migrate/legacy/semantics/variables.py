@@ -27,6 +27,7 @@ from ..runtime.tags import (
     peek,
     requires_grad,
     set_kind,
+    shape_of,
 )
 from ..tracing.recorder import blame, relied
 from .types import StandIn, pickle_by_name, tensor_class, tested
@@ -45,6 +46,8 @@ class VariableType(StandIn):
             raise RuntimeError(f"Variable data has to be a tensor, but got {type(data).__name__}")
         variable = alias(data)
         _link(data, variable)
+        if peek(data).is_data:
+            notes(variable).data = data
         if TRACING:
             notes(variable).writes = writes_of(data)  # today the two would share a version
         if V03:
@@ -89,6 +92,17 @@ def alias(x: Tensor) -> Tensor:
     return data
 
 
+def _data(x: Tensor) -> Tensor:
+    """In 0.3 it was one object for as long as the Variable held it."""
+    data = peek(x).data
+    if data is None or kind_of(data) or not _same_view(data, x):
+        data = notes(x).data = alias(x)
+        notes(data).is_data = True
+    elif TRACING:  # today this one is new, and shares a version with nothing
+        notes(data).today, notes(data).writes = peek(x).today, None
+    return data
+
+
 def _link(tensor: Tensor, variable: Tensor) -> None:
     notes(tensor).peers = (*(peer for peer in peek(tensor).peers if peer() is not None), weakref.ref(variable))
     notes(variable).peers += tuple(peer for peer in peek(tensor).peers[:1] if peer() is not variable)
@@ -100,6 +114,9 @@ def _set_data(x: Tensor, data: Tensor) -> None:
         relied("integer-parameter", INTEGER)
         x.requires_grad, notes(x).claims_gradient = False, True
     replace_data(x, data)
+    if peek(data).is_data and peek(x).data is not data:
+        _link(data, x)
+        notes(x).data = data
     if TRACING and (peek(data).today != SAME or peek(x).today != SAME):
         notes(x).today = peek(data).today
 
@@ -134,9 +151,34 @@ def _peers(x: Tensor) -> list[Tensor]:
 
 
 def _same_view(a: Tensor, b: Tensor) -> bool:
-    if a.is_sparse or b.is_sparse or a.untyped_storage() is not b.untyped_storage():
+    if a.is_sparse or b.is_sparse or native.untyped_storage(a) is not native.untyped_storage(b):
         return False
-    return (a.shape, a.stride(), a.storage_offset()) == (b.shape, b.stride(), b.storage_offset())
+    return _layout(a) == _layout(b)
+
+
+def _layout(x: Tensor) -> tuple[Any, ...]:
+    return x.dtype, shape_of(x), native.stride(x), native.storage_offset(x)
+
+
+@rule("zero_", "add_", "sub_", "mul_", "div_", "copy_")
+def sparse_data_write(modern: Function, x: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """Today such a write can give `.data` new indices and values, which the tensor that it came from does not see."""
+    if not x.is_sparse:
+        return modern(x, *args, **kwargs)
+    faces = (reference() for reference in peek(x).peers)
+    peers = [peer for peer in faces if peer is not None and _same_entries(peer, x)]
+    result = modern(x, *args, **kwargs)
+    for peer in peers:
+        if not _same_entries(peer, x):
+            relied("sparse-data-write", "this also changed the sparse tensor whose data it is, and no longer does")
+            peer.data = data_of(x)
+    return result
+
+
+def _same_entries(a: Tensor, b: Tensor) -> bool:
+    if not (a.is_sparse and b.is_sparse) or a._nnz() != b._nnz():
+        return False
+    return not a._nnz() or _same_view(a._values(), b._values())
 
 
 def _grad(x: Tensor) -> Any:
@@ -201,7 +243,7 @@ def _set_volatile(x: Tensor, volatile: bool) -> None:
         set_kind(x, VOLATILE if volatile else VARIABLE)
 
 
-switch_property(Tensor, "data", alias, _set_data)
+switch_property(Tensor, "data", _data if V03 else alias, _set_data)
 switch_property(Tensor, "grad", _grad, _set_grad)
 switch_property(Tensor, "volatile", lambda x: kind_of(x) == VOLATILE, _set_volatile)
 if V03:

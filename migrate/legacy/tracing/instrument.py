@@ -106,7 +106,7 @@ class _Instrumenter(ast.NodeTransformer):
         return self.expression(node, ["left", *(f"comparators.{i}" for i in range(len(node.comparators)))])
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        roles = ["func.value"] if isinstance(node.func, ast.Attribute) else [] if is_redirected(node.func) else ["func"]
+        roles = ["func.value"] if isinstance(node.func, ast.Attribute) else [] if is_redirected(node) else ["func"]
         roles += [f"args.{i}.value" if isinstance(a, ast.Starred) else f"args.{i}" for i, a in enumerate(node.args)]
         roles += [f"keywords.{i}.value" for i in range(len(node.keywords))]
         return self.expression(node, roles, callee=getattr(node.func, "attr", getattr(node.func, "id", "")))

@@ -1,0 +1,27 @@
+import pytest
+
+from tests.codemods.traced import trace_snippets
+
+PROGRAM = """
+r = []
+def hook(module, grad_input, grad_output):
+    r.append({read}[0].data.sum())
+net = nn.Sequential({layer})
+for layer in net.children():
+    layer.register_backward_hook(hook)
+net(Variable(torch.ones(2, 3, 3), requires_grad=True)).sum().backward()
+"""
+CASES = {
+    ("nn.Linear(3, 2)", "grad_input"): True,
+    ("nn.MaxPool1d(3)", "grad_input"): True,
+    ("nn.Linear(3, 2)", "grad_output"): False,
+    ("nn.ReLU()", "grad_input"): False,
+    ("nn.Conv1d(3, 2, 1)", "grad_input"): False,
+}
+
+
+@pytest.mark.parametrize("era", ["0.3", "0.4"])
+def test_a_run_reports_only_a_hook_that_reads_other_gradients(era, tmp_path):
+    traced = trace_snippets([PROGRAM.format(layer=layer, read=read) for layer, read in CASES], era, tmp_path)
+    assert not [program.result for program in traced if "error" in program.result]
+    assert ["backward-hook" in program.migrated().rules("review") for program in traced] == list(CASES.values())

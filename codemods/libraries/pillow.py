@@ -2,15 +2,20 @@ import ast
 from dataclasses import replace
 
 from codemods.registered import follow_registry
-from codemods.searching import is_named_in, passed_as
-from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed_if
+from codemods.searching import defined_functions, is_named_in, passed_as
+from codemods.stand_ins import calling, stand_in, was_seen
+from migrate.differences import StandIn
+from migrate.differences.libraries.pillow import DEEP_PNG, FONT_SIZES, GREY, TEXT_SIZES, THUMBNAIL
+from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Proposal, Rule, fixed, fixed_if, note
 from migrate.rewrite.usage import definition
 
 rule = Rule(
     "pillow",
-    "Keep Pillow's old filters",
+    "Keep the pixels and sizes that Pillow 5 gave",
     why="""`Image.ANTIALIAS`, `CUBIC` and `LINEAR` were other names for `LANCZOS`, `BICUBIC` and `BILINEAR`, and are
-    gone. `resize` took the nearest pixel by default. Today it is bicubic, which gives a label map new classes.""",
+    gone. `resize` took the nearest pixel by default. Today it is bicubic, which gives a label map new classes.
+    `thumbnail`, `ImageOps.fit` and conversion to grey round differently, a 16-bit PNG has another mode, and `getsize`
+    and `textsize` are gone. Small helpers give the old results.""",
     before="""
         from PIL import Image
         def small(path): return Image.open(path).resize((8, 8)), Image.ANTIALIAS
@@ -39,6 +44,60 @@ def resize(code: Code, call: CallSite) -> Answer:
         return None
     message = "resize took the nearest pixel by default, and is bicubic today"
     return fixed_if(is_proven, call.node, message, _nearest(code, call))
+
+
+@rule.on_call(*THUMBNAIL.helpers, *FONT_SIZES.helpers, *TEXT_SIZES.helpers)
+def lost_method(code: Code, call: CallSite) -> Answer:
+    entry = next(entry for entry in (THUMBNAIL, FONT_SIZES, TEXT_SIZES) if call.name in entry.helpers)
+    if not call.is_method or call.is_ours or not code.edit.arguments(call.node) or call.keyword("reducing_gap"):
+        return None
+    if was_seen(code, call.node, entry):
+        return _as_function(code, call, entry)
+    if code.facts.ran(call.node) or not code.project.survey(_uses_pillow):
+        return None
+    if entry is FONT_SIZES and not (call.receiver and _is_font(code, call.receiver)):
+        return None
+    proposal = _as_function(code, call, entry)
+    is_also_ours = call.name in code.project.survey(defined_functions)
+    return proposal.held_back("the project has a function of this name") if is_also_ours else proposal
+
+
+def _is_font(code: Code, node: ast.expr) -> bool:
+    """`getsize` is also a function of `os.path` and a method of audio files."""
+    return any("font" in ast.unparse(each).lower() for each in (node, definition(code, node)))
+
+
+@rule.on_call(*GREY.helpers, *DEEP_PNG.helpers)
+def depends_on_the_image(code: Code, call: CallSite) -> Answer:
+    entry = GREY if call.name in GREY.helpers else DEEP_PNG
+    if was_seen(code, call.node, entry):
+        return _as_function(code, call, entry) if call.is_method else stand_in(code, call.node.func, entry, call.name)
+    is_to_grey = call.is_from("PIL.ImageOps") or (call.name == "convert" and code.of(call.arg(0, "mode")).const == "L")
+    if is_to_grey and not code.facts.ran(call.node):
+        return note(
+            call.node, f"{GREY.name}, so a pixel of a colour image can be one brighter; --run keeps the old one"
+        )
+    return None
+
+
+def _as_function(code: Code, call: CallSite, entry: StandIn) -> Proposal:
+    """`x.method(a)` becomes `helper(x, a)`."""
+    assert call.receiver is not None
+    arguments = code.edit.arguments(call.node)
+    values = (each.value if isinstance(each, ast.keyword | ast.Starred) else each for each in arguments)
+    slots = {f"argument{number}": value for number, value in enumerate(values)}
+    written = "".join(f", {_prefix(each)}{{{slot}}}" for each, slot in zip(arguments, slots, strict=True))
+    return fixed(
+        call.node,
+        entry.name,
+        calling(code, call.node, entry.helpers[call.name], f"({{it}}{written})", it=call.receiver, **slots),
+    )
+
+
+def _prefix(argument: ast.expr | ast.keyword) -> str:
+    if isinstance(argument, ast.keyword):
+        return f"{argument.arg}=" if argument.arg else "**"
+    return "*" * isinstance(argument, ast.Starred)
 
 
 def _nearest(code: Code, call: CallSite) -> Edit:

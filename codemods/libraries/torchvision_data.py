@@ -1,15 +1,16 @@
 import ast
 
+from codemods.stand_ins import calling, torchvision_name, torchvision_names
+from migrate.differences.libraries.torchvision import FIELDS
 from migrate.facts import Kind
-from migrate.rewrite import Answer, CallSite, Code, Project, Proposal, Rule, fixed, fixed_if, note, review
+from migrate.rewrite import Answer, CallSite, Code, Project, Proposal, Rule, fixed, fixed_if, review
 from migrate.rewrite.usage import definition, same
 
 rule = Rule(
     "torchvision-behaviour",
-    "Follow torchvision's data sets, Normalize and model layouts",
+    "Follow torchvision's MNIST, CIFAR and Normalize",
     why="""MNIST and CIFAR keep their contents in `data` and `targets`, no longer in `train_data` or `test_labels`.
-    `Normalize` worked in place, paired channels with means and ignored the rest; today it copies and broadcasts. VGG and
-    AlexNet have gained a child, and ResNet's last pooling is adaptive.""",
+    `Normalize` worked in place, paired channels with means and ignored the rest; today it copies and broadcasts.""",
     before="""
         from torchvision import datasets
         def labels(root): return datasets.CIFAR10(root).train_labels
@@ -21,36 +22,8 @@ rule = Rule(
     language="torchvision",
 )
 
-FIELDS = {"train_data": "data", "test_data": "data", "train_labels": "targets", "test_labels": "targets"}
 GREY, COLOUR = ("MNIST", "FashionMNIST", "EMNIST"), ("CIFAR10", "CIFAR100")
 OTHER_COLOUR = ("ImageFolder", "SVHN", "STL10", "LSUN")
-HELPER = '''
-class NormalizeChannels(object):
-    """torchvision's Normalize as it was: in place, and as far as both the channels and the means go."""
-
-    def __init__(self, mean, std):
-        self.mean, self.std = mean, std
-
-    def __call__(self, image):
-        for channel, mean, std in zip(image, self.mean, self.std):
-            channel.sub_(mean).div_(std)
-        return image
-'''
-
-
-def last_name(code: Code, node: ast.AST) -> str:
-    """Of something of torchvision's."""
-    name = code.facts.name(node) or ""
-    return name.rpartition(".")[2] if name.startswith("torchvision.") else ""
-
-
-def names_used(project: Project) -> set[str]:
-    files = (code for code in project.files.values() if "torchvision" in code.source.text)
-    return {
-        last_name(code, node)
-        for code in files
-        for node in (*code.source.all(ast.Attribute), *code.source.all(ast.Name))
-    }
 
 
 def subclass_around(code: Code, node: ast.expr) -> ast.ClassDef | None:
@@ -58,7 +31,7 @@ def subclass_around(code: Code, node: ast.expr) -> ast.ClassDef | None:
     owner = next((around for around in code.ancestors(node) if isinstance(around, ast.ClassDef)), None)
     if owner is None or getattr(node, "id", "") != "self":
         return None
-    return owner if any(last_name(code, base) in GREY + COLOUR for base in owner.bases) else None
+    return owner if any(torchvision_name(code, base) in GREY + COLOUR for base in owner.bases) else None
 
 
 def is_data_set(code: Code, node: ast.expr) -> bool:
@@ -67,7 +40,7 @@ def is_data_set(code: Code, node: ast.expr) -> bool:
         loader = code.call(definition(code, made.value), "DataLoader")
         given = loader and loader.arg(0, "dataset")
         return isinstance(given, ast.expr) and is_data_set(code, given)
-    return isinstance(made, ast.Call) and last_name(code, made.func) in GREY + COLOUR
+    return isinstance(made, ast.Call) and torchvision_name(code, made.func) in GREY + COLOUR
 
 
 def own_fields(project: Project) -> set[str]:
@@ -101,7 +74,7 @@ def field(code: Code, node: ast.Attribute) -> Answer:
     seen = " ".join(code.facts.details(node, rule.name))
     if "apart" in seen:
         return review(node, seen)
-    if not seen and code.project.survey(names_used).isdisjoint(GREY + COLOUR):
+    if not seen and code.project.survey(torchvision_names).isdisjoint(GREY + COLOUR):
         return None
     message, edit = f"{node.attr} is {FIELDS[node.attr]} today", code.edit.rename(node, FIELDS[node.attr])
     if subclass := subclass_around(code, node.value):
@@ -124,13 +97,13 @@ def field(code: Code, node: ast.Attribute) -> Answer:
 
 @rule.on_call("Normalize")
 def normalize(code: Code, call: CallSite) -> Answer:
-    if not last_name(code, call.node.func):
+    if not torchvision_name(code, call.node.func):
         return None
     seen = " ".join(code.facts.details(call.node, rule.name))
     given = [call.arg(0, "mean"), call.arg(1, "std")]
     rows = [row for row in given if isinstance(row, ast.Tuple | ast.List) and row.elts]
     lengths = {len(row.elts) for row in rows} if len(rows) == 2 else set()
-    used = code.project.survey(names_used)
+    used = code.project.survey(torchvision_names)
     is_grey = not used.isdisjoint((*GREY, "Grayscale")) or code.project.survey(converts_to_grey)
     is_colour = not used.isdisjoint(COLOUR + OTHER_COLOUR)
     message = "means beyond the image's channels were ignored, and raise today"
@@ -143,7 +116,7 @@ def normalize(code: Code, call: CallSite) -> Answer:
     if are_alike and ("fewer" in seen or (is_grey and not is_unpaired)) and "more" not in seen:
         return [fixed(call.node, message, *edits), *in_place(code, call)]  # one mean serves grey and colour alike
     if is_unpaired:
-        return fixed(call.node, seen, code.edit.replace(call.node.func, "NormalizeChannels", helper=HELPER))
+        return fixed(call.node, seen, calling(code, call.node.func, "torchvision_0_2_1.NormalizeChannels"))
     if lengths == {1} and is_colour and not is_grey:
         message = "with one mean, only the first channel of a colour image was normalised; today all are"
         return [review(call.node, message), *in_place(code, call)]
@@ -158,7 +131,7 @@ def converts_to_grey(project: Project) -> bool:
 
 @rule.on_call("normalize")
 def in_place(code: Code, call: CallSite) -> list[Proposal]:
-    if not last_name(code, call.node.func) or call.keyword("inplace") or call.is_opaque:
+    if not torchvision_name(code, call.node.func) or call.keyword("inplace") or call.is_opaque:
         return []
     seen = " ".join(code.facts.details(call.node, rule.name))
     if call.name == "normalize" and "paired" in seen:
@@ -190,16 +163,3 @@ def keeps_its_input(code: Code, call: CallSite) -> bool:
         return False
     later = (name for name in mentions if code.source.span(name).start > code.source.span(call.node).end)
     return isinstance(getattr(next(later, None), "ctx", None), ast.Load)
-
-
-@rule.on_call("children", "named_children")
-def children(code: Code, call: CallSite) -> Answer:
-    made = code.call(definition(code, call.receiver)) if call.receiver else None
-    name = last_name(code, made.node.func) if made else ""
-    if name.startswith(("vgg", "alexnet")):
-        return review(call.node, f"{name} has a third child today, avgpool, between features and classifier")
-    if name.startswith("resnet"):
-        return note(
-            call.node, "ResNet's avgpool was AvgPool2d(7, 1) and is adaptive today; they agree on 224 x 224 images"
-        )
-    return None

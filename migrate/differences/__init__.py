@@ -17,6 +17,7 @@ from .entry import (
     RenamedKeyword,
     Replaced,
     ReportedBehaviour,
+    StandIn,
     TensorKeyword,
 )
 from .helper_text import helper_text
@@ -25,6 +26,6 @@ from .table import Row, account, open_rows
 
 __all__ = [
     "Behaviour", "ChangedDefault", "Deprecated", "Entry", "Inlined", "Library", "MovedArguments", "Removed", "Renamed",
-    "RenamedKeyword", "Replaced", "ReportedBehaviour", "Row", "TensorKeyword", "account", "came_later", "entries", "helper_text",
-    "libraries_by_module", "open_rows",
+    "RenamedKeyword", "Replaced", "ReportedBehaviour", "Row", "StandIn", "TensorKeyword", "account", "came_later",
+    "entries", "helper_text", "libraries_by_module", "open_rows",
 ]  # fmt: skip

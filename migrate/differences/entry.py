@@ -114,6 +114,16 @@ class Behaviour(Entry):
 
 
 @dataclass(frozen=True, kw_only=True)
+class StandIn(Behaviour):
+    """Helpers take the place of functions, classes or methods, but only where its rule or a run shows the need.
+
+    `name` is the sentence that the trace and the finding give.
+    """
+
+    helpers: Mapping[str, str] = field(hash=False)  # `module.function` under `helpers/`, by the last name replaced
+
+
+@dataclass(frozen=True, kw_only=True)
 class ReportedBehaviour(Behaviour):
     outcome = "reported"
 

@@ -1,6 +1,7 @@
 import ast
 
 from codemods.callees import inherited, on_reaching
+from codemods.placement import brought_to_cpu, may_be_on_gpu
 from migrate.facts import DType, Kind, Value
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
 from migrate.rewrite.usage import is_only_used, reads
@@ -59,6 +60,15 @@ def sets_the_mode(code: Code, call: CallSite) -> bool:
         return str(value.const if value.kind is Kind.OBJECT else inherited(value, "train")).startswith("torch.nn.")
 
     return not call.is_ours and (code.of(call.receiver).all(is_module) or code.of(call.args[0]).const in (0, 1))
+
+
+@packed_sequence.on_call("pack_padded_sequence")
+def lengths_on_the_gpu(code: Code, call: CallSite) -> Answer:
+    lengths = call.arg(1, "lengths")
+    if not call.is_from(RNN_UTILITIES) or lengths is None or not may_be_on_gpu(code, code.of(lengths), depth=0):
+        return None
+    message = "the lengths could be on any device, and must be on the CPU today"
+    return fixed(lengths, message, brought_to_cpu(code, lengths)).either_way()
 
 
 @packed_sequence.on(ast.Assign)
@@ -150,5 +160,7 @@ def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
         return fixed(node, "batch_sizes was a list, and is a tensor today", code.edit.append(node, ".tolist()"))
     built = code.call(node, "PackedSequence")
     if sizes := built and built.arg(1, "batch_sizes"):
-        return fixed(sizes, "batch_sizes must be a tensor today", code.edit.wrap(sizes, "{torch}.as_tensor({it})"))
+        return fixed(
+            sizes, "batch_sizes must be a tensor today", code.edit.wrap(sizes, "{torch}.as_tensor({it}, device='cpu')")
+        )
     return None

@@ -4,7 +4,7 @@ import ast
 import re
 import struct
 
-from migrate.facts import DType, Fact, Kind
+from migrate.facts import DType, Fact, Kind, Mark
 from migrate.rewrite import Code
 from migrate.rewrite.operation import operation
 from migrate.rewrite.usage import indexed_by, is_condition, reads, variable_of
@@ -87,6 +87,8 @@ def cannot_tell(code: Code, node: ast.expr, *, through_variables: bool, totals: 
     found = operation(code, parent)
     other = found and (found.b if found.left is node else found.a)
     if found and other and other.all(lambda value: value.is_tensor and not value.is_zero_dim):
+        if known.any(lambda value: value.has(Mark.GPU)) and not other.all(lambda value: value.has(Mark.GPU)):
+            return False  # a tensor on the CPU takes a number, and no 0-dim tensor from the GPU
         is_method = found.call is not None and found.left is node
         # An in-place operation could change an element of its own tensor halfway through.
         return not is_method and (through_variables or not found.in_place)

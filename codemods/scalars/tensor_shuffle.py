@@ -1,10 +1,11 @@
+from codemods.placement import is_on_cpu, with_helper
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed_if
 
 rule = Rule(
     "tensor-shuffle",
     "Shuffle a vector through its NumPy view",
     why="""`shuffle` swaps elements. They were numbers; today they are views, so each swap copies one value over the
-    other and the tensor fills with duplicates.""",
+    other and the tensor fills with duplicates. A vector that can be on a GPU is shuffled by a small helper.""",
     before="""
         order = torch.LongTensor([0, 1, 2, 3])
         np.random.shuffle(order)
@@ -25,4 +26,9 @@ def shuffle(code: Code, call: CallSite) -> Answer:
         return None
     proven = known.all(lambda value: value.is_tensor and value.rank == 1)
     message = "shuffling a vector would now duplicate its elements"
-    return fixed_if(proven, shuffled, message, code.edit.append(shuffled, ".numpy()"))
+    if is_on_cpu(code, known):
+        return fixed_if(proven, shuffled, message, code.edit.append(shuffled, ".numpy()"))
+    if len(code.edit.arguments(call.node)) > 1:
+        return fixed_if(False, shuffled, message)
+    edit = code.edit.replace(call.node, "shuffle_vector({shuffle}, {vector})", shuffle=call.node.func, vector=shuffled)
+    return fixed_if(proven, shuffled, message, with_helper(edit, "shuffle_vector"))

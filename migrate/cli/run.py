@@ -49,6 +49,8 @@ def run(
 
     from migrate.legacy import Settings, command
     from migrate.legacy.settings import ALLOWED_VARIABLE
+    from migrate.legacy.self_check import self_check
+    from migrate.report.self_check import self_check_lines
 
     if not as_module:
         script = Path(program).resolve()
@@ -60,6 +62,8 @@ def run(
             root = script.parent
     _require_old_code((root or Path.cwd()).resolve(), None if as_module else Path(program).resolve())
     settings = Settings(root or Path.cwd(), SPELLINGS[release], device, trace)
+    if (check := self_check(settings.release)) and not check.is_clean:
+        click.echo("torch-migrate: " + "\n".join(self_check_lines(check)), err=True)
     argv = command(settings, [*(["-m"] if as_module else []), program, *arguments])
     if allow:
         os.environ[ALLOWED_VARIABLE] = ",".join([*allow, os.environ.get(ALLOWED_VARIABLE, "")])

@@ -1,5 +1,6 @@
 """Resolve an import to a file of the project or to a library's dotted name."""
 
+import ast
 import os
 import re
 from collections.abc import Sequence
@@ -64,6 +65,20 @@ class Modules:
             candidates = (self.inside(folder, name) for folder in [*folders, *self._search_path])
             self._found[key] = next(filter(None, candidates), None) or self._only_one_named(name)
         return self._found[key]
+
+    def imported_by(self, importer: Source) -> set[Source]:
+        """The project's files that its imports load, wherever in the file they stand."""
+        wanted = [(0, alias.name) for line in importer.all(ast.Import) for alias in line.names]
+        for line in importer.all(ast.ImportFrom):
+            wanted += [(line.level, f"{line.module or ''}.{alias.name}") for alias in line.names]
+        found: set[Source | None] = set()
+        for level, dotted in wanted:
+            parts, above = dotted.strip(".").split("."), importer.path.parents[level - 1 : level]
+            module = next(iter(above), None) if level else self.find(importer, parts.pop(0))
+            while module:
+                found.add(self._sources.get(module) or self._sources.get(module / "__init__.py"))
+                module = self.inside(module, parts.pop(0)) if parts else None
+        return set(filter(None, found))
 
     def _only_one_named(self, name: str) -> Path | None:
         """Old projects reach their `lib/` folder by editing `sys.path`."""

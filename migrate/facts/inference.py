@@ -49,7 +49,7 @@ def infer(
             entries += unseen
         elif not waiting:
             program.past_steps.clear()
-            return Facts(live, program, program.observed)
+            return Facts(live, program, program.observed, program.modules)
         known_before = {function: len(function.runs) for function in waiting}
         for function in sorted(waiting, key=lambda function: guesses.likely_turn(function, mentioned)):
             if function.node not in done and len(function.runs) == known_before[function]:

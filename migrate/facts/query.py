@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from migrate.facts.heap import Function, Run, Step
+from migrate.facts.imports import Modules
 from migrate.facts.library import indexing
 from migrate.facts.observed import Observed
 from migrate.facts.state import State
@@ -25,7 +26,8 @@ def _seen_in(steps: Iterable[Step]) -> dict[object, Fact]:
 
 
 class Facts:
-    def __init__(self, runs: list[Run], state: State, observed: Observed) -> None:
+    def __init__(self, runs: list[Run], state: State, observed: Observed, modules: Modules) -> None:
+        self.imported_by = modules.imported_by
         self._state, self.faults = state, state.faults
         self.has_assumptions = state.has_guessed
         self._callees: dict[ast.AST, dict[Function, None]] = defaultdict(dict)

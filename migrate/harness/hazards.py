@@ -9,7 +9,9 @@ from migrate.harness.verdict import Hazard, Location
 
 _ADVICE = {
     "duplicate-index": "The CPU kept the last value, and CUDA keeps an arbitrary one."
-    " `torch-migrate apply --select duplicate-index` writes the form in which the last one always wins.",
+    " `torch-migrate apply --select duplicate-index`, or `apply --run`, makes the last one always win.",
+    "tf32": "Cards since Ampere then round its inputs to 10 bits, where the old release kept float32's 23."
+    " Set `torch.backends.cudnn.allow_tf32 = False` as the program starts, as the rule `tf32` does.",
     "empty-layer": "Old torch refused or dropped an empty dimension; today the error comes later, if at all."
     " Check how this size is computed.",
     "empty-index": "Old torch gave an empty tensor no shape; today it keeps its other dimensions."

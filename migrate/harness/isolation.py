@@ -67,9 +67,7 @@ def run_isolated(
     if observe:
         environment.setdefault("PYTHONHASHSEED", "0")
         environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} --capture=no"
-        if observe["device"] == "cuda":
-            environment["NVIDIA_TF32_OVERRIDE"] = "0"
-        else:
+        if observe["device"] != "cuda":
             environment["CUDA_VISIBLE_DEVICES"] = ""
     scratch.mark()
     argv = [python, *command.options, *arguments]

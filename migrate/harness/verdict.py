@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from migrate.legacy.self_check import SelfCheck
+
 DEVICES = ("cpu", "cuda", "simulated")
 RAN = "ran"
 
@@ -141,6 +143,7 @@ class Verdict:
     files: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)  # the code, by side and path
     outside: tuple[str, ...] = ()  # the paths outside the project that the runs tried to write
     is_confined: bool = True
+    self_check: SelfCheck | None = None  # of the legacy runtime, on a torch that was not tested
 
     @property
     def result(self) -> Result:

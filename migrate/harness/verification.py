@@ -19,7 +19,9 @@ from migrate.harness.sides import Side, folder
 from migrate.harness.tolerance import Tolerance
 from migrate.harness.verdict import DEVICES, Comparison, Coverage, Hazard, Location, Verdict
 from migrate.harness.workspace import workspace
+from migrate.legacy.self_check import self_check
 from migrate.release import Release
+from migrate.system import progress
 
 
 def verify(
@@ -45,7 +47,11 @@ def verify(
     old = _old_runtime(release, before_python)
     edits = Edits(*(folder(side) if isinstance(side, Path) else side for side in (before, after)))
     chosen = _choose(devices, edits, old)
-    return _verdict(parsed, Matrix(edits, old, chosen, bool(devices), tolerance), limits)
+    verdict = _verdict(parsed, Matrix(edits, old, chosen, bool(devices), tolerance), limits)
+    if not isinstance(old, Release):
+        return verdict
+    with progress.stage("Checking the legacy runtime on this torch"):
+        return replace(verdict, self_check=self_check(old))
 
 
 def _verdict(commands: Sequence[Command], matrix: Matrix, limits: Limits) -> Verdict:

@@ -81,6 +81,8 @@ class Choice:
     def added_to(self, earlier: Sequence[Rules]) -> tuple[list[Rule], Rules]:
         """Rules accumulate, so that an edit is taken back only by ignoring its rule. Gives them in both forms."""
         had = {rule for rule in self._rules if any(each.includes(rule.name, not rule.opt_in) for each in earlier)}
+        # An older record can name a rule from which an opt-in part has been split since.
+        had |= {rule for rule in self._rules if rule.opt_in and any(rule.names & each.plus for each in earlier)}
         rules = [rule for rule in self._rules if (rule in had or rule in self.chosen) and rule not in self._ignored]
         takes_defaults = self._takes_defaults or any(each.defaults for each in earlier)
         defaults = {rule.name for rule in self._rules if takes_defaults and not rule.opt_in}

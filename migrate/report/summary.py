@@ -12,6 +12,7 @@ import click
 
 from migrate.report.next_step import Step
 from migrate.report.reference import OWN_FINDINGS
+from migrate.report.self_check import reservation, self_check_lines
 from migrate.report.text import counted, keeps_a_bug, plain
 from migrate.rewrite.rule import Rule, Status
 from migrate.system.progress import cut
@@ -154,7 +155,9 @@ def _result_lines(migration: Migration, written: bool) -> Iterator[str]:
 def _verdict_lines(verdict: Verdict | None) -> Iterator[str]:
     if verdict is not None:
         hazards = f", with {counted(len(verdict.hazards), 'hazard')}" * bool(verdict.hazards)
-        yield click.style(f"{VERDICTS[verdict.result]}{hazards}.", fg="red" if verdict.exit_code else "green")
+        if doubt := reservation(verdict.self_check):
+            yield from self_check_lines(verdict.self_check)
+        yield click.style(f"{VERDICTS[verdict.result]}{hazards}{doubt}.", fg="red" if verdict.exit_code else "green")
 
 
 def _height(line: str) -> int:

@@ -9,6 +9,7 @@ VERSION = 1
 
 
 def verdict_document(verdict: Verdict) -> dict[str, Any]:
+    check = verdict.self_check
     return {
         "version": VERSION,
         "result": verdict.result.value,
@@ -19,6 +20,7 @@ def verdict_document(verdict: Verdict) -> dict[str, Any]:
         "coverage": {"executed": verdict.coverage.executed, **_plain(verdict.coverage)},
         "hazards": [_plain(hazard) for hazard in verdict.hazards],
         "outside": list(verdict.outside),
+        "self_check": check and check._asdict() | {"deviations": [each._asdict() for each in check.deviations]},
     }
 
 

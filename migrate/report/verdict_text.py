@@ -4,6 +4,7 @@ import textwrap
 
 from migrate.harness.verdict import Comparison, Coverage, Difference, Result, Seen, Verdict
 from migrate.report.outside import outside_lines
+from migrate.report.self_check import reservation, self_check_lines
 
 _MISSED_SHOWN = 5
 _DEVICES = {"cpu": "CPU", "cuda": "CUDA", "simulated": "Simulated GPU"}
@@ -21,12 +22,13 @@ def verdict_text(verdict: Verdict) -> str:
         lines += ["", f"{hazard.location}{side}: hazard {hazard.name}: {hazard.message}", f"  {hazard.advice}"]
     lines += [
         "",
+        *self_check_lines(verdict.self_check),
         *outside_lines(verdict.outside, verdict.is_confined),
         _coverage(verdict.coverage),
         *(f"{_DEVICES[name]}: {status}" for name, status in verdict.devices.items()),
     ]
     hazards = f", with {_count(len(verdict.hazards), 'hazard')}" if verdict.hazards else ""
-    text = "\n".join([*lines, f"{verdict.result.headline}{hazards}."])
+    text = "\n".join([*lines, f"{verdict.result.headline}{hazards}{reservation(verdict.self_check)}."])
     return text.encode(errors="backslashreplace").decode()  # stdout refuses a file name that is not UTF-8
 
 

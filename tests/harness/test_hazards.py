@@ -93,10 +93,19 @@ def test_memory_that_is_written_first_is_no_hazard(check):
     assert (verdict.exit_code, found(verdict)) == (0, [])
 
 
-def test_the_opt_in_codemod_removes_the_duplicate_index_hazard(write, forked):
+def test_the_codemod_removes_the_duplicate_index_hazard(write, forked):
     program = "import torch\nA, i = torch.zeros(2, 2), torch.zeros(9).long()\nA[i, i] = torch.arange(9.0)\nprint(A)\n"
     before, after = write("before", program), write("after", program)
     CliRunner().invoke(cli, ["apply", str(after), "--from", "0.4", "--select", "duplicate-index"])
     verdict = verify(before, after, Release.V0_4_1, ["python main.py"], devices=["cpu"])
     assert (verdict.exit_code, found(verdict)) == (0, [])
     assert verdict.coverage.executed > 0
+
+
+def test_tf32_is_reported_until_the_port_turns_it_off(write, forked):
+    program = "import torch\nnet = torch.nn.Conv1d(1, 1, 1).cuda()\nprint(net(torch.ones(1, 1, 2).cuda()).size())\n"
+    before, after = write("before", program), write("after", program)
+    assert found(verify(before, after, Release.V0_4_1, ["python main.py"], devices=["simulated"])) == [("tf32", 3)]
+    CliRunner().invoke(cli, ["apply", str(after), "--from", "0.4", "--select", "tf32"])
+    verdict = verify(before, after, Release.V0_4_1, ["python main.py"], devices=["simulated"])
+    assert (verdict.exit_code, found(verdict)) == (0, [])

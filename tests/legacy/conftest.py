@@ -1,4 +1,3 @@
-import math
 import os
 import subprocess
 import sys
@@ -6,6 +5,8 @@ import textwrap
 from pathlib import Path
 
 import pytest
+
+from migrate.legacy.self_check import matches
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -36,18 +37,7 @@ def launch():
     return launch
 
 
-def _close(expected, actual):
-    if isinstance(expected, dict) and isinstance(actual, dict):
-        return expected.keys() == actual.keys() and all(_close(expected[key], actual[key]) for key in expected)
-    if isinstance(expected, list) and isinstance(actual, list):
-        return len(expected) == len(actual) and all(map(_close, expected, actual))
-    if isinstance(expected, float) and isinstance(actual, int | float):
-        both_nan = math.isnan(expected) and math.isnan(actual)
-        return both_nan or math.isclose(expected, actual, rel_tol=1e-4, abs_tol=1e-5)
-    return expected == actual
-
-
 @pytest.fixture(scope="session")
 def close():
     """Whether a result matches its recording."""
-    return _close
+    return matches

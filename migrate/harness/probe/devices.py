@@ -5,10 +5,7 @@ import torch
 
 
 def prepare_gpu():
-    """TF32 keeps 10 bits of a float32, and a cuDNN benchmark picks other algorithms from run to run."""
-    for backend in (getattr(getattr(torch.backends, "cuda", None), "matmul", None), torch.backends.cudnn):
-        if hasattr(backend, "allow_tf32"):
-            backend.allow_tf32 = False  # type: ignore[union-attr]
+    """A cuDNN benchmark picks other algorithms from run to run. TF32 is left as the program has it."""
     torch.backends.cudnn.deterministic = True
 
 

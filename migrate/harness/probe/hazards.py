@@ -5,26 +5,32 @@ import dis
 import linecache
 import re
 import sys
+from functools import partial
 from traceback import walk_tb
 
 import torch
 
+from . import duplicates
 from .patching import wrap, wrap_builtin
 
 _EMPTY_DIMENSION = re.compile(r"with size 0|of size 0|empty tensor|non-zero size|no elements|numel\(\) == 0")
+_CONVOLUTIONS = ("conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d")
 
 
 class Hazards(object):
     def __init__(self, journal):
         self.journal = journal
+        self._has_met_tf32 = False  # one line cures it for the whole program
 
     def install(self):
-        wrap(torch.Tensor, "__setitem__", self._on_assignment)
         wrap_builtin(sys, "excepthook", self._on_uncaught)
         for owner in (torch.Tensor, torch):
-            for name, mismatch in (("index_put", _put), ("index_copy", _copy), ("scatter", _scatter)):
-                wrap(owner, name, self._checking(mismatch))
-                wrap(owner, name + "_", self._checking(mismatch))
+            for name in duplicates.WRITES:
+                wrap(owner, name, partial(self._on_write, name))
+        for name in _CONVOLUTIONS:
+            wrap(torch.nn.functional, name, self._on_cudnn_kernel)
+        for name in ("lstm", "gru", "rnn_tanh", "rnn_relu"):
+            wrap(torch._VF, name, self._on_cudnn_kernel)
         wrap(torch.nn.Module, "register_parameter", self._on_parameter)
 
     def report(self, name, message, site=None):
@@ -57,78 +63,37 @@ class Hazards(object):
     def _path(self, frame):
         return self.journal.project_path(frame.f_code.co_filename)
 
-    def _on_assignment(self, original, tensor, index, value):
-        if isinstance(value, torch.Tensor) and value.numel() > 1 and _has_positions(index):
-            self._check(_assignment, (tensor, index, value), {})
-        return original(tensor, index, value)
-
-    def _checking(self, written):
-        def checked(original, *args, **kwargs):
-            self._check(written, args, kwargs)
-            return original(*args, **kwargs)
-
-        return checked
-
-    def _check(self, written, args, kwargs):
+    def _on_write(self, name, original, *args, **kwargs):
         """Checked before the write, which may well fail today for another reason, such as its dtype."""
         flags = self.journal.flags
-        if flags.busy:
-            return
-        flags.busy = True
-        try:
-            with torch.no_grad():
-                conflict = _has_conflict(*written(*args, **kwargs))
-        except (IndexError, RuntimeError, TypeError, ValueError, AttributeError):
-            conflict = False  # the real call words a bad argument better
-        finally:
-            flags.busy = False
-        if conflict:
-            self.report("duplicate-index", "different values are assigned to one position through duplicate indices")
+        if not flags.busy:
+            flags.busy = True
+            try:
+                conflict = duplicates.conflicts(name, *args, **kwargs)
+            finally:
+                flags.busy = False
+            if conflict:
+                self.report("duplicate-index", duplicates.MESSAGE)
+        return original(*args, **kwargs)
+
+    def _on_cudnn_kernel(self, original, *args, **kwargs):
+        given = args[0] if args else kwargs.get("input")
+        if (
+            not self._has_met_tf32
+            and getattr(given, "is_cuda", False)
+            and given.dtype == torch.float32
+            and _uses_tf32()
+        ):
+            self._has_met_tf32 = True
+            self.report("tf32", "a convolution or a recurrent layer runs on the GPU with TF32 allowed")
+        return original(*args, **kwargs)
 
 
-def _has_positions(index):
-    for part in index if isinstance(index, tuple) else (index,):
-        if isinstance(part, torch.Tensor):
-            if part.dtype not in (torch.bool, torch.uint8) and part.numel() > 1:
-                return True
-        elif isinstance(part, (list, tuple)) or hasattr(part, "ndim"):
-            return True
-    return False
-
-
-def _positions(tensor, select):
-    """The flat position of each selected element, at a cost that does not grow with the whole tensor."""
-    total = 0
-    for dim, size in enumerate(tensor.shape):
-        along = torch.arange(size, device=tensor.device).view([-1] + [1] * (tensor.ndim - dim - 1))
-        total = total * size + select(along.expand(tensor.shape))
-    return total
-
-
-def _assignment(tensor, index, value):
-    return _positions(tensor, lambda grid: grid[index]), value
-
-
-def _put(input, indices, values, accumulate=False):
-    return (None, None) if accumulate else _assignment(input, tuple(indices), values)
-
-
-def _copy(input, dim, index, source):
-    return _assignment(input, (slice(None),) * (dim % input.ndim) + (index,), source)
-
-
-def _scatter(input, dim, index, src):
-    return _positions(input, lambda grid: grid.gather(dim, index)), src[tuple(slice(size) for size in index.shape)]
-
-
-def _has_conflict(positions, values):
-    if positions is None:
-        return False
-    values = values.reshape(positions.shape) if values.numel() == positions.numel() else values.expand_as(positions)
-    positions, order = positions.reshape(-1).sort()
-    values = values.reshape(-1).to(order.device)[order]
-    both_nan = (values[1:] != values[1:]) & (values[:-1] != values[:-1])
-    return bool(((positions[1:] == positions[:-1]) & (values[1:] != values[:-1]) & ~both_nan).any())
+def _uses_tf32():
+    """`allow_tf32` cannot be read once the program has used the newer settings."""
+    return torch.backends.cudnn.enabled and "tf32" in (
+        torch._C._get_fp32_precision_getter("cuda", kind) for kind in ("conv", "rnn")
+    )
 
 
 def _empty_operand_built_at(frame, line):

@@ -5,12 +5,17 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel._functions import Scatter
+from torch.utils import data
+from torch.utils._pytree import tree_leaves
 
-from ..runtime.era import V03, V04
+from ...differences.helpers import devices as helpers
+from ...harness.probe import duplicates
+from ..runtime.era import TRACING, V03, V04
+from ..runtime.marks import replaces_when_marked
 from ..runtime.operations import old_methods, rule
 from ..runtime.switches import Function, replaces
 from ..runtime.tags import kind_of, set_kind
-from ..tracing.recorder import relied
+from ..tracing.recorder import blame, here, relied
 from .arithmetic import COMPARISONS
 from .types import TensorType
 
@@ -18,6 +23,8 @@ _METHODS = ("add", "sub", "mul", "div", "pow", "fmod", "remainder")
 _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
 _modern_array: Any = Tensor.__array__
 _modern_scatter: Any = Scatter.apply
+
+torch.backends.cudnn.allow_tf32 = False  # the old releases had no TF32
 
 
 @replaces(nn.Module, "cuda")
@@ -31,6 +38,61 @@ def module_to_gpu(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) 
 @replaces(torch, "set_default_tensor_type")
 def default_type(modern: Function, kind: Any) -> None:
     modern(kind.modern if isinstance(kind, TensorType) else kind)
+
+
+@replaces(data.DataLoader, "__init__")
+def loader_with_a_cuda_default(modern: Function, self: Any, *args: Any, **kwargs: Any) -> None:
+    modern(self, *args, **kwargs)
+    if torch.empty(0).is_cuda:
+        order = getattr(helpers.shuffling_on_cpu(self).batch_sampler, "sampler", None)
+        if isinstance(order, helpers.CpuOrder):
+            relied("cuda-default-type", "with a CUDA default tensor type, a loader that shuffles raises today")
+
+
+@replaces((data, data.dataset), "random_split")
+def split_with_a_cuda_default(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    if len(args) < 3 and torch.empty(0).is_cuda:
+        relied("cuda-default-type", "with a CUDA default tensor type, random_split raises today")
+        kwargs.setdefault("generator", None)
+    return modern(*args, **kwargs)
+
+
+def _on_replicas(name: str, old: Function) -> None:
+    @replaces(nn.Module, name)
+    def of_a_replica(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) -> Any:
+        if args or kwargs or "_former_parameters" not in vars(self):
+            return modern(self, *args, **kwargs)
+        relied("replica-parameters", f"a replica that DataParallel makes has no {name}() today")
+        return old(self)
+
+
+_on_replicas("parameters", helpers.replica_parameters)
+_on_replicas("named_parameters", helpers.replica_named_parameters)
+
+
+@replaces_when_marked((nn.RNN, nn.LSTM, nn.GRU), "forward", when=V03)
+def backward_in_eval_mode(modern: Function, self: nn.RNNBase, *args: Any, **kwargs: Any) -> Any:
+    if self.training or not any(weight.is_cuda for weight in self._flat_weights if weight is not None):
+        return modern(self, *args, **kwargs)
+    result = helpers.with_backward(self, modern)(self, *args, **kwargs)
+    if visit := here():
+        detail = "on a GPU, cuDNN refuses this layer's backward pass in eval mode today"
+        for output in tree_leaves(result):
+            if isinstance(output, Tensor) and output.requires_grad:
+                output.register_hook(lambda _: blame(visit, "rnn-eval-backward", detail))  # type: ignore[no-untyped-call]
+    return result
+
+
+def _watch_for_duplicates(name: str) -> None:
+    @rule(name, when=TRACING)
+    def write(modern: Function, *args: Any, **kwargs: Any) -> Any:
+        if duplicates.conflicts(name, *args, **kwargs):
+            relied("duplicate-index", f"{duplicates.MESSAGE}; the CPU keeps the last, and CUDA any")
+        return modern(*args, **kwargs)
+
+
+for _name in duplicates.WRITES:
+    _watch_for_duplicates(_name)
 
 
 def _array_from_any_device(x: Tensor, *args: Any, **kwargs: Any) -> Any:

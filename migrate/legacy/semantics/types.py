@@ -46,7 +46,7 @@ class TensorType(StandIn):
     modern: Any
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        if cls.is_sparse is True:
+        if vars(cls).get("is_sparse"):
             return sparse_gradient(cls.modern, *args, **kwargs)
         if V03 and len(args) == 1 and isinstance(args[0], Tensor):
             args = (_read_as_a_sequence(cls, args[0]),)
@@ -57,6 +57,12 @@ class TensorType(StandIn):
             return False
         old = value.type() == old_name(cls) and not (V03 and kind_of(value))
         return tested(old, isinstance(value.bool() if is_mask(value) else value, cls.modern))
+
+    def __getattr__(cls, name: str) -> Any:
+        if name not in ("is_cuda", "is_sparse"):
+            return super().__getattr__(name)
+        relied("cuda-default-type", f"torch.Tensor.{name} told of the default tensor type, and is always true today")
+        return getattr(torch.empty(0), name)
 
     def __eq__(cls, other: object) -> bool:
         """0.3's `torch.Tensor` was another name for the default type."""

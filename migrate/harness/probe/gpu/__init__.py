@@ -2,7 +2,7 @@
 """The stand-in for CUDA, on both sides of `verify` and under `run`.
 
 It gives today's behaviour. The legacy runtime loads it from here, and adds what old releases allowed on top.
-`simulation`, `mixing` and `kernels` are loaded on today's torch only.
+`simulation`, `mixing`, `cudnn` and `kernels` are loaded on today's torch only.
 """
 
 import torch

@@ -10,7 +10,7 @@ from torch import Tensor, TypedStorage, UntypedStorage
 from torch.multiprocessing.reductions import reduce_storage
 
 from ..patching import wrap
-from . import mixing
+from . import cudnn, mixing
 from .card import DISGUISE, Card, is_deceived
 from .mixing import storage_of
 
@@ -24,6 +24,7 @@ class SimulatedCard(Card):
 
     def install(self):
         mixing.install()
+        cudnn.install(self)
         self._answer(Tensor, "device", _GPU, _DISGUISED)
         self._answer(Tensor, "is_cuda", True, False)
         self._answer(Tensor, "is_cpu", False, True)

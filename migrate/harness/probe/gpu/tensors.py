@@ -30,6 +30,8 @@ def install(card):
     for names, wrapper in ((_FACTORIES, _factory), (_LIKE_ANOTHER, _like_another), (_FROM_DATA, _from_data)):
         for name in names.split():
             wrap(torch, name, partial(wrapper, card))
+    if TODAY:  # `random_split` has imported it by name
+        vars(torch.utils.data.dataset)["randperm"] = torch.randperm
     wrap(torch, "sparse_coo_tensor", partial(_sparse, card))
     wrap(torch, "set_default_device", partial(_set_default_device, card))
     wrap(torch.nn.Module, "to", partial(_module_to, card))
@@ -92,9 +94,18 @@ def _type_as(card, original, tensor, *args, **kwargs):
 
 
 def _factory(card, original, *args, **kwargs):
-    place = _take_place(card, kwargs, card.is_default or None)
+    is_default = card.is_default and not _is_within_cpu_block()
+    place = _take_place(card, kwargs, is_default or None)
+    if place and is_default and kwargs.get("generator") is not None and kwargs.get("out") is None:
+        raise RuntimeError("Expected a 'cuda' device type for generator but found 'cpu'")
     result = original(*args, **kwargs)
     return result if kwargs.get("out") is not None else card.put(result, place)
+
+
+def _is_within_cpu_block():
+    """As in `with torch.device("cpu")`."""
+    modes = torch.overrides._get_current_function_mode_stack()
+    return any(str(getattr(mode, "device", None)) == "cpu" for mode in modes)
 
 
 def _like_another(card, original, *args, **kwargs):

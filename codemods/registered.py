@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from typing import TypeVar
 from codemods.callees import on_reaching
 from codemods.defaults import write_out
 from codemods.importing import importing, is_unused, library_imports, listed_part, rewrite_import, spelled
+from codemods.provenance import is_member_from
 from migrate.differences import (
     ChangedDefault,
     Entry,
@@ -18,10 +20,12 @@ from migrate.differences import (
     Removed,
     Renamed,
     RenamedKeyword,
+    RenamedMethod,
     Replaced,
     entries,
     helper_text,
 )
+from migrate.facts import Kind as ValueKind
 from migrate.rewrite import Answer, CallSite, Code, Edit, Proposal, Rule, fixed, review
 from migrate.rewrite.python2 import is_guarded
 
@@ -37,6 +41,8 @@ def follow_registry(rule: Rule) -> None:
         rule.on(ast.Attribute, named={_last(name) for name in names})(partial(_attribute, names))
         rule.on(ast.Name, named={_last(name) for name in names})(partial(_starred, names))
         rule.on(ast.Import, ast.ImportFrom)(partial(_imported, names))
+    if methods := entries(RenamedMethod, rule.name):
+        rule.on_call(*{_last(entry.name) for entry in methods})(partial(_method, methods))
     if keywords := entries(RenamedKeyword, rule.name):
         on_reaching(rule, *{_last(entry.name) for entry in keywords})(partial(_keywords, keywords))
     if defaults := entries(ChangedDefault, rule.name):
@@ -74,6 +80,13 @@ def _is_taken(code: Code, node: ast.AST, name: str) -> bool:
     return name in scopes.bound[scopes.owner(name, node)] and not code.edit.style.imports(name)
 
 
+def _alias_of(code: Code, node: ast.expr, module: str) -> str | None:
+    """The `np` of an `import numpy as np` above `node`."""
+    lines = (line for line in code.source.tree.body if isinstance(line, ast.Import) and line.lineno < node.lineno)
+    names = (alias.asname for line in lines for alias in line.names if alias.name == module)
+    return next((name for name in names if name and not code.edit.style.is_variable(name)), None)
+
+
 def _attribute(names: Names, code: Code, node: ast.Attribute) -> Answer:
     owner = code.facts.name(node.value)
     entry = names.get(f"{owner}.{node.attr}") or (owner and names.get(code.facts.name(node) or ""))
@@ -103,17 +116,23 @@ def _use(code: Code, node: ast.expr, entry: Entry) -> Proposal:
     helpers: Iterable[str] = ()
     match entry:
         case Renamed(new=text):
-            modules = ["torch"] if text.startswith("torch.") else filter(None, [text.rpartition(".")[0]])
+            modules = ["torch"] if text.startswith("torch.") else list(filter(None, [text.rpartition(".")[0]]))
         case Inlined(expression=text, modules=modules):
             pass
         case Replaced(helper=helper):
             text, helpers = _last(helper), [helper]
         case _:
             return review(node, _message(entry))
+    if text in dir(builtins) and _is_taken(code, node, text):
+        text, modules = f"builtins.{text}", ["builtins"]
+    aliases = {module: alias for module in modules if (alias := _alias_of(code, node, module))}
+    modules = [module for module in modules if module not in aliases]
+    for module, alias in aliases.items():
+        text = re.sub(rf"(?<![\w.]){re.escape(module)}\b", alias, text)
     edit = code.edit.replace(node, text.replace("{", "{{").replace("}", "}}"))
     proposal = fixed(node, _message(entry), _needing(code, edit, modules, helpers))
     used = (name.id for name in ast.walk(ast.parse(text)) if isinstance(name, ast.Name))
-    taken = next((name for name in used if _is_taken(code, node, name)), None)
+    taken = next((name for name in used if name not in aliases.values() and _is_taken(code, node, name)), None)
     return proposal.for_a_person(f"the name {taken} means something else here") if taken else proposal
 
 
@@ -158,6 +177,8 @@ def _binding(dotted: str, alias: ast.alias, entry: Entry) -> list[str] | None:
             if module:
                 return [f"from {module} import {spelled(name, bound)}"]
             return [f"{bound} = {name}" if name in dir(builtins) else f"import {spelled(name, bound)}"]
+        case Renamed(new=new) if dotted == entry.name and new.partition(".")[0] == bound.partition(".")[0]:
+            return [f"import {new}"]  # `import a.b` binds `a`, and each `a.b` is renamed where it stands
         case Inlined(expression=expression, modules=modules) if dotted == entry.name:
             return [*(f"import {module}" for module in modules), f"{bound} = {expression}"]
         case Replaced(helper=helper) if dotted == entry.name:
@@ -172,6 +193,20 @@ def _merged(statements: list[str]) -> list[str]:
         head, _, names = statement.partition(" import ") if statement.startswith("from ") else (statement, "", "")
         groups.setdefault(head, []).extend(filter(None, [names]))
     return [f"{head} import {', '.join(names)}" if names else head for head, names in groups.items()]
+
+
+def _method(among: list[RenamedMethod], code: Code, call: CallSite) -> Answer:
+    method = call.node.func
+    if not isinstance(method, ast.Attribute) or not call.is_method or is_guarded(code.source, method):
+        return None
+    if code.of(call.receiver).all(lambda value: value.kind is ValueKind.DICT):  # Python 2's rules have those
+        return None
+    for entry in (entry for entry in among if _last(entry.name) == call.name and _holds(code, entry)):
+        if is_member_from(code, method, entry.name.partition(".")[0]) or code.facts.always_relied(
+            call.node, entry.rule
+        ):
+            return fixed(call.node, f"{call.name} is {entry.new} today", code.edit.rename(method, entry.new))
+    return None
 
 
 def _called(code: Code, call: CallSite, among: list[Kind]) -> list[Kind]:

@@ -17,7 +17,10 @@ def was_seen(code: Code, node: ast.AST, entry: Entry) -> bool:
 
 def calling(code: Code, node: ast.expr, helper: str, arguments: str = "", **slots: ast.AST) -> Edit:
     """Put the helper's name, and `arguments` after it, in the place of `node`."""
-    edit = code.edit.replace(node, helper.rpartition(".")[2] + arguments, **slots)
+    return with_helper(code.edit.replace(node, helper.rpartition(".")[2] + arguments, **slots), helper)
+
+
+def with_helper(edit: Edit, helper: str) -> Edit:
     return replace(edit, needs=(*edit.needs, *helper_text(helper)))
 
 

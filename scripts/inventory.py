@@ -34,7 +34,9 @@ def default_text(value):
         return repr(int(value)) if isinstance(value, int) else type(value).__name__ + "." + value.name
     if isinstance(value, (tuple, list)):
         return "(" + ", ".join(map(default_text, value)) + ")"
-    if value is None or isinstance(value, (bool, int, float, str, bytes)):
+    if isinstance(value, float):
+        return repr(float(value))  # NumPy's own prints its type today
+    if value is None or isinstance(value, (bool, int, str, bytes)):
         return repr(value)
     return "<" + getattr(value, "__name__", type(value).__name__) + ">"
 

@@ -1,14 +1,16 @@
 import ast
 
 from codemods.importing import is_unused, listed_part
+from codemods.registered import follow_registry
 from migrate.rewrite import ALWAYS, Answer, Code, Project, Rule, fixed, is_ignored, review
 from migrate.rewrite.python2 import is_guarded
 
 rule = Rule(
     "dead-import",
-    "Report what other libraries have removed, once for each cause",
-    why="""torchtext's `Field` API, the image functions of `scipy.misc` and some modules of scikit-learn are gone, and
-    no edit gives the same results. An import of them that nothing uses is dropped.""",
+    "Replace or report what other libraries have removed",
+    why="""The image functions of `scipy.misc` are written into the project, with their scaling, and what SciPy and
+    scikit-learn moved is imported from its new place. torchtext's `Field` API is reported once, since no edit gives the
+    same results. An import that nothing uses is dropped.""",
     before="""
         def fields():
             from torchtext import data
@@ -16,12 +18,10 @@ rule = Rule(
     """,
     releases=ALWAYS,
 )
+follow_registry(rule)
 
 TEXT = "torchtext's Field, Dataset and Iterator API is gone, and torchtext itself is no longer released for new torch"
 TEXT += "; write a torch.utils.data.Dataset with a collate_fn"
-IMAGES = "scipy.misc has no image functions today; use Pillow or imageio, and mind that imresize, imsave and toimage"
-IMAGES += " first stretched a float image to 0..255"
-SPLITS = "sklearn.cross_validation and sklearn.grid_search are gone; use sklearn.model_selection"
 CAUSES = {
     **{
         f"torchtext.data.{name}": TEXT
@@ -34,16 +34,6 @@ CAUSES = {
     **{f"torchtext.datasets.{name}": TEXT for name in ("TranslationDataset", "LanguageModelingDataset", "SST", "TREC", "SNLI")},
     "torchtext.legacy": TEXT,
     "torchtext.vocab.load_word_vectors": TEXT,
-    **{
-        f"scipy.misc.{name}": IMAGES
-        for name in ("imread", "imsave", "imresize", "imrotate", "imshow", "imfilter", "toimage", "fromimage", "bytescale")
-    },
-    "scipy.ndimage.imread": IMAGES,
-    **{f"scipy.misc.{name}": "these moved from scipy.misc to scipy.special" for name in ("logsumexp", "comb", "factorial")},
-    "sklearn.cross_validation": SPLITS,
-    "sklearn.grid_search": SPLITS,
-    "sklearn.externals.joblib": "sklearn.externals.joblib is gone; import joblib",
-    "sklearn.utils.linear_assignment_": "linear_assignment is gone; scipy.optimize.linear_sum_assignment gives two arrays",
 }  # fmt: skip
 LIBRARIES = tuple({name.partition(".")[0] for name in CAUSES})
 

@@ -1,9 +1,11 @@
 import ast
 
 from codemods.defaults import write_out
-from codemods.importing import importing, move_names, refer_to
+from codemods.importing import importing, refer_to
 from codemods.listing import as_list
 from codemods.pickled_arrays import holds_objects
+from codemods.provenance import is_member_from
+from codemods.registered import follow_registry
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Rule, fixed
 from migrate.rewrite.python2 import Dialect
 from migrate.rewrite.usage import definition, same
@@ -34,13 +36,9 @@ numpy_arguments = Rule(
     after="rows = np.stack(list(np.ones(2) * i for i in range(3)))",
 )
 
-BUILTINS = {"float": "float", "int": "int", "object": "object", "str": "str", "complex": "complex", "unicode": "str"}
-RENAMED = {
-    "Inf": "inf", "Infinity": "inf", "infty": "inf", "PINF": "inf", "NaN": "nan", "NAN": "nan", "float_": "float64",
-    "complex_": "complex128", "string_": "bytes_", "unicode_": "str_", "product": "prod", "cumproduct": "cumprod",
-    "alltrue": "all", "sometrue": "any", "round_": "round", "mat": "asmatrix", "trapz": "trapezoid",
-    "row_stack": "vstack", "rank": "ndim", "bool8": "bool_", "int0": "intp", "cfloat": "complex128", "longfloat": "longdouble",
-}  # fmt: skip
+follow_registry(numpy_alias)
+follow_registry(numpy_arguments)
+
 HELPER = '''
 def array_of_rows(rows):
     """np.array as it was: an array of objects if the rows differ in length."""
@@ -51,46 +49,15 @@ def array_of_rows(rows):
 '''
 
 
-@numpy_alias.on(ast.Attribute, named=[*BUILTINS, *RENAMED])
-def alias(code: Code, node: ast.Attribute) -> Answer:
-    if code.facts.name(node.value) != "numpy":
+@numpy_alias.on_call("ptp")
+def peak_to_peak(code: Code, call: CallSite) -> Answer:
+    method = call.node.func
+    if not isinstance(method, ast.Attribute) or not call.is_method or not is_member_from(code, method, "numpy"):
         return None
-    if not isinstance(node.ctx, ast.Load):
-        return None
-    message = f"NumPy no longer has {node.attr}"
-    if node.attr in RENAMED:
-        return fixed(node, message, code.edit.rename(node, RENAMED[node.attr]))
-    builtin, scopes = BUILTINS[node.attr], code.source.scopes
-    if builtin in scopes.bound[scopes.owner(builtin, node)]:
-        return fixed(
-            node,
-            message,
-            code.edit.rename(node, {"float": "float64", "complex": "complex128"}.get(builtin, builtin + "_")),
-        )
-    return fixed(node, message, code.edit.replace(node, builtin))
-
-
-@numpy_alias.on(ast.Attribute, named=["NINF"])
-def negative_infinity(code: Code, node: ast.Attribute) -> Answer:
-    if code.facts.name(node.value) != "numpy" or not isinstance(node.ctx, ast.Load):
-        return None
-    return fixed(node, "NumPy no longer has NINF", code.edit.replace(node, "-{np}.inf", np=node.value))
-
-
-@numpy_alias.on(ast.Attribute, named=["math"])
-def math_module(code: Code, node: ast.Attribute) -> Answer:
-    if code.facts.name(node.value) != "numpy" or code.edit.style.is_variable("math"):
-        return None
-    return fixed(node, "NumPy no longer has math", importing(code, "math", code.edit.replace(node, "math")))
-
-
-@numpy_alias.on(ast.ImportFrom)
-def imported(code: Code, node: ast.ImportFrom) -> Answer:
-    places = {**BUILTINS, **{old: f"numpy.{new}" for old, new in RENAMED.items()}}
-    moved = {alias.name: places[alias.name] for alias in node.names if alias.name in places}
-    if node.module != "numpy" or node.level or not moved:
-        return None
-    return fixed(node, f"NumPy no longer has {next(iter(moved))}", move_names(code, node, moved))
+    options = "".join(f", {{o{at}}}" for at, _ in enumerate(code.edit.arguments(call.node)))
+    slots = {f"o{at}": code.source.span(option) for at, option in enumerate(code.edit.arguments(call.node))}
+    edit = code.edit.replace(call.node, f"numpy.ptp({{it}}{options})", it=method.value, **slots)
+    return fixed(call.node, "an array has no ptp today", importing(code, "numpy", edit))
 
 
 @numpy_alias.on_call("asscalar", "in1d", "asfarray", "fromstring")
@@ -118,6 +85,14 @@ def load(code: Code, call: CallSite) -> Answer:
         "np.load read pickled objects, and refuses them today; allow_pickle=True trusts the file, which can run code"
     )
     return write_out(code, call, 2, "allow_pickle=True", message)
+
+
+@numpy_arguments.on_call("genfromtxt")
+def text_as_bytes(code: Code, call: CallSite) -> Answer:
+    dtype = call.arg(1, "dtype")
+    if not call.is_from("numpy") or dtype is None or code.text(dtype) != "None":
+        return None
+    return write_out(code, call, None, "encoding='bytes'", "genfromtxt read text as bytes where it chose the dtype")
 
 
 @numpy_arguments.on_call("stack", "vstack", "hstack", "dstack", "column_stack")

@@ -48,8 +48,8 @@ def run(
     import subprocess
 
     from migrate.legacy import Settings, command
-    from migrate.legacy.settings import ALLOWED_VARIABLE
     from migrate.legacy.self_check import self_check
+    from migrate.legacy.settings import ALLOWED_VARIABLE
     from migrate.report.self_check import self_check_lines
 
     if not as_module:

@@ -15,6 +15,7 @@ from .entry import (
     Removed,
     Renamed,
     RenamedKeyword,
+    RenamedMethod,
     Replaced,
     ReportedBehaviour,
     StandIn,
@@ -26,6 +27,6 @@ from .table import Row, account, open_rows
 
 __all__ = [
     "Behaviour", "ChangedDefault", "Deprecated", "Entry", "Inlined", "Library", "MovedArguments", "Removed", "Renamed",
-    "RenamedKeyword", "Replaced", "ReportedBehaviour", "Row", "StandIn", "TensorKeyword", "account", "came_later",
-    "entries", "helper_text", "libraries_by_module", "open_rows",
+    "RenamedKeyword", "RenamedMethod", "Replaced", "ReportedBehaviour", "Row", "StandIn", "TensorKeyword", "account",
+    "came_later", "entries", "helper_text", "libraries_by_module", "open_rows",
 ]  # fmt: skip

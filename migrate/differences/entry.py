@@ -39,6 +39,13 @@ class Deprecated(Renamed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RenamedMethod(Entry):
+    """`name` is `module.Class.method`. The source seldom shows the class, so no other may still have such a method."""
+
+    new: str  # only the last name
+
+
+@dataclass(frozen=True, kw_only=True)
 class Inlined(Entry):
     """A value that is now written out, such as `(str, bytes)`."""
 

@@ -18,15 +18,17 @@ from . import project
 
 HOOKS = "__torch_migrate__"  # this module, as a builtin
 old_builtins: dict[int, Callable[..., Any]] = {}  # by the id of the real one
+lost_methods: dict[str, Callable[[Any], Any]] = {}  # by name: gives an object that has the method
 _BUILTIN_NAMES = frozenset({"compile", "eval", "exec", "hasattr"})
-_BUILTIN_FORMS = frozenset({("type", 1), ("dir", 1), ("getattr", 3)})  # with this many arguments
+_BUILTIN_FORMS = frozenset({("type", 1), ("dir", 1), ("getattr", 3), ("open", 2)})  # with this many arguments
 
 
 class Probes:
-    """What a `try` that tests for a feature calls first. They are filled in when old semantics are installed."""
+    """What a `try` that tests for a feature calls first, and a stopped generator last. Old semantics fill them in."""
 
     attribute: Callable[[Any, str], Any] = staticmethod(lambda value, name: value)
     module: Callable[[str], None] = staticmethod(lambda dotted: None)
+    stopped: Callable[[], None] = staticmethod(lambda: None)
 
 
 def compile_tree(tree: ast.Module | ast.Expression, filename: str, mode: str) -> Any:
@@ -37,6 +39,8 @@ def compile_tree(tree: ast.Module | ast.Expression, filename: str, mode: str) ->
             _redirect_call(node)
         elif isinstance(node, ast.Try):
             _probe(node)
+        elif isinstance(node, ast.FunctionDef):
+            _end_quietly(node)
         elif isinstance(node, ast.Attribute) and node.attr == "__class__" and isinstance(node.ctx, ast.Load):
             node.value, node.attr = hook_call(HOOKS, "ClassOf", node.value, at=node), "type"
     with warnings.catch_warnings():
@@ -66,6 +70,8 @@ def _redirect_call(call: ast.Call) -> None:
         call.func = hook_call(HOOKS, "builtin", function, at=function)
     elif isinstance(function, ast.Attribute) and function.attr == "item" and not call.args:
         function.value = hook_call(HOOKS, "with_item", function.value, at=function.value)
+    elif isinstance(function, ast.Attribute) and function.attr in lost_methods:
+        function.value = hook_call(HOOKS, "with_method", function.value, function.attr, at=function.value)
 
 
 def is_redirected(call: ast.Call) -> bool:
@@ -88,6 +94,17 @@ def _probe(block: ast.Try) -> None:
         block.body = [each for statement in block.body for each in (*_import_probes(statement), statement)]
 
 
+def _end_quietly(function: ast.FunctionDef) -> None:
+    """StopIteration ended a generator."""
+    if not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in _run_at_once(function.body)):
+        return
+    last, start = function.body[-1], ast.get_docstring(function) is not None
+    caught = ast.copy_location(ast.Name("StopIteration", ast.Load()), last)
+    noted = ast.copy_location(ast.Expr(hook_call(HOOKS, "stopped", at=last)), last)
+    handler = ast.copy_location(ast.ExceptHandler(caught, None, [noted]), last)
+    function.body[start:] = [ast.copy_location(ast.Try(function.body[start:], [handler], [], []), last)]
+
+
 def _run_at_once(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     waiting = list(nodes)
     while waiting:
@@ -107,6 +124,10 @@ def _import_probes(statement: ast.stmt) -> list[ast.stmt]:
 
 def probed(value: Any, name: str) -> Any:
     return Probes.attribute(value, name)
+
+
+def stopped() -> None:
+    Probes.stopped()
 
 
 def probe_import(dotted: str) -> None:
@@ -132,6 +153,10 @@ class _Number:
 def with_item(value: object) -> object:
     """Partly migrated code calls `.item()` on what 0.3 already gave as a number."""
     return _Number(value) if isinstance(value, numbers.Real) and not hasattr(value, "item") else value
+
+
+def with_method(value: object, name: str) -> object:
+    return lost_methods[name](value)
 
 
 def _compile(source: Any, filename: Any, mode: str, *arguments: Any, **options: Any) -> Any:

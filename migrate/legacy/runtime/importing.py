@@ -7,6 +7,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from ..project import owners
+
 
 class _Watcher(importlib.abc.MetaPathFinder):
     def __init__(self, name: str, change: Callable[[Any], None]) -> None:
@@ -36,3 +38,12 @@ def when_imported(name: str, change: Callable[[Any], None]) -> None:
         change(sys.modules[name])
     else:
         sys.meta_path.insert(0, _Watcher(name, change))
+
+
+def when_library_imported(name: str) -> Callable[[Callable[[Any], None]], None]:
+    """As a decorator. A module of the project's own that has this name is left alone."""
+
+    def register(change: Callable[[Any], None]) -> None:
+        when_imported(name, lambda module: None if owners[getattr(module, "__file__", None) or ""] else change(module))
+
+    return register

@@ -52,7 +52,9 @@ AREAS = (
     "registered",
     "numpy",
     "array_numbers",
+    "standard_library",
     "pandas",
+    "small_libraries",
     "pillow",
     "torchvision",
 )

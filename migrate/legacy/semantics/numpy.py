@@ -1,6 +1,5 @@
 """The NumPy of that time, 1.16 or earlier."""
 
-import math
 from collections.abc import Iterator
 from types import GeneratorType
 from typing import Any
@@ -8,37 +7,20 @@ from typing import Any
 import numpy as np
 
 from ..runtime.era import TRACING
+from ..runtime.lost_methods import restore_method
 from ..runtime.switches import Function, provide, replaces
 from ..tracing.recorder import relied
 
 _HEADER_SIZE = 64  # enough of an array's file to hold its dtype
-_ALIASES: dict[str, Any] = {
-    **{kind.__name__: kind for kind in (int, float, complex, str, object)},
-    **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), np.inf),
-    **dict.fromkeys(("NaN", "NAN"), np.nan),
-    "NINF": -np.inf,
-    "unicode": str,
-    "float_": np.float64,
-    "complex_": np.complex128,
-    "string_": np.bytes_,
-    "unicode_": np.str_,
-    "math": math,
-    "product": np.prod,
-    "cumproduct": np.cumprod,
-    "alltrue": np.all,
-    "sometrue": np.any,
-    "round_": np.round,
-    "row_stack": np.vstack,
-    "mat": np.asmatrix,
-    "trapz": getattr(np, "trapezoid", None),
+_FUNCTIONS: dict[str, Any] = {
     "in1d": lambda values, tests, **options: np.isin(values, tests, **options).ravel(),
     "asscalar": lambda array: array.item(),
     "asfarray": lambda values, dtype=np.float64: np.asarray(values, dtype),
-    "rank": np.ndim,
 }
-for _name, _value in _ALIASES.items():
+for _name, _value in _FUNCTIONS.items():
     if _name not in vars(np):
         provide(np, _name, _value, "numpy-alias")
+restore_method("numpy.ndarray.ptp", np.ptp, "numpy-alias")
 
 
 @replaces(np, "array", "asarray", "asanyarray")
@@ -125,3 +107,11 @@ def binary_string(modern: Function, string: Any, *args: Any, **kwargs: Any) -> A
     relied("numpy-alias", "fromstring no longer reads bytes; frombuffer does")
     kwargs.pop("sep", None)
     return np.frombuffer(string.encode() if isinstance(string, str) else string, *args, **kwargs).copy()
+
+
+@replaces(np, "genfromtxt")
+def text_as_bytes(modern: Function, *args: Any, **kwargs: Any) -> Any:
+    if "encoding" in kwargs or (args[1] if len(args) > 1 else kwargs.get("dtype", float)) is not None:
+        return modern(*args, **kwargs)
+    relied("numpy-arguments", "genfromtxt read text as bytes where it chose the dtype")
+    return modern(*args, **kwargs, encoding="bytes")

@@ -19,12 +19,14 @@ from ...differences import (
     MovedArguments,
     Renamed,
     RenamedKeyword,
+    RenamedMethod,
     Replaced,
     entries,
     helpers,
 )
 from .. import project
 from ..runtime.importing import when_imported
+from ..runtime.lost_methods import restore_method
 from ..runtime.operations import rule
 from ..runtime.switches import Function, provide_lazily, replaces
 from ..tracing.recorder import relied
@@ -84,6 +86,7 @@ def _restore(module: Any) -> None:
         if isinstance(entry, _NAMES):
             provide_lazily(module, name, partial(_old_value, entry), entry.rule)
         elif hasattr(module, name):
+            vars(module)[name] = getattr(module, name)  # a lost module only forwards it
             calls[name].append(entry)
     for name, changes in calls.items():
         if isinstance(callee := getattr(module, name), type):  # it must stay a class
@@ -111,10 +114,20 @@ class _LostModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return importlib.machinery.ModuleSpec(name, self) if is_lost else None
 
     def exec_module(self, module: ModuleType) -> None:
-        if new := self.renamed.get(module.__name__):
+        new = self.renamed.get(module.__name__)
+        if new and module.__name__ in _BY_MODULE:  # some of its names are not those of the new module
+            vars(module)["__getattr__"] = partial(getattr, importlib.import_module(new))
+        elif new:
             sys.modules[module.__name__] = importlib.import_module(new)
 
 
+def _call_method(name: str, owner: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return getattr(owner, name)(*args, **kwargs)
+
+
+for _entry in _IN_FORCE:
+    if isinstance(_entry, RenamedMethod):
+        restore_method(_entry.name, partial(_call_method, _entry.new), _entry.rule)
 sys.meta_path.append(_LostModules())
 for _module in filter(None, list(_BY_MODULE)):
     when_imported(_module, _restore)

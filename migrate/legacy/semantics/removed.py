@@ -1,11 +1,7 @@
 """Modules and names that were removed, and can be given back."""
 
-import collections
-import collections.abc
 import importlib.machinery
-import inspect
 import sys
-import time
 from types import ModuleType
 from typing import Any
 
@@ -43,11 +39,3 @@ def _function_as_method(name: str) -> None:
 
 for _name in ("ones_like", "zeros_like", "conv_tbc"):
     _function_as_method(_name)
-
-
-# What the standard library of the time still had.
-for _name in collections.abc.__all__:
-    provide(collections, _name, getattr(collections.abc, _name), "removed-stdlib")
-provide(time, "clock", time.process_time, "removed-stdlib")
-provide(inspect, "getargspec", lambda function: _ArgSpec(*inspect.getfullargspec(function)[:4]), "removed-stdlib")
-_ArgSpec = collections.namedtuple("_ArgSpec", ["args", "varargs", "keywords", "defaults"])

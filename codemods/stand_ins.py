@@ -17,7 +17,7 @@ def was_seen(code: Code, node: ast.AST, entry: Entry) -> bool:
 
 def calling(code: Code, node: ast.expr, helper: str, arguments: str = "", **slots: ast.AST) -> Edit:
     """Put the helper's name, and `arguments` after it, in the place of `node`."""
-    return with_helper(code.edit.replace(node, helper.rpartition(".")[2] + arguments, **slots), helper)
+    return with_helper(code.edit.replace(node, helper.rpartition(".")[2] + arguments, "", **slots), helper)
 
 
 def with_helper(edit: Edit, helper: str) -> Edit:

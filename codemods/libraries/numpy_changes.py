@@ -56,7 +56,7 @@ def peak_to_peak(code: Code, call: CallSite) -> Answer:
         return None
     options = "".join(f", {{o{at}}}" for at, _ in enumerate(code.edit.arguments(call.node)))
     slots = {f"o{at}": code.source.span(option) for at, option in enumerate(code.edit.arguments(call.node))}
-    edit = code.edit.replace(call.node, f"numpy.ptp({{it}}{options})", it=method.value, **slots)
+    edit = code.edit.replace(call.node, f"numpy.ptp({{it}}{options})", "", it=method.value, **slots)
     return fixed(call.node, "an array has no ptp today", importing(code, "numpy", edit))
 
 

@@ -102,7 +102,7 @@ def markdown(areas: dict[str, list[Rule]]) -> str:
 
 
 def _sections(areas: dict[str, list[Rule]]) -> Iterator[str]:
-    yield "# Rules\n\nGenerated from the rules by `python docs/generate_rules.py`. `torch-migrate explain NAME` shows one."
+    yield "# Rules\n\nGenerated from the rules by `python -m docs.generate`. `torch-migrate explain NAME` shows one."
     yield "The examples take `np`, `torch`, `nn`, `F` and `Variable` as imported, and leave out the helpers that they call.\n"
     for area, rules in areas.items():
         yield f"## {area.capitalize()}\n"

@@ -1,4 +1,4 @@
-"""docs/coverage.md accounts for every row of both catalogues, and tells the truth about the rules."""
+"""docs/torch-catalogue.md accounts for every row of both catalogues, and tells the truth about the rules."""
 
 import csv
 import json
@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import FIXTURES, REPOSITORY, RULES, Migrated
 
-BEHAVIOUR, NAMES = (REPOSITORY / "docs/coverage.md").read_text().split("## Names and signatures")
+BEHAVIOUR, NAMES = (REPOSITORY / "docs/torch-catalogue.md").read_text().split("## Names and signatures")
 TABLE = {
     row[0]: row[1:] for row in re.findall(r"^\| (.+?) \| `([\w-]+)` \| (.+?) \| ?(.*?) ?\|$", BEHAVIOUR, re.MULTILINE)
 }

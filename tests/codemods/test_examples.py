@@ -33,5 +33,5 @@ def test_names_are_unique():
 
 
 def test_the_reference_is_current():
-    """To update it: python docs/generate_rules.py"""
+    """To update it: python -m docs.generate"""
     assert (REPOSITORY / "docs/rules.md").read_text() == markdown(rules_by_area())

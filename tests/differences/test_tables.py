@@ -7,8 +7,9 @@ import pytest
 from codemods.libraries import library_api
 from migrate.differences import Row, account, libraries_by_module
 from scripts.compare_libraries import argument_changes
+from scripts.coverage_page import coverage_page
 from scripts.inventory import parameters
-from tests.support import RULES, Migrated
+from tests.support import REPOSITORY, RULES, Migrated
 
 LIBRARIES = libraries_by_module()
 ROWS = [
@@ -82,3 +83,8 @@ def test_an_open_row_is_reported_once_where_it_applies(reviews, text, expected):
 
 def test_a_module_of_the_project_is_not_the_library(reviews):
     assert reviews("from lib import gone\ngone()\n", lib="def gone(): pass\n") == []
+
+
+def test_the_page_is_current():
+    """To update it: python -m docs.generate"""
+    assert (REPOSITORY / "docs/coverage.md").read_text() == coverage_page()

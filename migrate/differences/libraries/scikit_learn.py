@@ -11,7 +11,7 @@ RIDGE = "from sklearn.linear_model import Ridge\n"
 FOLDS = "[[part.tolist() for part in fold] for fold in {}]"
 AVERAGED = ("labels", "pos_label", "average", "sample_weight")
 # The keyword, its old position and value, the version that changed it, and a use of the function `f` that shows it.
-DEFAULTS = {
+DEFAULTS: dict[str, list[tuple[str, int | None, str, str, str]]] = {
     "metrics.normalized_mutual_info_score": [("average_method", None, "'geometric'", "0.22", "f(y, guess > 0)")],
     "metrics.adjusted_mutual_info_score": [("average_method", None, "'max'", "0.22", "f(y, guess > 0)")],
     "model_selection.KFold": [("n_splits", 0, "3", "0.22", "f().get_n_splits()")],

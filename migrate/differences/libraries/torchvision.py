@@ -29,7 +29,7 @@ MODELS = {
     "vgg": tuple(f"vgg{depth}{norm}" for norm in ("", "_bn") for depth in (11, 13, 16, 19)),
 }
 FIELDS = {"train_data": "data", "test_data": "data", "train_labels": "targets", "test_labels": "targets"}
-EXTENSIONS = {"0.3": (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm")}
+EXTENSIONS: dict[str, tuple[str, ...]] = {"0.3": (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm")}
 EXTENSIONS["0.4"] = (*EXTENSIONS["0.3"], ".tif")
 USUAL_CROP = {"scale": (0.08, 1.0), "ratio": (3 / 4, 4 / 3)}  # of RandomResizedCrop
 

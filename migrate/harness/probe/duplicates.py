@@ -3,14 +3,18 @@
 
 import torch
 
+if False:  # Python 2 has no typing
+    from typing import Any
+
 MESSAGE = "different values are assigned to one position through duplicate indices"
 
 
 def conflicts(name, *args, **kwargs):
+    # type: (str, object, object) -> bool
     """For a call of one of `WRITES`. A bad argument is left to the real call, which words it better."""
     try:
         with torch.no_grad():
-            return _has_conflict(*WRITES[name](*args, **kwargs))
+            return bool(_has_conflict(*WRITES[name](*args, **kwargs)))
     except (IndexError, RuntimeError, TypeError, ValueError, AttributeError):
         return False
 
@@ -62,5 +66,5 @@ def _has_conflict(positions, values):
     return bool(((positions[1:] == positions[:-1]) & (values[1:] != values[:-1]) & ~both_nan).any())
 
 
-WRITES = {"__setitem__": _assignment, "index_put": _put, "index_copy": _copy, "scatter": _scatter}
+WRITES = {"__setitem__": _assignment, "index_put": _put, "index_copy": _copy, "scatter": _scatter}  # type: dict[str, Any]
 WRITES.update({name + "_": write for name, write in WRITES.items() if name != "__setitem__"})

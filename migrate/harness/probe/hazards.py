@@ -81,7 +81,7 @@ class Hazards(object):
         if (
             not self._has_met_tf32
             and getattr(given, "is_cuda", False)
-            and given.dtype == torch.float32
+            and getattr(given, "dtype", None) == torch.float32
             and _uses_tf32()
         ):
             self._has_met_tf32 = True

@@ -140,7 +140,7 @@ class Loader:
         return pkgutil.resolve_name(f"{module}:{name}")
 
     def find_trusted(self, module: str, name: str) -> Any:
-        return trusted_name(module, name, self.is_own)  # type: ignore[no-untyped-call]
+        return trusted_name(module, name, self.is_own)
 
     def is_own(self, module: str) -> bool:
         return False

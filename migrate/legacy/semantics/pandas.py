@@ -43,10 +43,10 @@ def _lost_members(pandas: Any) -> None:
 def _arguments(pandas: Any) -> None:
     @replaces(pandas.DataFrame, "drop")
     def drop(modern: Function, self: Any, *args: Any, **kwargs: Any) -> Any:
-        if len(args) == 2:
-            relied(RULE, "axis must be passed by name today")
-            args, kwargs["axis"] = args[:1], args[1]
-        return modern(self, *args, **kwargs)
+        if len(args) != 2:
+            return modern(self, *args, **kwargs)
+        relied(RULE, "axis must be passed by name today")
+        return modern(self, args[0], axis=args[1], **kwargs)
 
     @replaces((pandas.DataFrame, pandas.Series), "fillna")
     def fillna(modern: Function, self: Any, *args: Any, method: str | None = None, **kwargs: Any) -> Any:
@@ -125,7 +125,7 @@ def _views(pandas: Any) -> None:
     def column(modern: Function, self: Any, key: Any) -> Any:
         found = modern(self, key)
         if isinstance(found, pandas.Series) and isinstance(key, str | int):
-            vars(found)["_taken_from"] = self, key
+            object.__setattr__(found, "_taken_from", (self, key))
         return found
 
     def write_back(series: Any) -> None:

@@ -49,7 +49,7 @@ def restore(torchvision: Any) -> None:
         _seeded.clear()
         return modern_fetch(self, indices)
 
-    _MapDatasetFetcher.fetch = fetch  # type: ignore[method-assign,assignment]
+    _MapDatasetFetcher.fetch = fetch  # type: ignore[method-assign]
 
 
 def _reason(name: str, options: dict[str, Any]) -> StandIn | None:

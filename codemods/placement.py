@@ -1,10 +1,9 @@
 """Where a project's tensors can be, and edits that suit every device. Shared by several codemods."""
 
 import ast
-from dataclasses import replace
 
 from codemods.searching import is_named_in
-from migrate.differences import helper_text
+from codemods.stand_ins import with_helper
 from migrate.facts import Fact, Kind, Mark
 from migrate.rewrite import Code, Edit, Project
 
@@ -43,8 +42,4 @@ def brought_to_cpu(code: Code, node: ast.expr) -> Edit:
     known = code.project.unobserved.of(node)
     if known and all(value.is_tensor and not value.is_zero_dim for value in known):
         return code.edit.append(node, ".cpu()")
-    return with_helper(code.edit.wrap(node, "copied_to_cpu({it})"), "copied_to_cpu")
-
-
-def with_helper(edit: Edit, name: str) -> Edit:
-    return replace(edit, needs=(*edit.needs, *helper_text(f"devices.{name}")))
+    return with_helper(code.edit.wrap(node, "copied_to_cpu({it})"), "devices.copied_to_cpu")

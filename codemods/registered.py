@@ -5,13 +5,14 @@ import builtins
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import TypeVar
 
 from codemods.callees import on_reaching
 from codemods.defaults import write_out
 from codemods.importing import importing, is_unused, library_imports, listed_part, rewrite_import, spelled
 from codemods.provenance import is_member_from
+from codemods.stand_ins import with_helper
 from migrate.differences import (
     ChangedDefault,
     Entry,
@@ -23,7 +24,6 @@ from migrate.differences import (
     RenamedMethod,
     Replaced,
     entries,
-    helper_text,
 )
 from migrate.facts import Kind as ValueKind
 from migrate.rewrite import Answer, CallSite, Code, Edit, Proposal, Rule, fixed, review
@@ -71,7 +71,7 @@ def _message(entry: Entry) -> str:
 def _needing(code: Code, edit: Edit, modules: Iterable[str] = (), helpers: Iterable[str] = ()) -> Edit:
     for module in modules:
         edit = importing(code, module, edit)
-    return replace(edit, needs=(*edit.needs, *(text for helper in helpers for text in helper_text(helper))))
+    return reduce(with_helper, helpers, edit)
 
 
 def _is_taken(code: Code, node: ast.AST, name: str) -> bool:
@@ -118,7 +118,7 @@ def _use(code: Code, node: ast.expr, entry: Entry) -> Proposal:
         case Renamed(new=text):
             modules = ["torch"] if text.startswith("torch.") else list(filter(None, [text.rpartition(".")[0]]))
         case Inlined(expression=text, modules=modules):
-            pass
+            node, text = _only_the_item(code, node, text)
         case Replaced(helper=helper):
             text, helpers = _last(helper), [helper]
         case _:
@@ -134,6 +134,14 @@ def _use(code: Code, node: ast.expr, entry: Entry) -> Proposal:
     used = (name.id for name in ast.walk(ast.parse(text)) if isinstance(name, ast.Name))
     taken = next((name for name in used if name not in aliases.values() and _is_taken(code, node, name)), None)
     return proposal.for_a_person(f"the name {taken} means something else here") if taken else proposal
+
+
+def _only_the_item(code: Code, node: ast.expr, text: str) -> tuple[ast.expr, str]:
+    """Where `text` builds a table of which one item is read, that item is enough."""
+    match code.parent(node), ast.parse(text, mode="eval").body:
+        case ast.Subscript(slice=ast.Constant(key), ctx=ast.Load()) as item, ast.DictComp(ast.Name(name), value, _):
+            return item, re.sub(rf"\b{name}\b", lambda _: repr(key), ast.unparse(value))
+    return node, text
 
 
 def _imported(names: Names, code: Code, node: Import) -> Answer:

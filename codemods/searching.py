@@ -52,5 +52,5 @@ def passed_as(code: Code, parameter: ast.expr) -> list[tuple[Code, ast.expr]]:
     if not isinstance(parameter, ast.Name) or parameter.id not in names:
         return []
     position = names.index(parameter.id) - (names[0] == "self")
-    calls = code.project.survey(callers).get(function, [])
+    calls = code.project.survey(callers).get(function, []) if position >= 0 else []
     return [(home, given) for home, call in calls if (given := call.arg(position, parameter.id))]

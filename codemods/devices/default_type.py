@@ -1,6 +1,7 @@
 import ast
 
-from codemods.placement import has_cuda_default, with_helper
+from codemods.placement import has_cuda_default
+from codemods.stand_ins import with_helper
 from migrate.rewrite import Answer, CallSite, Code, Rule, fixed, review
 
 rule = Rule(
@@ -28,7 +29,7 @@ def loader(code: Code, call: CallSite) -> Answer:
         return None
     proposals = []
     if _may_be_set(code, call, 2, "shuffle") or call.arg(3, "sampler") or call.arg(4, "batch_sampler"):
-        edit = with_helper(code.edit.wrap(call.node, "shuffling_on_cpu({it})"), "shuffling_on_cpu")
+        edit = with_helper(code.edit.wrap(call.node, "shuffling_on_cpu({it})"), "devices.shuffling_on_cpu")
         message = "with a CUDA default tensor type, a loader that shuffles raises today; this one draws on the CPU"
         proposals.append(fixed(call.node, message, edit).either_way())
     leaves_the_thread = _may_be_set(code, call, 5, "num_workers") or _may_be_set(code, call, 7, "pin_memory")

@@ -1,6 +1,6 @@
 import ast
 
-from codemods.placement import with_helper
+from codemods.stand_ins import with_helper
 from migrate.rewrite import Answer, CallSite, Code, Project, Rule, fixed
 
 rule = Rule(
@@ -32,7 +32,7 @@ def parameters(code: Code, call: CallSite) -> Answer:
     if code.scope(call.node) not in code.project.survey(_run_on_replicas) and not code.relied(call.node, rule.name):
         return None
     helper = f"replica_{call.name}"
-    edit = with_helper(code.edit.replace(call.node, helper + "({module})", module=call.receiver), helper)
+    edit = with_helper(code.edit.replace(call.node, helper + "({module})", module=call.receiver), f"devices.{helper}")
     return fixed(call.node, f"a replica that DataParallel makes has no {call.name}() today", edit).either_way()
 
 

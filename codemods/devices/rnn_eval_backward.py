@@ -1,7 +1,8 @@
 import ast
 from collections.abc import Iterator
 
-from codemods.placement import uses_gpu, with_helper
+from codemods.placement import uses_gpu
+from codemods.stand_ins import with_helper
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Project, Proposal, Rule, fixed
 
 rule = Rule(
@@ -43,7 +44,7 @@ def seen_in_a_run(code: Code, node: ast.AST) -> Answer:
 
 
 def _mended(code: Code, node: ast.Call) -> Proposal:
-    edit = with_helper(code.edit.wrap(node.func, "with_backward({it})"), "with_backward")
+    edit = with_helper(code.edit.wrap(node.func, "with_backward({it})"), "devices.with_backward")
     return fixed(node, "on a GPU, cuDNN refuses this layer's backward pass in eval mode today", edit).either_way()
 
 

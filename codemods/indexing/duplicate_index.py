@@ -1,6 +1,6 @@
 import ast
 
-from codemods.placement import with_helper
+from codemods.stand_ins import with_helper
 from migrate.facts import DType, Kind
 from migrate.rewrite import Answer, Code, Proposal, Rule, fixed
 from migrate.rewrite.usage import assigned_value, definition, index_parts, is_written, without_data
@@ -82,7 +82,7 @@ def _last_wins(code: Code, target: ast.Subscript, value: ast.expr, message: str)
     indices = "{index}" if isinstance(target.slice, ast.Tuple) else "({index},)"
     statement, template = code.statement(target), f"assign_last_wins({{tensor}}, {indices}, {{value}})"
     edit = code.edit.replace(statement, template, tensor=target.value, index=target.slice, value=value)
-    return fixed(statement, message, with_helper(edit, "assign_last_wins"))
+    return fixed(statement, message, with_helper(edit, "devices.assign_last_wins"))
 
 
 def _repeats(code: Code, node: ast.expr) -> bool:

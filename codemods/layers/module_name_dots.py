@@ -1,10 +1,9 @@
 import ast
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from codemods.searching import is_named_in
-from migrate.differences import helper_text
+from codemods.stand_ins import with_helper
 from migrate.facts import Kind
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Edit, Project, Proposal, Rule, fixed, review
 from migrate.rewrite.usage import definition, is_pure, same
@@ -33,6 +32,15 @@ class Lookup(NamedTuple):
 @rule.on_call(*NAMING)
 def named(code: Code, call: CallSite) -> Answer:
     return [_renamed(code, literal) for literal in dotted(code, call)]
+
+
+@rule.on_call("list", "sorted")
+def listed_keys(code: Code, call: CallSite) -> Answer:
+    if not call.is_from("builtins") or not call.args or code.call(call.args[0], "items"):
+        return None
+    if not _is_todays(code, _without_view(code, call.args[0])) or not code.project.survey(dotted_names):
+        return None
+    return review(call.node, "names such as norm.1 lose their dots, so this lists other keys")
 
 
 @rule.on_call("getattr", "hasattr", "setattr")
@@ -94,7 +102,7 @@ def _uses_their_densenet(project: Project) -> bool:
 
 def _mapped(code: Code, state: ast.expr, template: str, own: ast.expr) -> Edit:
     edit = code.edit.wrap(state, f"with_todays_keys({template}, {{it}})", own=own)
-    return replace(edit, needs=(*edit.needs, *helper_text("checkpoints.with_todays_keys")))
+    return with_helper(edit, "checkpoints.with_todays_keys")
 
 
 def _is_todays(code: Code, state: ast.expr) -> bool:

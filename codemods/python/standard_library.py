@@ -47,18 +47,19 @@ def may_stop(code: Code, call: CallSite) -> bool:
     return is_bare and inside(code, call.node, ast.While) and not inside(code, call.node, ast.Try)
 
 
+def was_stopped(code: Code, node: ast.AST) -> bool:
+    return code.relied(node, rule.name) and code.facts.details(node, rule.name) == [STOPPED]
+
+
 @rule.on(ast.FunctionDef)
 def stopped_generator(code: Code, function: ast.FunctionDef) -> Answer:
-    """The runtime lays the end of a generator at its last statement."""
     last = function.body[-1]
-    nexts = (call for _, call in code.project.calls("next") if call.node in code.calls)
-    is_seen = code.relied(last, rule.name) and STOPPED in code.facts.details(last, rule.name)
-    if not any(code.scope(call.node) is function and may_stop(code, call) for call in nexts):
-        if not is_seen or any(
-            code.scope(line) is function and stop_iteration(code, line) for line in code.source.all(ast.Raise)
-        ):
-            return None
     if not generator_around(code, last):
+        return None
+    parts = (node for line in function.body for node in ast.walk(line) if isinstance(node, ast.stmt | ast.expr))
+    own = [node for node in parts if code.scope(node) is function]
+    is_seen = any(was_stopped(code, node) and not isinstance(code.statement(node), ast.Raise) for node in own)
+    if not is_seen and not any(may_stop(code, call) for call in filter(None, map(code.call, own))):
         return None
     edits = code.edit.nest(function.body[ast.get_docstring(function) is not None :], "try:")
     if not edits:
@@ -133,4 +134,5 @@ def hashed_seed(code: Code, call: CallSite) -> Answer:
 
 @rule.harmless_if
 def has_a_fallback(code: Code, node: ast.AST) -> bool:
-    return is_guarded(code.source, node)
+    """Or it ended a generator, which has its own edit."""
+    return is_guarded(code.source, node) or (was_stopped(code, node) and not isinstance(node, ast.Raise))

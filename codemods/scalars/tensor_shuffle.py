@@ -1,4 +1,5 @@
-from codemods.placement import is_on_cpu, with_helper
+from codemods.placement import is_on_cpu
+from codemods.stand_ins import with_helper
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Rule, fixed_if
 
 rule = Rule(
@@ -31,4 +32,4 @@ def shuffle(code: Code, call: CallSite) -> Answer:
     if len(code.edit.arguments(call.node)) > 1:
         return fixed_if(False, shuffled, message)
     edit = code.edit.replace(call.node, "shuffle_vector({shuffle}, {vector})", shuffle=call.node.func, vector=shuffled)
-    return fixed_if(proven, shuffled, message, with_helper(edit, "shuffle_vector"))
+    return fixed_if(proven, shuffled, message, with_helper(edit, "devices.shuffle_vector"))

@@ -128,9 +128,9 @@ class Editor:
         arguments = self.arguments(call)
         close = self._span(call).end - 1
         if not arguments:
-            return self._edit(Span(close, close), call, template, "", slots)
+            # It replaces the parenthesis, so a second argument clashes with it and waits for the next pass.
+            return self._edit(Span(close, close + 1), call, template + ")", "", slots)
         if punctuation.shares_parentheses(self.source, arguments[0]):
-            # It replaces the parentheses, so a second argument clashes with it and waits for the next pass.
             alone = self._span(arguments[0])
             inside = Span(alone.start + 1, alone.end - 1)
             return self._edit(alone, call, f"(({{inside}}), {template})", "", {**slots, "inside": inside})

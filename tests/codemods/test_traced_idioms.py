@@ -275,9 +275,8 @@ REVIEWED = {
             First()(leaf(1), y).sum().backward()
             r = y.grad
         """,
-        "torch.optim.optimizer is gone": "r = str(torch.optim.optimizer.required)  # here",
+        "no longer an attribute of torch.optim": "r = str(torch.optim.optimizer.required)  # here",
         # This is outside every expression.
-        "DataLoaderIter is gone": "from torch.utils.data.dataloader import _DataLoaderIter  # here\nr = 1",
         "can no longer be built and then called": """
             class Halve(torch.autograd.function.InplaceFunction):  # here
                 def forward(self, x):

@@ -136,8 +136,8 @@ def test_a_trace_says_what_was_on_the_gpu(old_runs):
         "import matplotlib.pyplot as plt\nplt.plot(g{})",
         "import matplotlib.pyplot as plt\nfigure, axes = plt.subplots(2)\naxes[0].plot(g{})",
         "from sklearn.metrics import f1_score\nf1_score(i, y_pred=j{})",
-        "from sklearn.manifold import TSNE\nTSNE(2).fit_transform(g{})",
-        "from sklearn.cluster import KMeans\nmodel = KMeans(2)\nmodel.fit(g{})",
+        "from sklearn.manifold import TSNE\nTSNE(2, init='pca', learning_rate=9).fit_transform(g{})",
+        "from sklearn.cluster import KMeans\nmodel = KMeans(2, n_init=1)\nmodel.fit(g{})",
     ],
 )
 def test_libraries_that_are_built_on_numpy(code):

@@ -56,7 +56,7 @@ PROGRAM = """
         return first, item(data), data.train_labels.tolist()
 
     def saved_pixel(**options):
-        utils.save_image(image(1), "pixel.png", normalize=True, **options)
+        utils.save_image([image(1), image(1)], "pixel.png", normalize=True, padding=0, **options)
         return Image.open("pixel.png").getpixel((0, 0))[0]
 
     print(json.dumps({code: eval(code) for code in json.load(sys.stdin)}))
@@ -67,7 +67,10 @@ EXPECTED = {
     "RandomSizedCrop is transforms.RandomResizedCrop and functional.scale is functional.resize": True,
     "model_urls['resnet50'].rpartition('/')[2]": "resnet50-0676ba61.pth",  # the first weights, not the default ones
     "list(inception_urls)": ["inception_v3_google"],
-    "values(utils.make_grid(image(1), normalize=True, range=(0, 4))), saved_pixel(range=(0, 5))": [[0.25] * 3, 51],
+    "values(utils.make_grid([image(1)] * 2, padding=0, normalize=True, range=(0, 4))), saved_pixel(range=(0, 5))": [
+        [0.25] * 6,
+        51,
+    ],
     "subset(True, 'train'), subset(False, 'test')": [[20, 2], [20, 2]],
     "item(BothSplits(True)), item(BothSplits(False)), BothSplits(True).train_labels": [[10, 1], [70, 7], [1]],
     "held_out()": [[10, 1], [30, 3], [1, 2, 3]],

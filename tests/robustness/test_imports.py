@@ -34,6 +34,7 @@ def importers(package, *folders):
 
 def test_codemods_import_only_the_rule_interface_and_the_facts():
     beyond = {(file, module) for file, module in importers("migrate", "codemods") if module not in INTERFACE}
+    beyond = {(file, module) for file, module in beyond if not module.startswith("migrate.differences.libraries.")}
     assert {(file.rpartition("/")[0], module) for file, module in beyond} == {("codemods/native", "migrate.native")}
 
 

@@ -4,7 +4,7 @@
 import torch
 
 if False:  # Python 2 has no typing
-    from typing import Any
+    pass
 
 MESSAGE = "different values are assigned to one position through duplicate indices"
 

@@ -35,14 +35,14 @@ def restore(torchvision: Any) -> None:
     replaces(datasets.CocoDetection, "__init__")(_in_order_of_annotations)
 
 
-def _relied(entry: Entry) -> None:
+def _relied_on(entry: Entry) -> None:
     relied(entry.rule, entry.name)
 
 
 def _in_order_of_annotations(modern: Function, self: Any, *args: Any, **kwargs: Any) -> None:
     modern(self, *args, **kwargs)
     if self.ids != list(self.coco.imgs):
-        _relied(COCO_ORDER)
+        _relied_on(COCO_ORDER)
         self.ids = list(self.coco.imgs)
 
 
@@ -62,7 +62,7 @@ def _restore_mnist_folder(mnist: type) -> None:
     def load(modern: Function, self: Any) -> Any:
         if (path := old_file(self)) is None:
             return modern(self)
-        _relied(MNIST_FOLDER)
+        _relied_on(MNIST_FOLDER)
         return torch.load(path, weights_only=True)
 
 
@@ -79,13 +79,13 @@ def _restore_image_folder(folder: Any) -> None:
         if not kwargs.get("allow_empty") and len(set(self.targets)) < len(self.classes):
             if not self.samples:
                 raise RuntimeError(f"Found 0 images in subfolders of: {root}")
-            _relied(EMPTY_CLASSES)
+            _relied_on(EMPTY_CLASSES)
 
     def read(self: Any) -> Any:
         return self.__dict__["imgs"] if "imgs" in self.__dict__ else object.__getattribute__(self, "samples")
 
     def write(self: Any, items: Any) -> None:
-        _relied(IMGS)
+        _relied_on(IMGS)
         vars(self).update(imgs=items, samples=items)
 
     if V03:
@@ -98,7 +98,7 @@ def _was_found(root: str, extensions: tuple[str, ...], todays: tuple[str, ...], 
     is_linked = any(os.path.islink(os.path.join(root, *parts[: 2 + depth])) for depth in range(len(inner)))
     was_found = path.lower().endswith(extensions) and not is_linked
     if not was_found and path.lower().endswith(todays):
-        _relied(OTHER_FILES)
+        _relied_on(OTHER_FILES)
     return was_found
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from migrate.harness import records
+from migrate.harness import records, settings
 from migrate.harness.divergence import Divergence
 from migrate.harness.pairing import Pairing
 from migrate.harness.records import Event, Value
@@ -12,7 +12,7 @@ from migrate.harness.values import Mismatch, has_nan, mismatches
 from migrate.harness.verdict import Difference, Seen
 
 # Rounding can put a ReLU or a maximum on the other side of its kink, which changes that step's gradient a little.
-_KINK_ERROR, _KINK_SHARE = 0.05, 0.1
+_KINK_ERROR = 0.05
 
 
 @dataclass
@@ -30,6 +30,7 @@ def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment
     result = Alignment()
     kinks: list[Divergence] = []
     was_updated = forward_rounded = False
+    gradients = 0
     for one, other in pairing:
         if one is None or other is None:
             if pairing.whole:
@@ -42,13 +43,17 @@ def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment
         result.diverged |= one.kind == "loss" and has_nan(one)
         was_updated = was_updated or one.kind == "parameter"
         result.default_adam |= bool(one.header.get("default_adam"))
+        gradients += one.kind == "gradient"
+        if unequal := settings.difference(one, other):
+            _keep_earliest(result, Divergence(one.sequence, unequal))
         if one.is_identical(other):
             result.compared += len(one.header["values"])
         elif wrong := list(mismatches(one, other, tolerance)):
-            inexact = was_updated and (result.rounded or result.default_adam)
-            divergence = Divergence(one.sequence, _difference(one, other, wrong[0]), inexact)
-            slight = one.kind == "gradient" and all(mismatch.relative < _KINK_ERROR for mismatch in wrong)
-            if in_step and forward_rounded and slight:
+            is_slight = one.kind == "gradient" and all(mismatch.relative < _KINK_ERROR for mismatch in wrong)
+            may_be_kink = is_slight and forward_rounded
+            may_be_drift = not in_step and was_updated and (result.rounded or result.default_adam)
+            divergence = Divergence(one.sequence, _difference(one, other, wrong[0]), may_be_drift or may_be_kink)
+            if may_be_kink and _has_tipped_over(one, other):
                 kinks = kinks or [divergence]
                 result.kinks += 1
             else:
@@ -57,9 +62,15 @@ def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment
             result.compared += len(one.header["values"])
             result.rounded |= one.payload != other.payload
             forward_rounded |= one.kind in ("output", "loss") and one.payload != other.payload
-    if kinks and result.kinks > _KINK_SHARE * pairing.steps:
+    if kinks and result.kinks == gradients:  # then nothing shows that the gradient is right without one
         _keep_earliest(result, kinks[0])
     return result
+
+
+def _has_tipped_over(one: Event, other: Event) -> bool:
+    """Whether the same calls made other choices on the two sides."""
+    mine, theirs = one.header["kinks"], other.header["kinks"]
+    return any(mine[key][0] == theirs[key][0] and mine[key] != theirs[key] for key in mine.keys() & theirs.keys())
 
 
 def _keep_earliest(result: Alignment, divergence: Divergence) -> None:
@@ -79,6 +90,8 @@ def _subject(event: Event, value: Value | None) -> tuple[str, str]:
         "parameter": (name, f"the value of {name}"),
         "step size": ("Adam" if event.header.get("default_adam") else "", "the length of the update"),
         "update": (name, f"the update of {name}"),
+        "buffer": (f"{label} {name}", f"the buffer {name} of {label}"),
+        "state": (name, f"the optimiser's {label} for {name}"),
         "saved": (name, f"the saved value{name}"),
     }[event.kind]
 

@@ -7,7 +7,6 @@ from migrate.harness.verdict import Location
 
 _BLIND_SPOTS = {
     "probe-failed": "the probe could not observe {name}: {value}",
-    "trains-in-child": "{name} trains in a child process, which is not observed; verify that script directly",
     "imported-real-project": "{name} imported {value} from outside its scratch copy; put its folder on PYTHONPATH",
 }
 
@@ -34,7 +33,7 @@ def notes(one: Run, other: Run, compared: Compared) -> tuple[str, ...]:
         "Adam's default eps weighs less in today's first steps; that alone was not counted": (
             tensors.default_adam and one.subject.role == "before"
         ),
-        f"at {tensors.kinks} steps the gradient was off by under 5%, as at a ReLU's kink": tensors.kinks,
+        f"at {tensors.kinks} steps rounding tipped a ReLU or a maximum over its kink, which moved the gradient": tensors.kinks,
         f"not compared, since the sides call them unequally often: {', '.join(skipped[:5])}": skipped,
         "the loss is NaN on both sides, so their agreement proves little": tensors.diverged,
         "hard-coded CUDA calls ran on the CPU": "cuda-stand-in" in other.facts and other.subject.device == "cpu",

@@ -41,7 +41,9 @@ def compare(runner: Runner, first: Run, second: Run, tolerance: Tolerance, *, wh
         divergence, numbers = printed.compare_lines(lines[0], lines[1], (first.root, second.root), what, rules)
         result.printed += numbers
         if divergence:
-            result.divergences[what] = replace(divergence, may_be_drift=tensors.rounded and pairing.steps > 0)
+            result.divergences[what] = replace(
+                divergence, may_be_drift=tensors.rounded and pairing.steps > 0 and not first.has_tape
+            )
     for name, one, other in written.paired(first, second) if whole else ():
         if one is None or other is None:
             seen = [Seen(text="written" if path else "not written") for path in (one, other)]
@@ -51,7 +53,7 @@ def compare(runner: Runner, first: Run, second: Run, tolerance: Tolerance, *, wh
             unequal, count = written.compare_arrays(name, one, other, tolerance)
             tensors.compared += count
             if unequal:
-                result.divergences[name] = Divergence(math.inf, unequal, tensors.rounded)
+                result.divergences[name] = Divergence(math.inf, unequal, tensors.rounded and not first.has_tape)
     return result
 
 

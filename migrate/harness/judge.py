@@ -55,7 +55,7 @@ class Judge:
         return replace(self._different(divergence, compared, traced), stderr=candidate.outcome.last_output)
 
     def _look_closer(self, reference: Run, candidate: Run, compared: Compared) -> Comparison:
-        drifts = not reference.has_tape and any(divergence.may_be_drift for divergence in compared.divergences.values())
+        drifts = any(divergence.may_be_drift for divergence in compared.divergences.values())
         reads_clock = "clock" in reference.facts
         if not drifts and not (reads_clock and compared.earliest is not compared.divergences.get(VALUES)):
             verdict = self._against_itself(reference, compared)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from migrate.harness.verdict import Location
 
 _SIZES = struct.Struct("<II")
+_MOST_RECORDS = 2**40  # of one process
 
 
 class Value(NamedTuple):
@@ -36,7 +37,7 @@ class Event:
     @property
     def stream(self) -> tuple[str, str]:
         """Events of one stream are compared in order."""
-        return self.header["kind"], self.header["key"]
+        return self.header["kind"], f"{self.header['key']} of process {self.header['process']}"
 
     @property
     def step(self) -> int:
@@ -67,20 +68,25 @@ def location(site: Any) -> Location | None:
 
 
 def events(folder: Path, kind: str | None = None) -> Iterator[Event]:
-    """A record that a killed run left unfinished is dropped."""
-    if not (folder / "values").exists():
-        return
+    """One process after the other. A record that a killed run left unfinished is dropped."""
     wanted = f'"kind":"{kind}"'.encode() if kind else b""  # parsing a header is most of the cost of reading
-    with (folder / "values").open("rb") as file:
-        while len(sizes := file.read(_SIZES.size)) == _SIZES.size:
-            header_size, payload_size = _SIZES.unpack(sizes)
-            header, payload = file.read(header_size), file.read(payload_size)
-            if (len(header), len(payload)) == (header_size, payload_size) and wanted in header:
-                yield Event(json.loads(header.decode()), payload)
+    for process, path in enumerate(sorted(folder.glob("values*"))):
+        with path.open("rb") as file:
+            while len(sizes := file.read(_SIZES.size)) == _SIZES.size:
+                header_size, payload_size = _SIZES.unpack(sizes)
+                header, payload = file.read(header_size), file.read(payload_size)
+                if (len(header), len(payload)) == (header_size, payload_size) and wanted in header:
+                    yield Event(_of_process(json.loads(header.decode()), process), payload)
 
 
 def texts(folder: Path) -> Iterator[dict[str, Any]]:
-    return json_lines(folder / "text")
+    for process, path in enumerate(sorted(folder.glob("text*"))):
+        yield from (_of_process(record, process) for record in json_lines(path))
+
+
+def _of_process(record: dict[str, Any], process: int) -> dict[str, Any]:
+    record.update(process=process, sequence=record["sequence"] + process * _MOST_RECORDS)
+    return record
 
 
 def facts(folder: Path) -> dict[str, list[Any]]:

@@ -143,6 +143,7 @@ class Runner:
             "weights": str(self.folder / "weights"),
             "tape": str((follow.folder if follow else folder) / "tape"),
             "tape_use": ("follow" if follow.has_tape else None) if follow else _tape_use(subject, record_tape),
+            "kinks": record_tape or (follow is not None and "kinks" in follow.facts),
             "edited": self.edits.lines if subject.role == "after" and subject not in self._first_runs else {},
             "hazards": subject.is_todays_torch,
             "allocating": _allocating_lines(subject.side),

@@ -1,8 +1,10 @@
 """Compare the tensors of two events that correspond."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ Floats = NDArray[np.float64]
 
 # What only one torch version keeps in a state dict.
 _BOOKKEEPING = ("num_batches_tracked']", "running_mean']", "running_var']")
+_NUMBERED_STATE = re.compile(r"\['state'\]\[\d+\]")  # an optimiser numbers its parameters as they were defined
 # The length of a whole update is a coarse check for when the weights move too little to show a change.
 _STEP_SIZE_RTOL, _STEP_SIZE_RTOL_ADAM = 5e-3, 5e-2
 _UPDATE_SLACK = 10  # an update is a difference of close numbers, so it has fewer good digits than they do
@@ -32,8 +35,9 @@ class Mismatch:
 def mismatches(first: Event, second: Event, tolerance: Tolerance) -> Iterator[Mismatch]:
     mine, theirs = _own_values(first), _own_values(second)
     alternatives = second.values()[len(theirs) :] if first.kind == "update" else []
-    scale = max((_peak(value) for value in mine), default=0.0) if first.kind == "gradient" else None
-    for one, other in _pairs(first.kind, mine, theirs):
+    scale = max((_peak(value) for value in mine), default=0.0) if first.kind in ("gradient", "state") else None
+    places = dict(zip(map(id, mine), first.header.get("order", ()), strict=False))
+    for one, other in sorted(_pairs(first.kind, mine, theirs), key=lambda pair: places.get(id(pair[0]), math.inf)):
         if one is None or other is None:
             if _matters_alone(first.kind, one or other):
                 yield Mismatch("is on one side only", one, other)
@@ -85,28 +89,35 @@ def _is_inner(*events: Event) -> bool:
 
 
 def _pairs(kind: str, mine: list[Value], theirs: list[Value]) -> Iterator[tuple[Value | None, Value | None]]:
-    """By position, or else by name; what is left over was perhaps renamed."""
-    if len(mine) == len(theirs) and (kind != "saved" or [v.name for v in mine] == [v.name for v in theirs]):
+    """By position, or else by name; what is left over was perhaps renamed or moved."""
+    if len(mine) == len(theirs) and kind != "saved":
         yield from zip(mine, theirs, strict=True)
         return
-    unmatched, left = list(theirs), []
+    unmatched, left = {value.name: value for value in theirs}, []
     for value in mine:
-        partner = next((other for other in unmatched if other.name == value.name), None)
-        if partner is None:
-            left.append(value)
+        if value.name in unmatched and not _NUMBERED_STATE.search(value.name):
+            yield value, unmatched.pop(value.name)
         else:
-            unmatched.remove(partner)
-            yield value, partner
-    left, unmatched = ([value for value in side if _matters_alone(kind, value)] for side in (left, unmatched))
-    if len(left) == len(unmatched):
-        yield from zip(left, unmatched, strict=True)
-    else:
+            left.append(value)
+    left, rest = ([value for value in side if _matters_alone(kind, value)] for side in (left, unmatched.values()))
+    if len(left) != len(rest):
         yield from ((value, None) for value in left)
-        yield from ((None, value) for value in unmatched)
+        yield from ((None, value) for value in rest)
+        return
+    for value in left:
+        partner = min(rest, key=partial(_distance, value))
+        rest.remove(partner)
+        yield value, partner
+
+
+def _distance(one: Value, other: Value) -> tuple[float, bool]:
+    is_comparable = _same_shape(one, other, loosely=False) and _length(one) == _length(other)
+    gap = float(_gaps(_floats(one), _floats(other)).max(initial=0.0)) if is_comparable else math.inf
+    return gap, one.name != other.name
 
 
 def _matters_alone(kind: str, value: Value | None) -> bool:
-    if value is None or kind == "parameter":  # its gradient tells whether it is trained
+    if value is None or kind in ("parameter", "state", "buffer"):  # gradients and outputs tell whether it is used
         return False
     if kind in ("gradient", "update"):
         return bool(_floats(value).any())
@@ -139,6 +150,8 @@ def _bounds(event: Event, one: Value, other: Value, scale: float | None, toleran
             names = [header[0] for header in event.header["values"]]
             peak = event.header["peaks"][names.index(one.name)]
             return _UPDATE_SLACK * rtol, max(4 * resolution * peak, rtol * _peak(one), tolerance.atol or 0.0)
+        case "state":  # it sums gradients and their squares
+            rtol *= _UPDATE_SLACK
     if tolerance.atol is not None:
         return rtol, atol
     if scale is not None:  # gradients can be small throughout, and Adam makes steps of full size from them

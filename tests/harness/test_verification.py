@@ -183,17 +183,6 @@ def test_an_after_that_hangs_is_not_equivalent(check):
     assert check("print(1)", "print(1)\nimport time\ntime.sleep(600)", timeout=5).exit_code == 2
 
 
-def test_training_in_a_child_is_not_called_equivalent(check):
-    program = """
-        import multiprocessing, torch
-        child = multiprocessing.Process(target=lambda: torch.ones(1, requires_grad=True).sum().backward())
-        child.start()
-        child.join()
-        print(1)
-    """
-    assert "child process" in only(check(program)).reason
-
-
 def test_the_probe_leaves_torch_as_it_is(check):
     program = "import numpy, torch\nprint(torch.tensor([numpy.float32(1), torch.tensor(2.0)], dtype=torch.float32))"
     assert check("print([1, 2])", program).exit_code == 0

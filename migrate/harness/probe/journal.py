@@ -3,6 +3,7 @@
 
 import contextlib
 import errno
+import itertools
 import json
 import os
 import struct
@@ -19,7 +20,7 @@ class _Flags(threading.local):
 
 
 class Journal(object):
-    """Values and text come from the first process only; facts come from any."""
+    """Values and text come from the first process, and from each other once it trains. Facts come from any."""
 
     def __init__(self, settings, steps):
         self.folder, self.root, self.steps = settings["folder"], settings["root"], steps
@@ -30,11 +31,29 @@ class Journal(object):
         self._paths = ProjectPaths(self.root)
         self._facts = set()
         self._files = {name: os.open(os.path.join(self.folder, name), _APPEND) for name in ("values", "text", "facts")}
+        self.suffix = ""  # of this process's files
         self._pid = self._claim()
 
     @property
     def is_main(self):
+        """Whether this process is observed."""
         return os.getpid() == self._pid
+
+    @property
+    def step(self):
+        return self.steps.taken if self.steps.has_optimiser else self.backward_passes
+
+    def adopt(self):
+        """Observe this child from now on, under a name that it has in every run."""
+        process = sys.modules.get("multiprocessing")
+        numbers = (int(os.environ.get("RANK") or 0),) + (process.current_process()._identity if process else ())
+        for attempt in itertools.count():  # children that are started by hand can be told apart only by their turn
+            self.suffix = "".join("-%06d" % number for number in numbers + (attempt,))
+            if self._claim():
+                break
+        self._pid, self._lock, self.sequence = os.getpid(), threading.RLock(), 0
+        for name in ("values", "text"):
+            self._files[name] = os.open(os.path.join(self.folder, name + self.suffix), _APPEND)
 
     @contextlib.contextmanager
     def looking(self):
@@ -90,7 +109,7 @@ class Journal(object):
         self.sequence += 1
         record.update(
             sequence=self.sequence,
-            step=self.steps.taken if self.steps.has_optimiser else self.backward_passes,
+            step=self.step,
             site=self.site(),
         )
         return json.dumps(record, separators=(",", ":")).encode("ascii")
@@ -101,7 +120,7 @@ class Journal(object):
 
     def _claim(self):
         try:
-            os.mkdir(os.path.join(self.folder, "claimed"))
+            os.mkdir(os.path.join(self.folder, "claimed" + self.suffix))
         except OSError as error:
             if error.errno != errno.EEXIST:
                 raise

@@ -7,9 +7,12 @@ import weakref
 
 import torch
 
-from .arrays import describe_all
+from . import settings
+from .arrays import describe, describe_all
 from .devices import gpu_was_used
 from .patching import wrap
+
+_LARGE_BUFFER = 2**16  # one with more elements is looked at less and less often
 
 
 class _Calls(threading.local):
@@ -22,6 +25,8 @@ class Layers(object):
         self.before_outermost_call = lambda: None
         self._modules = {}  # by id: (order of creation, reference); a module may be unhashable
         self._identities = {}  # by id
+        self._first_calls = {}  # by id: the turn of each module's first call
+        self._buffers_seen = {}  # by id: the step
         self._order = itertools.count()
         self._calls = _Calls()
 
@@ -39,6 +44,17 @@ class Layers(object):
                     seen.add(id(parameter))
                     found.append(("%s.%s" % (path, name), parameter))
         return found
+
+    def in_role_order(self, named):
+        """The positions of (name, parameter) pairs in an order that renaming and reordering the layers leave alone."""
+        turns = {}
+        for key, turn in sorted(self._first_calls.copy().items(), key=lambda pair: -pair[1]):
+            module = self._modules[key][1]() if key in self._modules else None
+            turns.update(
+                (id(p), turn) for p in (vars(module).get("_parameters", {}) if module is not None else {}).values()
+            )
+        roles = [(parameter.numel(), turns.get(id(parameter), float("inf"))) for _, parameter in named]
+        return sorted(range(len(named)), key=roles.__getitem__)
 
     def _paths(self):
         live = [reference() for _, reference in sorted(self._modules.copy().values(), key=lambda entry: entry[0])]
@@ -64,8 +80,8 @@ class Layers(object):
         key = id(module)
 
         def forget(reference):
-            self._modules.pop(key, None)
-            self._identities.pop(key, None)
+            for known in (self._modules, self._identities, self._first_calls, self._buffers_seen):
+                known.pop(key, None)
 
         if key not in self._modules:
             self._modules[key] = (next(self._order), weakref.ref(module, forget))
@@ -99,6 +115,9 @@ class Layers(object):
             return original(*args, **kwargs)
         if not calls.depth:
             self.before_outermost_call()
+        if id(module) not in self._first_calls:
+            self._register(module)
+            self._first_calls[id(module)] = next(self._order)
         calls.depth += 1
         try:
             result = original(*args, **kwargs)
@@ -108,9 +127,30 @@ class Layers(object):
             key, label, details = self._identity(module)
             if getattr(result, "is_cuda", False) and gpu_was_used():
                 journal.fact("gpu")  # said now, since a run that times out never reaches its end
-            journal.values("output", key, label, describe_all(result), inner=calls.depth > 0, **details)
+            details = dict(details, inner=calls.depth > 0, settings=settings.of_layer(module))
+            journal.values("output", key, label, describe_all(result), graph=_has_graph(result), **details)
+            self._observe_buffers(module, key, label)
         return result
+
+    def _observe_buffers(self, module, key, label):
+        """After the module's first call in each step."""
+        buffers, step = vars(module).get("_buffers"), self.journal.step
+        if buffers and self._buffers_seen.get(id(module)) != step:
+            self._buffers_seen[id(module)] = step
+            described = [
+                describe(name, buffer)
+                for name, buffer in buffers.items()
+                if _is_sized(buffer) and name != "num_batches_tracked"
+                if buffer.numel() <= _LARGE_BUFFER or not step & (step - 1)
+            ]
+            self.journal.values("buffer", key, label, described)
+
+
+def _has_graph(result):
+    if isinstance(result, (list, tuple, dict)):
+        return any(map(_has_graph, result.values() if isinstance(result, dict) else result))
+    return getattr(result, "grad_fn", None) is not None
 
 
 def _is_sized(parameter):
-    return parameter is not None and type(parameter).__name__ != "UninitializedParameter"
+    return parameter is not None and not type(parameter).__name__.startswith("Uninitialized")

@@ -86,7 +86,7 @@ class Observer(object):
         return afterwards
 
     def _watch_torch(self, torch):
-        from . import devices, gpu, layers, randomness, training, weights
+        from . import devices, gpu, kinks, layers, randomness, training, weights
 
         journal, options = self.journal, self.options
         journal.fact("torch", str(torch.__version__))
@@ -99,7 +99,10 @@ class Observer(object):
         draws.install()
         modules.install()
         weights.InitialWeights(journal, draws, options["weights"]).install()
-        training.Training(journal, self.steps, modules, options["tape"], options["tape_use"]).install()
+        sides = kinks.Kinks(journal)
+        if options["kinks"]:
+            sides.install()
+        training.Training(journal, self.steps, modules, options["tape"], options["tape_use"], sides).install()
         self.output.watch_torch(torch)
         if options["hazards"]:
             from . import hazards, uninitialised

@@ -1,9 +1,13 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-"""Observe losses, gradients, learning rates, parameters and checkpoints."""
+"""Observe losses, gradients, optimisers, parameters and checkpoints."""
+
+import numbers
+import os
 
 import numpy as np
 import torch
 
+from . import settings
 from .arrays import data_of, describe, describe_all, fill, is_tensor, to_array
 from .patching import wrap
 
@@ -43,11 +47,12 @@ class Tape(object):
 
 
 class Training(object):
-    def __init__(self, journal, steps, layers, tape_path, tape_use):
+    def __init__(self, journal, steps, layers, tape_path, tape_use, kinks):
         """`tape_use` is "record", "follow", "record for Adam" or `None`."""
         self.journal, self.steps, self.layers = journal, steps, layers
-        self._tape_path, self._tape_use = tape_path, tape_use if journal.is_main else None
-        self.tape = Tape(journal, tape_path, tape_use == "follow") if self._tape_use in ("record", "follow") else None
+        self._tape_path, self._tape_use, self._kinks = tape_path, tape_use, kinks
+        self.tape = self._open_tape(tape_use) if journal.is_main else None
+        self._schedulers = settings.Schedulers()
         self._names = {}  # by the id of a parameter
         self._on_tape = set()  # the ids of parameters that both runs have had in common
         self._has_updated = False
@@ -58,13 +63,22 @@ class Training(object):
         wrap(torch.autograd, "backward", self._on_backward)
         wrap(torch.autograd, "grad", self._on_grad)
         wrap(torch, "save", self._on_save)
+        self._schedulers.install()
         self.steps.before_step, self.steps.after_step = self._before_step, self._after_step
         self.layers.before_outermost_call = self._after_update_by_hand
 
+    def _open_tape(self, use):
+        path = self._tape_path + self.journal.suffix
+        if use == "record":
+            open(self._tape_path, "ab").close()  # it says that the run has a tape, even if only a child's
+            return Tape(self.journal, path, False)
+        return Tape(self.journal, path, True) if use == "follow" and os.path.exists(path) else None
+
     def _is_observing(self):
         if not self.journal.is_main:
-            self.journal.fact("trains-in-child")
-        return self.journal.is_main and not self.journal.flags.busy
+            self.journal.adopt()
+            self.tape, self._has_updated = self._open_tape(self._tape_use), False
+        return not self.journal.flags.busy
 
     def _on_backward(self, original, *args, **kwargs):
         outputs = args[0] if args else kwargs.get("tensors", kwargs.get("variables"))
@@ -103,17 +117,18 @@ class Training(object):
         ids = {id(leaf) for leaf in leaves}
         named = [(name, parameter) for name, parameter in self.layers.named_parameters() if id(parameter) in ids]
         known = {id(parameter) for _, parameter in named}
+        named, order = self._by_role(named)
         others = sorted((leaf for leaf in leaves if id(leaf) not in known), key=lambda leaf: tuple(leaf.size()))
         labelled = named + [("tensor %d" % number, leaf) for number, leaf in enumerate(others, 1)]
-        self._observe_gradients("by hand", labelled)
+        self._observe_gradients("by hand", labelled, order)
         if named and self._updating_by_hand is None:
-            self._updating_by_hand = (named, [to_array(parameter) for _, parameter in named])
+            self._updating_by_hand = (named, order, [to_array(parameter) for _, parameter in named])
 
     def _after_update_by_hand(self):
         if self._updating_by_hand is not None:
-            (named, old), self._updating_by_hand = self._updating_by_hand, None
+            (named, order, old), self._updating_by_hand = self._updating_by_hand, None
             with self.journal.looking():
-                self._observe_update("by hand", named, old, {})
+                self._observe_update("by hand", named, order, old, {})
 
     def _before_step(self, optimiser):
         self._stepping = None
@@ -122,21 +137,48 @@ class Training(object):
         with self.journal.looking():
             pairs = [(group, p) for group in optimiser.param_groups for p in group["params"] if p.requires_grad]
             if self._tape_use == "record for Adam" and not self._has_updated and _is_default_adam(optimiser):
-                self.tape = Tape(self.journal, self._tape_path, False)  # its eps is sure to make the sides drift
-            named = self._named([parameter for _, parameter in pairs])
+                self.tape = self._open_tape("record")  # its eps is sure to make the sides drift
+            named, order = self._by_role(self._named([parameter for _, parameter in pairs]))
             key = "optimiser %d" % sum(parameter.numel() for _, parameter in named)
             rates = sorted({float(group["lr"]) for group, _ in pairs if group.get("lr") is not None})
-            self._observe_gradients(key, named)
+            self._observe_gradients(key, named, order)
             self.journal.values("learning rate", key, type(optimiser).__name__, [describe("", rates)])
+            self._observe_settings(key, optimiser)
             if self.tape:
                 self.tape.exchange([parameter.grad for _, parameter in named])
-            self._stepping = (key, named, [to_array(parameter) for _, parameter in named])
+            self._stepping = (key, named, order, [to_array(parameter) for _, parameter in named])
 
     def _after_step(self, optimiser):
         if self._stepping is not None:
-            (key, named, old), self._stepping = self._stepping, None
+            (key, named, order, old), self._stepping = self._stepping, None
             with self.journal.looking():
-                self._observe_update(key, named, old, _default_adam_states(optimiser))
+                self._observe_update(key, named, order, old, _default_adam_states(optimiser))
+                if not self.steps.taken & (self.steps.taken - 1):  # what is wrong there shows in the next updates too
+                    self._observe_state(key, named, order, optimiser)
+
+    def _by_role(self, named):
+        """Both runs then have them in one order. The second result gives each one's place in the program's own."""
+        order = self.layers.in_role_order(named)
+        return [named[position] for position in order], order
+
+    def _observe_settings(self, key, optimiser):
+        found = [("optimiser", type(optimiser).__name__, settings.of_optimiser(optimiser))]
+        found += [(name, name, values) for name, values in self._schedulers.of(optimiser)]
+        for kind, label, values in found:
+            self.journal.values("setting", "%s %s" % (key, kind), label, [], settings=values)
+
+    def _observe_state(self, key, named, order, optimiser):
+        if isinstance(optimiser, torch.optim.LBFGS):  # its history follows from the updates, and amplifies rounding
+            return
+        states = [optimiser.state.get(parameter, {}) for _, parameter in named]
+        for part in sorted({part for state in states for part in state if isinstance(part, str)}):
+            kept = [
+                n
+                for n, state in enumerate(states)
+                if is_tensor(state.get(part)) or isinstance(state.get(part), numbers.Real)
+            ]
+            described = [describe(named[n][0], states[n][part]) for n in kept]
+            self.journal.values("state", "%s %s" % (key, part), part, described, order=[order[n] for n in kept])
 
     def _named(self, parameters):
         if any(id(parameter) not in self._names for parameter in parameters):
@@ -144,16 +186,16 @@ class Training(object):
             self._names.update((id(parameter), name) for name, parameter in self.layers.named_parameters())
         return [(self._names[id(parameter)], parameter) for parameter in parameters]
 
-    def _observe_gradients(self, key, named):
+    def _observe_gradients(self, key, named, order):
         """No gradient is the same as a zero gradient: `zero_grad` used to leave zeros."""
         described = [describe(name, np.zeros_like(to_array(p)) if p.grad is None else p.grad) for name, p in named]
-        self.journal.values("gradient", key, "", described)
+        self.journal.values("gradient", key, "", described, order=order, kinks=self._kinks.take())
 
-    def _observe_update(self, key, named, old, adam_states):
+    def _observe_update(self, key, named, order, old, adam_states):
         self._has_updated = True
         new = [to_array(parameter) for _, parameter in named]
         changes = [after - before if after.shape == before.shape else after for after, before in zip(new, old)]
-        details = {"default_adam": bool(adam_states), "norm": _norm(new)}
+        details = {"default_adam": bool(adam_states), "norm": _norm(new), "order": order}
         values = old if self.tape else new  # on a tape, the update is judged by itself
         if self.tape:
             details["taken_over"] = self._on_tape.issuperset(id(parameter) for _, parameter in named)

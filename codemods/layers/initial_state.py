@@ -7,16 +7,6 @@ from codemods.searching import is_named_in, may_be_loaded
 from migrate.rewrite import ONLY_0_3, Answer, CallSite, Code, Project, Rule, fixed, note
 from migrate.rewrite.usage import definition, is_pure
 
-initial_weights = Rule(
-    "initial-weights",
-    "Note layers that start from other weights",
-    why="""The scale of batch norm started uniform in [0, 1), and starts at 1 today. Grouped and transposed
-    convolutions start within other bounds. Loaded weights are not affected; training from scratch takes another
-    course.""",
-    before="norm = nn.BatchNorm2d(8)",
-    is_only_noted=True,
-)
-
 random_streams = Rule(
     "random-streams",
     "Note that a seed gives other random numbers",
@@ -41,28 +31,6 @@ instance_norm_stats = Rule(
     """,
     releases=ONLY_0_3,
 )
-
-
-@initial_weights.on_call("BatchNorm1d", "BatchNorm2d", "BatchNorm3d")
-def batch_norm(_: Code, call: CallSite) -> Answer:
-    message = "batch norm's scale started uniform in [0, 1) and starts at 1 today; nn.init.uniform_(layer.weight) restores that"
-    return note(call.node, message) if call.is_from("torch.nn") else None
-
-
-@initial_weights.on_call("InstanceNorm1d", "InstanceNorm2d", "InstanceNorm3d")
-def affine_instance_norm(code: Code, call: CallSite) -> Answer:
-    affine = call.arg(3, "affine")
-    if not call.is_from("torch.nn") or affine is None or code.of(affine).const is False:
-        return None
-    return note(call.node, "instance norm's scale started uniform in [0, 1), and starts at 1 today")
-
-
-@initial_weights.on_call(*(f"Conv{kind}{rank}d" for kind in ("", "Transpose") for rank in (1, 2, 3)))
-def convolution(code: Code, call: CallSite) -> Answer:
-    groups = call.arg(6, "groups")
-    if call.is_from("torch.nn") and ("Transpose" in call.name or (groups and code.of(groups).const != 1)):
-        return note(call.node, "grouped and transposed convolutions start from other random weights today")
-    return None
 
 
 @random_streams.on_call("manual_seed")

@@ -1,7 +1,7 @@
 import ast
 
 from codemods.callees import BY_NAME, Reached, Way, on_reaching
-from migrate.facts import DType, Kind, Value
+from migrate.facts import DType, Fact, Kind, Value
 from migrate.rewrite import Answer, Code, Project, Rule, fixed, note, review
 from migrate.rewrite.usage import assigned_value, definition
 
@@ -10,11 +10,21 @@ adam_eps = Rule(
     "Keep the place of eps in Adam's formula",
     why="""Adam added `eps` before the bias correction, and adds it afterwards today, so over the first thousand steps
     the old `eps` was up to 30 times larger in effect. With the default of 1e-8 that is only noted. With a larger one,
-    as in reinforcement learning, or one that the source does not show, or where a run shows only tiny gradients,
-    a hook rescales it before each step.""",
+    as in reinforcement learning, or one that the source does not show, or where a run shows that it changes the
+    length of an update by over 1%, a hook rescales it before each step.""",
     before="optimizer = torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3)",
     after="optimizer = with_old_eps(torch.optim.Adam(nn.Linear(2, 1).parameters(), eps=1e-3))",
     cures_elsewhere=True,
+)
+
+default_eps = Rule(
+    "default-adam-eps",
+    "Keep the place of Adam's eps at its default value too",
+    why="This is `adam-eps` where nothing shows that it matters, and `--select adam-eps` includes it.",
+    before="optimizer = torch.optim.Adam(nn.Linear(2, 1).parameters())",
+    after="optimizer = with_old_eps(torch.optim.Adam(nn.Linear(2, 1).parameters()))",
+    opt_in=True,
+    part_of=(adam_eps.name,),
 )
 
 adam_betas = Rule(
@@ -62,18 +72,35 @@ DEFAULT_EPS = 1e-8
 
 @on_reaching(adam_eps, "Adam", BY_NAME, either_way=True)
 def eps(code: Code, call: Reached) -> Answer:
-    if not call.is_from("torch.optim"):
+    if not uses_torchs_formula(code, call):
         return None
-    if "def with_old_eps(" in code.source.text:
-        return None  # an earlier release, which kept no record, has migrated this file
-    owners = code.of(enclosing_class(code, call.node) if call.way is Way.INITIALISED else call.node.func)
-    if owners.all(has_own_formula):
-        return None
-    if has_default_eps(code, call) and not code.relied(call.node, adam_eps.name):
+    if is_slight(code, call):
         return note(
-            call.node,
-            "Adam adds eps at another point today; at the default that moves only weights whose gradients are near 1e-7",
+            call.node, "Adam adds eps at another point today, which seldom matters at 1e-8; --select adam-eps keeps it"
         )
+    return keep_eps(code, call)
+
+
+@on_reaching(default_eps, "Adam", BY_NAME, either_way=True)
+def slight_eps(code: Code, call: Reached) -> Answer:
+    return keep_eps(code, call) if uses_torchs_formula(code, call) and is_slight(code, call) else None
+
+
+def classes_of(code: Code, call: Reached) -> Fact:
+    return code.of(enclosing_class(code, call.node) if call.way is Way.INITIALISED else call.node.func)
+
+
+def uses_torchs_formula(code: Code, call: Reached) -> bool:
+    is_migrated = "def with_old_eps(" in code.source.text  # by a release that kept no record
+    return call.is_from("torch.optim") and not is_migrated and not classes_of(code, call).all(has_own_formula)
+
+
+def is_slight(code: Code, call: Reached) -> bool:
+    return has_default_eps(code, call) and not code.relied(call.node, adam_eps.name)
+
+
+def keep_eps(code: Code, call: Reached) -> Answer:
+    owners = classes_of(code, call)
     message = "Adam added eps before the bias correction, and adds it afterwards today"
     if call.way is Way.PREPARED:
         template = "lambda *args, make={it}, **kwargs: with_old_eps(make(*args, **kwargs))"

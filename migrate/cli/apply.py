@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,12 +94,16 @@ def _planned(request: "Request", interactive: bool) -> "Migration":
 
 
 def verified(migration: "Migration") -> "Verdict":
+    from codemods import all_rules
     from migrate.harness import verification
     from migrate.system import progress
     from migrate.workflow.attempt import sides_of
+    from migrate.workflow.remedies import with_remedies
+    from migrate.workflow.undecided import undecided_places
 
     commands, release = [run.command for run in migration.runs], migration.detection.release
+    find = partial(undecided_places, release, all_rules())
     with progress.stage("Verifying"):
-        return verification.verify(
-            *sides_of(migration, migration.originals), release, commands, **vars(migration.limits)
-        )
+        before, after = sides_of(migration, migration.originals)
+        verdict = verification.verify(before, after, release, commands, **vars(migration.limits), find_undecided=find)
+    return with_remedies(verdict, after.root, release, all_rules())

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -71,23 +72,24 @@ def verify(
     Exits with 0 if they are equivalent, 1 if they differ, and 2 if they could not be compared.
     """
     # Every command's module is imported for `--help`.
+    from codemods import all_rules
     from migrate.harness import sides, verification
     from migrate.harness.limits import Cut
     from migrate.harness.releases import release_of
     from migrate.report.verdict_json import verdict_document
     from migrate.report.verdict_text import verdict_text
     from migrate.system import progress
-    from migrate.workflow.old_side import default_old_side, recorded_release
+    from migrate.workflow.old_side import default_old_side, recorded_release, require_old_code
+    from migrate.workflow.remedies import with_remedies
+    from migrate.workflow.undecided import undecided_places
 
     old = default_old_side(after) if before is None else sides.folder_or_revision(before, after)
-    options["cut"] = Cut.ALL if quick else None
+    require_old_code(old)
+    known = SPELLINGS.get(release or "") or (None if before else recorded_release(after)) or release_of(old)
+    options |= {"cut": Cut.ALL if quick else None, "find_undecided": partial(undecided_places, known, all_rules())}
     with progress.stage("Verifying"):
-        verdict = verification.verify(
-            old,
-            after,
-            SPELLINGS.get(release or "") or (None if before else recorded_release(after)) or release_of(old),
-            **options,
-        )
+        verdict = verification.verify(old, after, known, **options)
+    verdict = with_remedies(verdict, after, known, all_rules())
     echo(json.dumps(verdict_document(verdict), indent=2) if output_format == "json" else verdict_text(verdict))
     write_report(report, None, verdict)
     sys.exit(verdict.exit_code)

@@ -3,15 +3,22 @@
 from migrate.harness.comparison import Compared
 from migrate.harness.process import Ending
 from migrate.harness.runs import Run
-from migrate.harness.verdict import Location
+from migrate.harness.verdict import some
 
 _BLIND_SPOTS = {
-    "probe-failed": "the probe could not observe {name}: {value}",
     "imported-real-project": "{name} imported {value} from outside its scratch copy; put its folder on PYTHONPATH",
 }
 
 
+def probe_failure(*runs: Run) -> str | None:
+    """What it left out would look like a difference."""
+    failures = ((run.subject.name, error) for run in runs for error in run.facts.get("probe-failed", ()))
+    return next((f"the probe could not observe {name}: {error}" for name, error in failures), None)
+
+
 def blind_spot(*runs: Run) -> str | None:
+    if failure := probe_failure(*runs):
+        return failure
     for run in runs:
         for fact, message in _BLIND_SPOTS.items():
             if fact in run.facts:
@@ -22,14 +29,20 @@ def blind_spot(*runs: Run) -> str | None:
 def notes(one: Run, other: Run, compared: Compared) -> tuple[str, ...]:
     endings = one.outcome.ending, other.outcome.ending
     tensors, skipped = compared.tensors, compared.pairing.skipped
-    layers = sorted({str(Location(*site)) for site in other.facts.get("other-initial-weights", ()) if site})
+    text = compared.text
     possible = {
-        "the program reads a clock, so both sides ran on a simulated one": one.steady_clock,
+        "the program reads a clock, so both sides ran on a simulated one": one.tick and "clock" in one.facts,
+        f"the wording or layout changed, and the values were compared: {some(sorted(text.reworded))}": text.reworded,
+        f"numbers that change with the clock were left out: {some(sorted(text.durations))}": text.durations,
+        f"numbers near zero differ as rounding would, which --atol 0 counts: {some(sorted(text.residues))}": (
+            text.residues
+        ),
+        f"a few pixels differ by one level, as after rounding: {some(compared.rounded_images)}": compared.rounded_images,
         "rounding makes the sides drift apart, so each step was compared from the same parameters": one.has_tape,
         "the runs were stopped at the step limit": Ending.STEP_LIMIT in endings,
         "--quick cut the loops to a few rounds": one.outcome.cuts,
         "a run timed out, so only what both had done by then was compared": Ending.TIMED_OUT in endings,
-        f"default initial weights differ at {', '.join(layers[:3])}; both sides started from the same ones": layers,
+        "today's random transforms drew as those of torchvision 0.2 do": "old-torchvision" in one.facts,
         "Adam's default eps weighs less in today's first steps; that alone was not counted": (
             tensors.default_adam and one.subject.role == "before"
         ),

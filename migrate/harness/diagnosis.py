@@ -1,6 +1,7 @@
 """Guess which named difference explains a difference, from what the old code relied on."""
 
 import ast
+import re
 
 from migrate import trace
 from migrate.errors import UserError
@@ -9,7 +10,7 @@ from migrate.harness.runs import Run
 from migrate.harness.verdict import Cause, Difference, Location
 
 _MOST = 3
-_CARRIED = frozenset({"random-streams", "initial-weights"})  # verify makes these the same on both sides
+_SHARED = frozenset({"random-streams"})  # verify makes these the same on both sides
 _AFFECT_TRAINING = ("grad", "adam", "schedul", "step", "backward", "volatile", "decay")
 _TRAINING_KINDS = frozenset({"gradient", "learning rate", "parameter", "step size", "update", "autograd.grad"})
 
@@ -37,8 +38,11 @@ def likely_causes(difference: Difference, traced: Run, edits: Edits) -> tuple[Ca
             if edited and not (at_site or in_forward):
                 continue
             distance = there.line - moved.line if there and same_file else 10**6
-            for name in site.differences - _CARRIED:
+            for name in site.differences - _SHARED:
                 fits = (difference.kind in _TRAINING_KINDS) == any(part in name for part in _AFFECT_TRAINING)
+                if name == "initial-weights":
+                    ranked += [((-1, position.lineno), Cause(name, location))] * _starts_from_weights(difference)
+                    continue
                 nearness = 0 if in_forward or (at_site and difference.kind != "output") else 1
                 rank = (edited, not (fits or difference.kind == "crash"), nearness, distance < 0, abs(distance))
                 ranked.append((rank, Cause(name, location)))
@@ -48,6 +52,12 @@ def likely_causes(difference: Difference, traced: Run, edits: Edits) -> tuple[Ca
     if difference.kind == "step size" and difference.name == "Adam":
         causes = {"adam-eps": Cause("adam-eps", difference.first.location or Location("", 0))} | causes
     return tuple(causes.values())[:_MOST]
+
+
+def _starts_from_weights(difference: Difference) -> bool:
+    """The first thing that such weights reach is their layer's output."""
+    is_early = (difference.step or 1) == 1 and difference.first.shape == difference.second.shape
+    return is_early and difference.kind == "output" and bool(re.search(r"(Norm|Conv\w*)\dd", difference.name))
 
 
 def _function_lines(edits: Edits, start: Location | None) -> range:

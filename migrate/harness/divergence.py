@@ -12,3 +12,4 @@ class Divergence:
     sequence: float
     difference: Difference
     may_be_drift: bool = False
+    may_be_clock: bool = False

@@ -1,13 +1,18 @@
 """What the port changed, line by line."""
 
 import difflib
+import re
 import warnings
 from functools import cached_property
 from types import CodeType
 
-from migrate.harness.rewording import reworded
+from migrate.harness.places import Places, shared_places
+from migrate.harness.rewording import Wording, messages, reworded
 from migrate.harness.sides import Side
+from migrate.harness.statements import Statement, statements
 from migrate.harness.verdict import Location
+
+_TORCH = re.compile(rb"\b(?:import|from)\s[^\n#]*\btorch")
 
 
 class Edits:
@@ -28,6 +33,19 @@ class Edits:
             found[path] = sorted(changed & _executable_lines(self.after.sources[path]))
         return {path: lines for path, lines in found.items() if lines}
 
+    @cached_property
+    def statements(self) -> dict[str, list[Statement]]:
+        """Those of the after side's files that name torch or were edited."""
+        sources = self.after.sources
+        paths = sorted(path for path in sources if path in self.lines or _TORCH.search(sources[path]))
+        return {path: statements(self.after.tree(path), _executable_lines(sources[path])) for path in paths}
+
+    @cached_property
+    def watched(self) -> dict[str, list[int]]:
+        """The lines of which a verdict says whether they ran."""
+        found = self.statements.items()
+        return {path: sorted({*self.lines.get(path, ()), *(each.line for each in own)}) for path, own in found}
+
     def in_after(self, location: Location) -> tuple[Location, bool]:
         """Where a line of the before side went, and whether the port changed it."""
         for tag, start, end, new_start, new_end in self._blocks.get(location.file, ()):
@@ -37,10 +55,20 @@ class Edits:
         return location, location.file not in self.after.sources
 
     @cached_property
-    def reworded(self) -> frozenset[str]:
-        return frozenset(
-            word for path in self._changed for word in reworded(self.before.tree(path), self.after.tree(path))
+    def wording(self) -> dict[str, Wording]:
+        """By side."""
+        paths = sorted({*self._changed, *self.before.sources.keys() - self.after.sources.keys()})
+        return reworded(
+            (messages(path, self.before.tree(path)), messages(path, self.after.tree(path))) for path in paths
         )
+
+    @cached_property
+    def places(self) -> dict[str, Places]:
+        return shared_places(self.before, self.after)
+
+    @property
+    def are_none(self) -> bool:
+        return self.before.sources == self.after.sources
 
 
 def _lines(side: Side, path: str) -> list[bytes]:

@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +16,9 @@ from typing import Any
 
 import migrate
 from migrate import legacy
-from migrate.harness import records
+from migrate.differences.helpers import random_transforms
+from migrate.differences.libraries.torchvision import SEEDED, SEEDED_BY_NUMPY
+from migrate.harness import records, room
 from migrate.harness.commands import Command
 from migrate.harness.edits import Edits
 from migrate.harness.isolation import run_isolated
@@ -29,8 +32,8 @@ from migrate.release import Release
 from migrate.system import progress
 
 _MAY_ALLOCATE = re.compile(rb"(?:Tensor|tensor|\bnew|empty(?:_like)?|resize_|resize_as_)\s*\((?!\s*\[)")
-_READS_DATE = re.compile(rb"\.(?:utc)?now\(")
-_LARGEST_RESULT_FILE = 16 * 2**20
+# Seconds for each reading of the simulated clock. Floats hold both exactly, and the second shows in any unit.
+TICK, LONG_TICK = 7 / 512, 3671 + 157 / 512
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Run:
     root: Path  # where the scratch copy was
     outcome: Outcome
     written: dict[str, Path]  # files that the program wrote, by their path from the root
-    steady_clock: bool
+    tick: float | None  # `None` on the real clock
 
     @property
     def has_tape(self) -> bool:
@@ -86,14 +89,9 @@ class Run:
     def _kinds(self) -> Counter[str]:
         return Counter(event.kind for event in records.events(self.folder))
 
-    @cached_property
-    def reads_dates(self) -> bool:
-        """The probe cannot see `datetime.now()` being called."""
-        return any(_READS_DATE.search(text) for text in self.subject.side.sources.values())
-
 
 class Runner:
-    """Runs one command. All its runs start from the initial weights of the first.
+    """Runs one command.
 
     A subject starts from its state in `starts`, or else from a fresh copy. While `keeps_ends`, `ends` has the state
     that each subject's latest whole run left, for the next command to start from.
@@ -105,14 +103,35 @@ class Runner:
         self.command, self.edits, self.limits, self.workspace, self.starts = command, edits, limits, workspace, starts
         self.folder = Path(tempfile.mkdtemp(prefix="command", dir=workspace.folder))
         self.keeps_ends, self.ends = False, dict(starts)
+        self.tick: float | None = TICK
+        self._start = float(int(time.time()))
         self._numbers = itertools.count()
         self._first_runs: dict[Subject, Run] = {}
-        (self.folder / "weights").mkdir()
 
     def first_run(self, subject: Subject, follow: Run | None = None) -> Run:
         if subject not in self._first_runs:
-            self._first_runs[subject] = self.run(subject, follow=follow)
+            run = self.run(subject, follow=follow)
+            if not self._first_runs and run.outcome.failed and "clock" in run.facts:
+                run = self._on_real_clock(run)
+            self._first_runs[subject] = run
         return self._first_runs[subject]
+
+    def _on_real_clock(self, failed: Run) -> Run:
+        """A program that waits for something by the clock can give up too early on a simulated one."""
+        self.tick = None
+        run = self.run(failed.subject)
+        if run.outcome.failed:
+            self.tick = TICK
+            return failed
+        return run
+
+    def _old_transforms(self) -> tuple[str, dict[str, str]] | None:
+        """Beside a real torchvision 0.2, today's transforms must draw as that does."""
+        versions = [version for run in self.first_runs for version in run.facts.get("old-torchvision", ())]
+        if not versions:
+            return None
+        helpers = SEEDED.helpers | (SEEDED_BY_NUMPY.helpers if versions[0] == "0.2.0" else {})  # type: ignore[operator]
+        return random_transforms.__file__, {name: helper.rpartition(".")[2] for name, helper in helpers.items()}
 
     @property
     def first_runs(self) -> list[Run]:
@@ -122,13 +141,16 @@ class Runner:
         self,
         subject: Subject,
         *,
-        steady_clock: bool = False,
+        tick: float | None = None,
         trace: bool = False,
         record_tape: bool = False,
         follow: Run | None = None,
         max_steps: int | None = None,
     ) -> Run:
-        """If `follow` has a tape, this run takes over its gradients and parameters at each step."""
+        """If `follow` has a tape, this run takes over its gradients and parameters at each step.
+
+        A run with a `tick` of its own, like a traced one, is only looked at, and leaves nothing to the next command.
+        """
         folder = self.folder / f"run{next(self._numbers)}"
         runtime, side = subject.runtime, subject.side
         if start := self.starts.get(subject):
@@ -137,14 +159,18 @@ class Runner:
             scratch = Scratch.of(side.root, self.workspace, side.replaced)
         if not isinstance(runtime, Release):
             scratch.replace(side.notebook_as_script(self.command.script))
+        is_first_after = subject.role == "after" and subject not in self._first_runs
         observe = {
             "device": subject.device,
-            "steady_clock": steady_clock,
-            "weights": str(self.folder / "weights"),
+            "clock": [self._start, tick or self.tick],
+            "places": self.edits.places[subject.role],
+            "old_transforms": self._old_transforms(),
             "tape": str((follow.folder if follow else folder) / "tape"),
             "tape_use": ("follow" if follow.has_tape else None) if follow else _tape_use(subject, record_tape),
             "kinks": record_tape or (follow is not None and "kinks" in follow.facts),
-            "edited": self.edits.lines if subject.role == "after" and subject not in self._first_runs else {},
+            "covered": self.edits.watched if is_first_after else {},
+            "ties": subject.role == "after",
+            "imported": sorted(side.imported),
             "hazards": subject.is_todays_torch,
             "allocating": _allocating_lines(subject.side),
             "tool": [str(Path(migrate.__file__).parent), str(Path(sys.executable).parent)],
@@ -164,13 +190,14 @@ class Runner:
                 aliases=[self.edits.before.root, self.edits.after.root],
                 observe=observe,
             )
+        room.check(folder, outcome)
         written = _keep_results(scratch, folder)
-        if self.keeps_ends and not trace:
+        if self.keeps_ends and not (trace or tick):
             self.ends[subject] = self.folder / subject.name
             scratch.keep(self.ends[subject])
         else:
             scratch.discard()
-        return Run(subject, folder, scratch.root, outcome, written, steady_clock)
+        return Run(subject, folder, scratch.root, outcome, written, tick or self.tick)
 
 
 def _tape_use(subject: Subject, always: bool) -> str | None:
@@ -192,8 +219,8 @@ def _keep_results(scratch: Scratch, folder: Path) -> dict[str, Path]:
         is_cache = any(part.startswith(".") and part != ".." for part in name.parts)
         if path.is_file() and not is_cache and name.suffix not in (".py", ".pyc"):
             kept[name.as_posix()] = copy = folder / f"written{number}"
-            if path.stat().st_size <= _LARGEST_RESULT_FILE:
+            try:
+                os.link(path, copy)  # takes no room, and nothing writes to this state again
+            except OSError:
                 shutil.copyfile(path, copy)
-            else:
-                copy.write_bytes(b"\0")  # it is known to exist, and not compared
     return kept

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from migrate.sources.notebook.script import as_script, code_of
 from migrate.sources.source import Source, Unreadable
 
 _CODE = (".py", notebook.SUFFIX)
+_IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_SUBMODULE = b"160000"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,12 @@ class Side:
                 found[path.relative_to(self.root).as_posix()] = path.read_bytes()
         found |= {name: content for name, content in self.replaced.items() if name.endswith(_CODE)}
         return {name: content for name, content in found.items() if content is not None}
+
+    @cached_property
+    def imported(self) -> frozenset[str]:
+        """The top packages that its code imports."""
+        named = (one or several for text in self.sources.values() for one, several in _IMPORT.findall(text))
+        return frozenset(name.decode() for names in named for name in re.findall(rb"(?:^|,)\s*(\w+)", names))
 
     def tree(self, path: str) -> ast.Module | None:
         try:
@@ -73,24 +82,42 @@ def revision(name: str, working_tree: Path) -> Side:
     if commit is None:
         raise UserError(f"{name} is neither a folder nor a git revision")
     sha = commit.decode().strip()
-    listing = _git(root, "diff", "--raw", "-z", "--no-renames", "--relative", "--no-ext-diff", sha, "--", ".")
-    if listing is None or not _git(root, "ls-tree", sha):
+    if not _git(root, "ls-tree", sha):
         raise UserError(f"git has no files of {working_tree} at {name}; commit the old code, or give --before DIR")
+    return Side(root, f"{name} ({sha[:7]})", _as_they_were(root, sha, name))
+
+
+def _as_they_were(root: Path, sha: str, name: str) -> dict[str, bytes | None]:
+    """The files that changed since the commit, in its submodules too."""
+    options = (
+        "--raw",
+        "-z",
+        "--no-renames",
+        "--no-abbrev",
+        "--relative",
+        "--no-ext-diff",
+        "--ignore-submodules=untracked",
+    )
+    if (listing := _git(root, "diff", *options, sha, "--", ".")) is None:
+        raise UserError(f"git cannot read {root} at {name}; fetch that commit, or give --before DIR")
     fields = listing.split(b"\0")
     replaced: dict[str, bytes | None] = {}
     for change, path in zip(fields[::2], map(os.fsdecode, fields[1::2]), strict=False):
-        old_mode, new_mode = change.lstrip(b":").split()[:2]
+        old_mode, new_mode, old_name = change.lstrip(b":").split()[:3]
         if old_mode == b"000000":
             replaced[path] = None
-        elif not old_mode.startswith(b"100") or new_mode == b"160000":
+        elif old_mode == new_mode == _SUBMODULE:
+            inner = _as_they_were(root / path, old_name.decode(), name)
+            replaced |= {f"{path}/{file}": content for file, content in inner.items()}
+        elif not old_mode.startswith(b"100") or new_mode == _SUBMODULE:
             raise UserError(
-                f"{path} is a link or submodule that changed since {name}; check it out and give --before DIR"
+                f"{path} is a link or submodule that was replaced since {name}; check it out and give --before DIR"
             )
         elif (content := _git(root, "cat-file", "--filters", f"{sha}:./{path}")) is None:
             raise UserError(f"git cannot read {path} at {name}")
         else:
             replaced[path] = content
-    return Side(root, f"{name} ({sha[:7]})", replaced)
+    return replaced
 
 
 def _git(cwd: Path, *arguments: str) -> bytes | None:

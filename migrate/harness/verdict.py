@@ -1,6 +1,6 @@
 """What `verify` found. `migrate.report` shows it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -31,6 +31,11 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+def some(items: Sequence[object], most: int = 3) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more
+
+
 def subject_name(role: str, device: str) -> str:
     return f"{role} on {device}"
 
@@ -55,6 +60,7 @@ class Cause:
 
     name: str
     location: Location
+    remedy: str = ""  # the command that mends it, or that none does
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,14 @@ class History:
 
 
 @dataclass(frozen=True)
+class Unread:
+    """A written file that is not known to be the same on both sides."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Comparison:
     """Two runs of one command, such as before and after on the CPU."""
 
@@ -107,6 +121,8 @@ class Comparison:
     stderr: str = ""  # of the run that failed
     notes: tuple[str, ...] = ()
     history: History | None = None
+    files: int = 0
+    unread: tuple[Unread, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -129,6 +145,31 @@ class Coverage:
 
 
 @dataclass(frozen=True)
+class Place:
+    """A function, a rule or an operation, at a line of the after side."""
+
+    name: str
+    location: Location
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.location})"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a verdict leaves out. `statements` are those of the files that use torch or were edited."""
+
+    statements: int = 0
+    executed: int = 0
+    functions_not_run: tuple[Place, ...] = ()
+    undecided: tuple[Place, ...] | None = None  # in code that did not run; `None` if they were not looked for
+    files_not_compared: tuple[Unread, ...] = ()
+    same_libraries: tuple[str, ...] = ()  # today's on both sides
+    ties: tuple[Place, ...] = ()  # that today's kernel broke on both sides
+    identical: bool = False  # the code of the two sides
+
+
+@dataclass(frozen=True)
 class Verdict:
     """`devices` says whether the program ran on each, and if not, why. It has "simulated" only if that was tried."""
 
@@ -144,6 +185,7 @@ class Verdict:
     outside: tuple[str, ...] = ()  # the paths outside the project that the runs tried to write
     is_confined: bool = True
     self_check: SelfCheck | None = None  # of the legacy runtime, on a torch that was not tested
+    scope: Scope = Scope()
 
     @property
     def result(self) -> Result:

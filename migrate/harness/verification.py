@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from migrate.errors import UserError
-from migrate.harness import hazards
+from migrate.harness import hazards, scope
 from migrate.harness.commands import Command, parse
 from migrate.harness.devices import SIMULATED, has_gpu, mentions_cuda
 from migrate.harness.edits import Edits
@@ -38,6 +38,7 @@ def verify(
     before_python: str | Path | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    find_undecided: scope.FindUndecided | None = None,
 ) -> Verdict:
     """No `devices` means the CPU and a GPU, real or simulated. `release` is not needed with `before_python`."""
     parsed = [parse(command) for command in commands]
@@ -47,14 +48,16 @@ def verify(
     old = _old_runtime(release, before_python)
     edits = Edits(*(folder(side) if isinstance(side, Path) else side for side in (before, after)))
     chosen = _choose(devices, edits, old)
-    verdict = _verdict(parsed, Matrix(edits, old, chosen, bool(devices), tolerance), limits)
+    verdict = _verdict(parsed, Matrix(edits, old, chosen, bool(devices), tolerance), limits, find_undecided)
     if not isinstance(old, Release):
         return verdict
     with progress.stage("Checking the legacy runtime on this torch"):
         return replace(verdict, self_check=self_check(old))
 
 
-def _verdict(commands: Sequence[Command], matrix: Matrix, limits: Limits) -> Verdict:
+def _verdict(
+    commands: Sequence[Command], matrix: Matrix, limits: Limits, find_undecided: scope.FindUndecided | None
+) -> Verdict:
     edits = matrix.edits
     comparisons: list[Comparison] = []
     found: list[Hazard] = []
@@ -67,7 +70,9 @@ def _verdict(commands: Sequence[Command], matrix: Matrix, limits: Limits) -> Ver
             comparisons += matrix.compare(runner)
             old_runs = [run.outcome for run in runner.first_runs if run.subject.role == "before"]
             if all(outcome.failed for outcome in old_runs) and (cut := old_runs[-1].suspect_cut):
-                return _verdict(commands, replace(matrix, compared=set(), left_out={}), limits.without(cut))
+                return _verdict(
+                    commands, replace(matrix, compared=set(), left_out={}), limits.without(cut), find_undecided
+                )
             found += hazards.collect(runner.first_runs, edits)
             runs += runner.first_runs
             states = runner.ends
@@ -83,6 +88,7 @@ def _verdict(commands: Sequence[Command], matrix: Matrix, limits: Limits) -> Ver
             {"before": edits.before.files, "after": edits.after.files},
             tuple(sorted({str(path) for run in runs for path in run.outcome.outside})),
             limits.is_confined,
+            scope=scope.of(edits, runs, comparisons, find_undecided),
         )
 
 
@@ -125,6 +131,6 @@ def _describe(runs: Sequence[Run], role: str, old: Release | Path | None) -> str
 
 
 def _coverage(edits: Edits, runs: Sequence[Run]) -> Coverage:
-    executed = {Location(*site) for run in runs for site in run.facts.get("executed", ())}
+    executed = scope.executed_lines(runs)
     edited = [Location(path, line) for path, lines in edits.lines.items() for line in lines]
     return Coverage(len(edited), tuple(location for location in edited if location not in executed))

@@ -18,6 +18,7 @@ def verdict_document(verdict: Verdict) -> dict[str, Any]:
         "devices": verdict.devices,
         "comparisons": [_plain(comparison) for comparison in verdict.comparisons],
         "coverage": {"executed": verdict.coverage.executed, **_plain(verdict.coverage)},
+        "scope": _plain(verdict.scope),
         "hazards": [_plain(hazard) for hazard in verdict.hazards],
         "outside": list(verdict.outside),
         "self_check": check and check._asdict() | {"deviations": [each._asdict() for each in check.deviations]},

@@ -4,6 +4,7 @@ import textwrap
 
 from migrate.harness.verdict import Comparison, Coverage, Difference, Result, Seen, Verdict
 from migrate.report.outside import outside_lines
+from migrate.report.scope import limits, scope_lines
 from migrate.report.self_check import reservation, self_check_lines
 
 _MISSED_SHOWN = 5
@@ -25,10 +26,11 @@ def verdict_text(verdict: Verdict) -> str:
         *self_check_lines(verdict.self_check),
         *outside_lines(verdict.outside, verdict.is_confined),
         _coverage(verdict.coverage),
+        *scope_lines(verdict.scope),
         *(f"{_DEVICES[name]}: {status}" for name, status in verdict.devices.items()),
     ]
     hazards = f", with {_count(len(verdict.hazards), 'hazard')}" if verdict.hazards else ""
-    text = "\n".join([*lines, f"{verdict.result.headline}{hazards}{reservation(verdict.self_check)}."])
+    text = "\n".join([*lines, f"{verdict.result.headline}{hazards}{reservation(verdict.self_check)}{limits(verdict)}."])
     return text.encode(errors="backslashreplace").decode()  # stdout refuses a file name that is not UTF-8
 
 
@@ -36,9 +38,9 @@ def _comparison(comparison: Comparison) -> list[str]:
     lines = [f"{comparison.command}: {comparison.first} against {comparison.second}"]
     if comparison.result is Result.EQUIVALENT:
         steps = f" over {_count(comparison.steps, 'step')}" if comparison.steps else ""
-        lines.append(
-            f"  {_count(comparison.values, 'tensor')} and {_count(comparison.printed, 'printed number')} agree{steps}"
-        )
+        files = f", {_count(comparison.files, 'file')}" if comparison.files else ""
+        numbers = _count(comparison.printed, "printed number")
+        lines.append(f"  {_count(comparison.values, 'tensor')}{files} and {numbers} agree{steps}")
     elif comparison.result is not Result.DIFFERENT:
         lines.append(f"  {comparison.reason}")
     if comparison.difference:
@@ -64,6 +66,7 @@ def _difference(difference: Difference, names: tuple[str, str]) -> list[str]:
         lines.append(f"    largest error: {difference.error:.3g}")
     for number, cause in enumerate(difference.causes):
         lines.append(f"    {'or perhaps' if number else 'likely cause'}: {cause.name}, at {cause.location} before")
+        lines += [f"      {cause.remedy}"] * bool(cause.remedy)
     return lines
 
 

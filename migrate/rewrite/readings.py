@@ -15,7 +15,7 @@ RIGHT_EITHER_WAY = frozenset(
     volatile""".split()  # noqa: SIM905
 )
 SAME_IN_0_3_AND_0_4 = frozenset(
-    """adam-eps base-class
+    """adam-eps base-class forked-workers h5py initial-weights pandas scikit-learn scipy tensorboardx
     byte-invert distribution-validation dropout-default mask-arithmetic mask-as-type mask-to-numpy pillow
     round-halves scheduler-order torchvision-behaviour zero-grad""".split()  # noqa: SIM905
 )
@@ -28,4 +28,4 @@ class Doubt:
 
     def allows(self, rule: Rule) -> bool:
         is_safe = None in rule.releases or rule.name in RIGHT_EITHER_WAY
-        return is_safe or (self.is_old and rule.name in SAME_IN_0_3_AND_0_4)
+        return is_safe or (self.is_old and not rule.names.isdisjoint(SAME_IN_0_3_AND_0_4))

@@ -19,7 +19,7 @@ class Restraints:
         doubted = _with_linked(proposed, {each: why for each in proposed if (why := self._doubt(each))})
         held = _with_linked(proposed, {each: why for each in proposed if (why := self._hold(each, drafts))})
         proposed = [replace(p, proposal=p.proposal.for_a_person(held[p])) if p in held else p for p in proposed]
-        return [replace(p, proposal=p.proposal.held_back(doubted[p])) if p in doubted else p for p in proposed]
+        return [_in_doubt(p, doubted[p]) if p in doubted else p for p in proposed]
 
     def _doubt(self, proposed: Proposed) -> str:
         doubt = self.doubts.get(proposed.source.path)
@@ -33,6 +33,14 @@ class Restraints:
                 if draft.original.origin.place(*draft.place(proposed.proposal.node)).text.strip() == hold.text:
                     return hold.reason
         return ""
+
+
+def _in_doubt(proposed: Proposed, reason: str) -> Proposed:
+    """What is worth no more than a note where it cannot be mended does not become a review at each place."""
+    held = proposed.proposal.held_back(reason)
+    return replace(
+        proposed, proposal=replace(held, status=Status.NOTE, edits=()) if proposed.rule.is_only_noted else held
+    )
 
 
 def _with_linked(proposed: Sequence[Proposed], reasons: dict[Proposed, str]) -> dict[Proposed, str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from migrate.errors import UserError
 from migrate.harness.sides import Side, revision
 from migrate.project.past import Past
+from migrate.project.store import name_of
 from migrate.release import Release
 
 _KEPT = "the originals that apply recorded"
@@ -33,3 +34,12 @@ def default_old_side(working_tree: Path) -> Side:
 def recorded_release(working_tree: Path) -> Release | None:
     releases = {entry.release for entry in Past.under([working_tree.resolve()]).entries.values()} - {None}
     return releases.pop() if len(releases) == 1 else None
+
+
+def require_old_code(before: Side) -> None:
+    """Under the old semantics, migrated code would be compared with itself, or with a second migration."""
+    root = before.root
+    for path, entry in Past.under([root]).entries.items():
+        name = path.relative_to(root).as_posix() if path.is_relative_to(root) else ""
+        if entry.release and entry.edits and name_of(before.files.get(name, b"")) == entry.result:
+            raise UserError(f"{name} is already migrated in {before.name}; leave out --before, or name the old code")

@@ -20,8 +20,8 @@ class _Calls(threading.local):
 
 
 class Layers(object):
-    def __init__(self, journal, randomness):
-        self.journal, self.randomness = journal, randomness
+    def __init__(self, journal):
+        self.journal = journal
         self.before_outermost_call = lambda: None
         self._modules = {}  # by id: (order of creation, reference); a module may be unhashable
         self._identities = {}  # by id
@@ -109,8 +109,6 @@ class Layers(object):
 
     def _on_call(self, original, *args, **kwargs):
         module, calls, journal = args[0], self._calls, self.journal
-        if isinstance(module, torch.nn.RNNBase) and module.training and module.dropout and module.num_layers > 1:
-            self.randomness.reseed_torch()
         if journal.flags.busy or not journal.is_main:
             return original(*args, **kwargs)
         if not calls.depth:

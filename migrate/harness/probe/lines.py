@@ -10,7 +10,7 @@ class Lines(object):
     def __init__(self, journal):
         self.journal = journal
         self._wanted = {}  # by path, then by line: callbacks
-        self._lines_of = {}  # by code
+        self._lines_of = {}  # those still wanted, by path and code
 
     def watch(self, lines, callback):
         """`callback(path, line)` runs before the line. It may return a function to run after the line."""
@@ -38,10 +38,12 @@ class Lines(object):
         if not any(self._wanted.values()):
             sys.settrace(None)
             return None
-        if code not in self._lines_of:
-            self._lines_of[code] = {line for _, line in dis.findlinestarts(code)}
-        wanted = self._wanted.get(path)
-        return self._follow(path, wanted) if wanted and not self._lines_of[code].isdisjoint(wanted) else None
+        key = path, code  # equal functions of two files have equal code
+        if key not in self._lines_of:
+            self._lines_of[key] = {line for _, line in dis.findlinestarts(code)}
+        wanted = self._wanted.get(path, {})
+        lines = self._lines_of[key] = [line for line in self._lines_of[key] if line in wanted]
+        return self._follow(path, wanted) if lines else None
 
     def _follow(self, path, wanted):
         afterwards = []

@@ -7,6 +7,7 @@ import os
 import random
 import sys
 
+from . import checkpoints
 from .clock import Clock
 from .journal import Journal
 from .lines import Lines
@@ -24,7 +25,7 @@ class Observer(object):
         self.settings, self.options, self.steps = settings, settings["observe"], steps
         self.journal = Journal(settings, steps)
         self.lines = Lines(self.journal)
-        self.output = Output(self.journal, Clock(self.journal, self.options["steady_clock"]))
+        self.output = Output(self.journal, Clock(self.journal, *self.options["clock"]))
         self.memory = None
         self._seeds = itertools.count(1)
 
@@ -38,10 +39,11 @@ class Observer(object):
         wrap_builtin(sys, "exit", self._on_exit)
         after_import("numpy", self._seed_numpy)
         after_import("torch", self._watch_torch)
+        after_import("torchvision", self._watch_torchvision)
         after_import("torch._dynamo", lambda module: None)  # keeps the line tracer out of a slow import
         self.steps.before_stop = self._finish
         atexit.register(self._finish)
-        self.lines.watch(self.options["edited"], self._on_edited_line)
+        self.lines.watch(self.options["covered"], self._on_covered_line)
         if self.options["hazards"]:
             self.lines.watch(self.options["allocating"], self._on_allocating_line)
         self.lines.start()
@@ -75,9 +77,9 @@ class Observer(object):
             self.journal.fact("chose-to-exit")
         original(*status)
 
-    def _on_edited_line(self, path, line):
+    def _on_covered_line(self, path, line):
         self.journal.fact("executed", [path, line])
-        self.lines.forget(path, line, self._on_edited_line)
+        self.lines.forget(path, line, self._on_covered_line)
 
     def _on_allocating_line(self, path, line):
         afterwards = self.memory.on_line(path, line) if self.memory else None
@@ -86,24 +88,31 @@ class Observer(object):
         return afterwards
 
     def _watch_torch(self, torch):
-        from . import devices, gpu, kinks, layers, randomness, training, weights
+        from . import augmentation, devices, gpu, kinks, layers, randomness, recurrent, training, weights
 
         journal, options = self.journal, self.options
         journal.fact("torch", str(torch.__version__))
         draws = randomness.Randomness(journal)
-        modules = layers.Layers(journal, draws)
+        modules = layers.Layers(journal)
         if options["device"] == "cuda":
             devices.prepare_gpu()
         else:
             gpu.install(options["device"] == "simulated", lambda: journal.fact("cuda-stand-in"))
         draws.install()
         modules.install()
-        weights.InitialWeights(journal, draws, options["weights"]).install()
+        weights.InitialWeights(journal, draws, options["places"]).install()
+        recurrent.install()
+        augmentation.share_worker_seeds(torch)
         sides = kinks.Kinks(journal)
         if options["kinks"]:
             sides.install()
         training.Training(journal, self.steps, modules, options["tape"], options["tape_use"], sides).install()
         self.output.watch_torch(torch)
+        checkpoints.install(journal, torch)
+        if options["ties"]:
+            from .ties import Ties
+
+            Ties(journal, options["device"] != "cpu").install()
         if options["hazards"]:
             from . import hazards, uninitialised
 
@@ -112,7 +121,21 @@ class Observer(object):
             self.memory = uninitialised.Uninitialised(journal, watcher)
             self.memory.install()
 
+    def _watch_torchvision(self, torchvision):
+        from . import augmentation
+
+        if not hasattr(torchvision.transforms.RandomCrop, "forward"):
+            self.journal.fact("old-torchvision", getattr(torchvision, "__version__", "0.2.0"))
+        elif self.options["old_transforms"]:
+            augmentation.draw_as_of_old(torchvision, *self.options["old_transforms"])
+
     def _finish(self):
+        if self.journal.is_main:
+            self.journal.fact("clock-readings", self.output.clock.readings)
+        for name in self.options["imported"]:
+            fields = getattr(sys.modules.get(name), "__dict__", {})
+            if "-packages" in str(fields.get("__file__")):
+                self.journal.fact("library", [name, str(fields.get("__version__", ""))])
         if self.memory:
             self.memory.finish()
         devices = sys.modules.get(__name__.rpartition(".")[0] + ".devices")

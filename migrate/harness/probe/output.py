@@ -26,7 +26,7 @@ class Output(object):
     def _record(self, channel, text):
         if isinstance(text, bytes):
             text = text.decode("utf-8", "replace")
-        self.journal.text(channel, text, after_clock=self.clock.was_read)
+        self.journal.text(channel, text, after_clock=self.clock.was_read, readings=self.clock.readings)
         if text.endswith("\n"):
             self.clock.was_read = False
 

@@ -3,6 +3,7 @@
 
 import functools
 import importlib
+import os
 import sys
 import types
 
@@ -107,3 +108,11 @@ class _Watcher(object):
 
 
 _watcher = _Watcher()
+
+
+def caller_module():
+    """The name of the nearest module outside the probe that is calling."""
+    frame, here = sys._getframe(1), os.path.dirname(__file__)
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(here):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__"))

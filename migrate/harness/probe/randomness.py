@@ -15,9 +15,10 @@ import torch
 
 from .arrays import data_of, fill, is_tensor, to_array
 from .gpu.types import tensor_classes
-from .patching import wrap
+from .patching import caller_module, wrap
 
 _SAVED_STATES = 16
+_LOADER = "torch.utils.data.dataloader"
 _LEFT_TO_TORCH = (
     "cauchy_",
     "geometric_",
@@ -130,11 +131,13 @@ class Randomness(object):
             own_generator = kwargs.get("generator") not in (None, torch.default_generator)
             if flags.busy or own_generator:
                 return original(*args, **kwargs)
+            if caller_module() == _LOADER:  # its seed, which the releases draw at other times
+                return original(*args, **kwargs)
             out = kwargs.get("out")
             operands = [_numbers(arg) if arg is out and out is not None else arg for arg in args]
-            result = original(*args, **kwargs)
-            flags.busy = True
+            flags.busy = True  # in 0.3 a Variable's method calls the tensor's
             try:
+                result = original(*args, **kwargs)
                 if is_tensor(result) and result.numel() and not getattr(result, "is_meta", False):
                     fill(result, values(result, operands, kwargs))
             finally:

@@ -1,23 +1,19 @@
-# mypy: allow-untyped-defs, allow-untyped-calls, disable-error-code="var-annotated"
-"""Carry the default initial weights of torch's layers from the first run to the others.
+# mypy: allow-untyped-defs, allow-untyped-calls
+"""Give each parameter of torch's layers a stream of draws of its own, which is the same on both sides.
 
-Only `reset_parameters` is carried: what the program itself initialises or loads is compared as usual.
+No weight is copied. So the sides start from the same weights just where they draw them from the same distribution.
 """
 
-import os
-from collections import Counter
+import re
 
-import numpy as np
 import torch
 
-from .arrays import fill, to_array
 from .patching import wrap, wrap_once
 
 
 class InitialWeights(object):
-    def __init__(self, journal, randomness, folder):
-        self.journal, self.randomness, self.folder = journal, randomness, folder
-        self._counts = Counter()
+    def __init__(self, journal, randomness, places):
+        self.journal, self.randomness, self.places = journal, randomness, places
         self._resetting = False
 
     def install(self):
@@ -31,38 +27,38 @@ class InitialWeights(object):
         return original(*args, **kwargs)
 
     def _on_reset(self, original, layer, *args, **kwargs):
-        if self._resetting or not self.journal.is_main:
+        if self._resetting:
             return original(layer, *args, **kwargs)
         parameters = [
-            (self._name(parameter), parameter)
-            for parameter in layer._parameters.values()
+            (self._name(layer, role, parameter), parameter)
+            for role, parameter in layer._parameters.items()
             if type(parameter) is torch.nn.Parameter and parameter.numel() and not getattr(parameter, "is_meta", False)
         ]
         for name, parameter in parameters:
             self.randomness.name_parameter(parameter, name)
         self._resetting = True
         try:
-            result = original(layer, *args, **kwargs)
+            return original(layer, *args, **kwargs)
         finally:
             self._resetting = False
-        for name, parameter in parameters:
-            self._carry(name, parameter)
             # A port that spells out the old default, as `uniform_(norm.weight)` does, then draws the same values.
-            self.randomness.name_parameter(parameter, name)
-        return result
+            for name, parameter in parameters:
+                self.randomness.name_parameter(parameter, name)
 
-    def _name(self, parameter):
-        shape = "x".join(str(size) for size in parameter.size())
-        self._counts[shape] += 1
-        return "%s-%d" % (shape, self._counts[shape])
+    def _name(self, layer, role, parameter):
+        """A port may give a layer the class for another rank, and drop a dimension of 1 with it."""
+        kind = next(each for each in type(layer).__mro__ if each.__module__.startswith("torch.nn."))
+        shape = "x".join(str(size) for size in parameter.size() if size > 1)
+        key = "%s.%s %s %s" % (re.sub(r"^_|\dd$", "", kind.__name__), role, shape, self._place())
+        self.randomness.counts["layer", key] += 1
+        return "%s %d" % (key, self.randomness.counts["layer", key])
 
-    def _carry(self, name, parameter):
-        path, own = os.path.join(self.folder, name + ".npy"), to_array(parameter)
-        if os.path.exists(path):
-            carried = np.load(path)
-            if not np.allclose(own, carried, rtol=1e-3, atol=1e-6):
-                self.journal.fact("other-initial-weights", self.journal.site())
-            fill(parameter, carried)
-        else:
-            np.save(path + ".new.npy", own)
-            os.rename(path + ".new.npy", path)
+    def _place(self):
+        """The innermost statement under way that both sides have, wherever it stands."""
+        frame = self.journal.project_frame()
+        while frame is not None:
+            place = self.places.get(self.journal.project_path(frame.f_code.co_filename), {}).get(str(frame.f_lineno))
+            if place:
+                return place
+            frame = frame.f_back
+        return ""

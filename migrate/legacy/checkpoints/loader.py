@@ -5,6 +5,7 @@ import copyreg
 import enum
 import importlib
 import inspect
+import io
 import os
 import pickle
 import pkgutil
@@ -101,6 +102,12 @@ class Loader:
                 if problem := checkpoints.damage(file) or self._explained(error):
                     raise Unreadable(f"{name} {problem}") from None
                 raise
+
+    def unpickle(self, file: IO[bytes]) -> Any:
+        """As `pickle.load`. A tensor in a plain pickle holds a whole file of torch's."""
+        inner = self._makers["torch.storage._load_from_bytes"] = lambda data: self.load(io.BytesIO(data), "cpu")
+        self._callable.add(id(inner))
+        return self._pickle().load(file, encoding="latin1")
 
     def _explained(self, error: Exception) -> str | None:
         if isinstance(error, _Refused):

@@ -1,7 +1,7 @@
 """Layers whose initial weights, state or results changed."""
 
-import math
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
@@ -11,14 +11,17 @@ from torch.nn.modules.conv import _ConvNd
 from torch.nn.modules.instancenorm import _InstanceNorm
 from torch.nn.utils.spectral_norm import SpectralNorm
 
+from ...differences.helpers.initial_weights import with_old_init
 from ..runtime.era import TRACING, V03, V04, V041
 from ..runtime.marks import BUILT_BY_PROJECT, replaces_when_marked
 from ..runtime.operations import old_functions
 from ..runtime.switches import Function, replaces
-from ..tracing.recorder import relied, relied_through
+from ..tracing.recorder import relied, relied_through, relied_where_built
 from .functional import NO_EPS, OTHER_RANK, batch_norm_without_eps, dropout_alias
 from .modules import mark_torch_layers
 
+_CONVOLUTIONS = [getattr(nn, f"Conv{kind}{rank}d") for kind in ("", "Transpose") for rank in (1, 2, 3)]
+_untouched: WeakKeyDictionary[nn.Module, tuple[str, dict[str, list[float]]]] = WeakKeyDictionary()
 _INSTANCE_NORMS = {3: nn.InstanceNorm1d, 4: nn.InstanceNorm2d, 5: nn.InstanceNorm3d}
 
 
@@ -26,8 +29,7 @@ _INSTANCE_NORMS = {3: nn.InstanceNorm1d, 4: nn.InstanceNorm2d, 5: nn.InstanceNor
 def uniform_norm_scale(modern: Function, self: _NormBase) -> None:
     modern(self)
     if self.affine:
-        relied("initial-weights", "the scale started uniform in [0, 1), and starts at 1 today")
-        nn.init.uniform_(self.weight)
+        _start_as_of_old(self, "the scale started uniform in [0, 1), and starts at 1 today")
 
 
 @replaces_when_marked(_ConvNd, "reset_parameters")
@@ -36,10 +38,27 @@ def convolution_bound(modern: Function, self: _ConvNd) -> None:
     if self.in_channels == self.weight.shape[1]:
         modern(self)
         return
-    relied("initial-weights", "grouped and transposed convolutions start from other random weights today")
-    bound = 1 / math.sqrt(self.in_channels * math.prod(self.kernel_size))
-    for parameter in self.parameters(recurse=False):
-        nn.init.uniform_(parameter, -bound, bound)
+    _start_as_of_old(self, "grouped and transposed convolutions start from other random weights today")
+
+
+def _start_as_of_old(layer: Any, difference: str) -> None:
+    """It matters only if the layer still has these weights when it is first called."""
+    with_old_init(layer)
+    if TRACING:
+        _untouched[layer] = (
+            difference,
+            {name: each.detach().flatten()[:8].tolist() for name, each in layer.named_parameters()},
+        )
+
+
+@replaces_when_marked((_BatchNorm, _InstanceNorm, *_CONVOLUTIONS), "forward", when=TRACING)
+def first_call(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) -> Any:
+    difference, started = _untouched.pop(self, ("", {}))
+    if any(
+        each.detach().flatten()[:8].tolist() == started.get(name) for name, each in self.named_parameters() if started
+    ):
+        relied_where_built(self, "initial-weights", difference)
+    return modern(self, *args, **kwargs)
 
 
 @replaces_when_marked(_BatchNorm, "__init__", when=not V041)

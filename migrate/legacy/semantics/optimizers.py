@@ -19,7 +19,8 @@ from ..tracing.recorder import blame, here, relied, relied_through
 from .variables import DECAYED, blame_if_still_zeroed
 
 _DEFAULT_EPS = 1e-8
-_TINY_GRADIENT = 1e-5
+_NOTICED_CHANGE = 0.01  # in the length of an update
+_EARLY_STEPS = 32  # after which it is looked for only as the count doubles
 _MODERN_OPTIONS = ("maximize", "decoupled_weight_decay", "differentiable", "capturable", "fused")
 
 
@@ -122,6 +123,8 @@ def _switch_step(optimizer_class: Any, algorithm: Function | None) -> None:
         with torch.enable_grad():
             loss = closure() if closure else None
         algorithm(self)
+        if TRACING and isinstance(self, optim.Adam):
+            _trace_eps(self)
         return loss
 
     hooked_old, hooked_modern = map(optim.Optimizer.profile_hook_step, (old_step, modern))
@@ -148,21 +151,19 @@ def _trace_step(optimizer: optim.Optimizer) -> None:
             if is_sgd and group["weight_decay"]:
                 _trace_decayed_gradient(gradient)
             _trace_counter(optimizer, parameter)
-        if isinstance(optimizer, optim.Adam) and (group["eps"] > _DEFAULT_EPS or _are_tiny(group["params"])):
-            relied_through(
-                optimizer, "adam-eps", "Adam added eps before the bias correction, and adds it afterwards today"
-            )
 
 
-def _are_tiny(parameters: list[Tensor]) -> bool:
-    """Whether all the gradients are so small that the default `eps` shapes the step."""
-    largest = 0.0
-    for gradient in map(grad_of, parameters):
-        if gradient is not None and gradient.numel():
-            largest = max(largest, float(gradient.detach().abs().max()))
-            if largest > _TINY_GRADIENT:
-                return False
-    return largest > 0
+def _trace_eps(adam: optim.Adam) -> None:
+    squares = torch.zeros(2, dtype=torch.float64)  # of the update just made, and of today's
+    for group in adam.param_groups:
+        for state in filter(None, map(adam.state.get, group["params"])):
+            if (step := int(state["step"])) <= _EARLY_STEPS or step.bit_count() == 1:
+                root = state["exp_avg_sq"].sqrt()
+                for side, eps in enumerate((group["eps"], group["eps"] * (1 - group["betas"][1] ** step) ** 0.5)):
+                    squares[side] += float((state["exp_avg"] / (root + eps)).square().sum()) * float(group["lr"]) ** 2
+    old, today = squares.sqrt().tolist()
+    if today > old * (1 + _NOTICED_CHANGE) or any(group["eps"] > _DEFAULT_EPS for group in adam.param_groups):
+        relied_through(adam, "adam-eps", "Adam added eps before the bias correction, and adds it afterwards today")
 
 
 def _trace_decayed_gradient(gradient: Tensor) -> None:

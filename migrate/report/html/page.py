@@ -12,6 +12,7 @@ from migrate.harness.verdict import Verdict, role_of
 from migrate.report.html import destination, plot, text, verification
 from migrate.report.html.contents import Contents
 from migrate.report.html.remarks import Kind
+from migrate.report.scope import scope_lines
 from migrate.report.self_check import self_check_lines
 from migrate.report.text import counted, line_of
 from migrate.rewrite.rule import Rule
@@ -57,6 +58,7 @@ def write_page(
     }
     environment.globals |= {"contents": contents, "migration": migration, "verdict": verdict, "written": written}
     environment.globals |= {"Kind": Kind, "line_of": line_of, "self_check_lines": self_check_lines}
+    environment.globals["scope_lines"] = scope_lines
     environment.globals |= {"verification": verification, "canvas": plot}
     page = environment.get_template("page.html").render(policy=policy, style=Markup(style), script=Markup(script))
     destination.write(path, page)

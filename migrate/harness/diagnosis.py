@@ -35,14 +35,13 @@ def likely_causes(difference: Difference, traced: Run, edits: Edits) -> tuple[Ca
             in_forward = (
                 difference.defined is not None and difference.defined.file == path and position.lineno in forward
             )
+            if "initial-weights" in site.differences and _starts_from_weights(difference):
+                ranked.append(((-1, edited, position.lineno), Cause("initial-weights", location)))
             if edited and not (at_site or in_forward):
                 continue
             distance = there.line - moved.line if there and same_file else 10**6
-            for name in site.differences - _SHARED:
+            for name in site.differences - _SHARED - {"initial-weights"}:
                 fits = (difference.kind in _TRAINING_KINDS) == any(part in name for part in _AFFECT_TRAINING)
-                if name == "initial-weights":
-                    ranked += [((-1, position.lineno), Cause(name, location))] * _starts_from_weights(difference)
-                    continue
                 nearness = 0 if in_forward or (at_site and difference.kind != "output") else 1
                 rank = (edited, not (fits or difference.kind == "crash"), nearness, distance < 0, abs(distance))
                 ranked.append((rank, Cause(name, location)))

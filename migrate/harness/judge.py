@@ -47,8 +47,8 @@ class Judge:
             return self._after_crash(ending, compared, reference, candidate)
         if ending:
             compared.divergences["ending"] = ending
-        if reason := caveats.probe_failure(reference, candidate):
-            return self._unable(reason)
+        if failure := caveats.probe_failure(reference, candidate):
+            return self._unable(failure)
         if compared.divergences:
             return self._look_closer(reference, candidate, compared)
         return self._agreed(reference, candidate, compared)

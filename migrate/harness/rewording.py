@@ -89,7 +89,9 @@ def reworded(files: Iterable[tuple[list[Message], list[Message]]]) -> dict[str, 
         before.changed += [each for each in old if each.templates in lost]
         after.changed += [each for each in new if each.templates in gained]
         keys = [[each.templates for each in side] for side in (old, new)]
-        for tag, start, end, new_start, new_end in difflib.SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+        for tag, start, end, new_start, new_end in difflib.SequenceMatcher(
+            None, keys[0], keys[1], autojunk=False
+        ).get_opcodes():
             was, now = old[start:end], new[new_start:new_end]
             if tag == "insert":
                 after.added += [each for each in now if each.words and each.templates not in counts[0]]

@@ -101,9 +101,8 @@ def _compare_parts(pair: Pair, *sides: Iterator[contents.Part], tolerance: Toler
             return _difference(pair, f"{label} in {pair.name} is on one side only", *seen)
         if error := _error(one.value, other.value, tolerance):
             if not (one.is_image and _is_rounding(one.value, other.value, one.is_lossy)):
-                shown = [_seen(part.value) for part in (one, other)]
-                summary = f"{one.label} in {pair.name} differs"
-                return Difference("saved", summary, None, *shown, pair.name, error if error < math.inf else None)  # type: ignore[arg-type]
+                summary, distance = f"{one.label} in {pair.name} differs", error if error < math.inf else None
+                return Difference("saved", summary, None, _seen(one.value), _seen(other.value), pair.name, distance)
             is_rounded = True
     return Agreed(is_rounded)
 

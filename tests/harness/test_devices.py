@@ -19,8 +19,10 @@ for _ in range(3):
     optimiser.step()
     print(loss.data[0])
 """
-PORT = PROGRAM.replace("data[0]", "item()").replace(
-    "cuda.FloatTensor(5, 1, 8, 8).normal_()", "randn(5, 1, 8, 8, device='cuda')"
+PORT = (
+    PROGRAM.replace("data[0]", "item()")
+    .replace("cuda.FloatTensor(5, 1, 8, 8).normal_()", "randn(5, 1, 8, 8, device='cuda')")
+    .replace("optimiser =", "nn.init.uniform_(net[1].weight); optimiser =")
 )
 
 

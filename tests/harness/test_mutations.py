@@ -42,6 +42,7 @@ for step in range({steps}):
     total = loss.data[0]
 """
 
+OLD_SCALE = "net = Net()", "net = Net(); nn.init.uniform_(net.norm.weight)"
 # The edit, and where it must show first: kind, name, step, and the text of the line.
 FAULTS = {
     "keepdim": (", keepdim=True", "", "output", "Net.centre (Centre)", 1, "self.centre(hidden)"),
@@ -60,7 +61,7 @@ def program(seed):
         "rate": choose.choice([1e-4, 1e-2]),
         "steps": choose.randint(3, 8),
     }
-    return settings, OLD.format(**settings), OLD.replace("loss.data[0]", "loss.item()")
+    return settings, OLD.format(**settings), OLD.replace("loss.data[0]", "loss.item()").replace(*OLD_SCALE)
 
 
 @pytest.mark.parametrize("seed", range(3))

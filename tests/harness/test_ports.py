@@ -149,7 +149,12 @@ print(w)
 PORTS = {
     "gan": (
         GAN,
-        {"data[0]": "item()", "Variable(noise.normal_(0, 1))": "torch.randn(6, 4, 1, 1)"},
+        {
+            "data[0]": "item()",
+            "Variable(noise.normal_(0, 1))": "torch.randn(6, 4, 1, 1)",
+            "print(G, D)": "G[0].bias.data.uniform_(-1 / 8, 1 / 8)\nG[1].weight.data.uniform_()\nprint(G, D)",
+            "for_g, for_d = ": "G[3].bias.data.uniform_(-(128**-0.5), 128**-0.5)\nfor_g, for_d = ",
+        },
         ("fake.detach()).view(-1), Variable(label.fill_(0))", "fake.detach()).view(-1), Variable(label.fill_(0.01))"),
     ),
     "language model": (
@@ -177,26 +182,35 @@ PORTS = {
     "classifier": (
         CLASSIFIER,
         {
+            "net = nn.DataP": "nn.init.uniform_(net[1].weight)\nnet = nn.DataP",
             "    schedule.step()\n": "",
             "    net.eval()": "    schedule.step()\n    net.eval()",
             "async=True) / 3": "non_blocking=True) * (1 / 3)",
             "F.nll_loss(F.log_softmax(net(x).view(-1, 5), 1)": "F.cross_entropy(net(x).flatten(1)",
-            "Variable(images, volatile=True)": "images",
+            "net(Variable(images, volatile=True))": "torch.no_grad()(net)(images)",
             ".sum() / 96": ".sum().item() / 96",
         },
         ("net.eval()", "pass"),
     ),
-    "fit": (FIT, {"loss.data.numpy()[0]": "loss.item()", "(0, 50)": "(50)"}, ("max_iter=4", "max_iter=2")),
+    "fit": (
+        FIT,
+        {"loss.data.numpy()[0]": "loss.item()", "(0, 50)": "(50)", "[w],": "[w], tolerance_grad=1e-5,"},
+        ("max_iter=4", "max_iter=2"),
+    ),
 }
+
+
+def right_port(name):
+    port, edits, _ = PORTS[name]
+    for text, replacement in edits.items():
+        assert text in port
+        port = port.replace(text, replacement)
+    return port
 
 
 @pytest.mark.parametrize("name", PORTS)
 def test_the_right_port_passes_and_the_wrong_one_does_not(check, name):
-    old, edits, fault = PORTS[name]
-    port = old
-    for text, replacement in edits.items():
-        assert text in port
-        port = port.replace(text, replacement)
+    (old, _, fault), port = PORTS[name], right_port(name)
     right = check(IMPORTS + old, IMPORTS + port, "0.3")
     assert right.exit_code == 0 and not right.hazards, verdict_text(right)
     wrong = check(IMPORTS + old, IMPORTS + port.replace(*fault), "0.3")

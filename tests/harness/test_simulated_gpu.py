@@ -6,7 +6,7 @@ OLD = """
 import torch
 from torch import nn
 from torch.autograd import Variable
-net = nn.Sequential(nn.Conv2d(1, 4, 3), nn.BatchNorm2d(4), nn.Dropout(0.3), nn.Conv2d(4, 1, 3)).cuda()
+net = nn.Sequential(nn.Conv2d(1, 4, 3), nn.BatchNorm2d(4), nn.Dropout(0.3), nn.Conv2d(4, 1, 3)).cuda(); net[1].weight.data.uniform_()
 net[0].weight.data.normal_()
 optimiser = torch.optim.Adam(net.parameters(), 0.01)
 for _ in range(3):

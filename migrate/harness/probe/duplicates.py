@@ -1,10 +1,7 @@
-# mypy: allow-untyped-defs, allow-untyped-calls
+# mypy: allow-untyped-defs, allow-untyped-calls, disable-error-code="operator"
 """Find writes of different values to one position. The legacy runtime uses this too."""
 
 import torch
-
-if False:  # Python 2 has no typing
-    pass
 
 MESSAGE = "different values are assigned to one position through duplicate indices"
 
@@ -66,5 +63,5 @@ def _has_conflict(positions, values):
     return bool(((positions[1:] == positions[:-1]) & (values[1:] != values[:-1]) & ~both_nan).any())
 
 
-WRITES = {"__setitem__": _assignment, "index_put": _put, "index_copy": _copy, "scatter": _scatter}  # type: dict[str, Any]
+WRITES = {"__setitem__": _assignment, "index_put": _put, "index_copy": _copy, "scatter": _scatter}
 WRITES.update({name + "_": write for name, write in WRITES.items() if name != "__setitem__"})

@@ -1,4 +1,4 @@
-# mypy: allow-untyped-defs, allow-untyped-calls
+# mypy: allow-untyped-defs, allow-untyped-calls, disable-error-code="operator"
 """Notice where equal values compete for a place. Which of them wins is up to the kernel, and old ones chose others."""
 
 import torch

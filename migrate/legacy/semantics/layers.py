@@ -1,7 +1,8 @@
 """Layers whose initial weights, state or results changed."""
 
+import itertools
+import os
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
@@ -16,12 +17,14 @@ from ..runtime.era import TRACING, V03, V04, V041
 from ..runtime.marks import BUILT_BY_PROJECT, replaces_when_marked
 from ..runtime.operations import old_functions
 from ..runtime.switches import Function, replaces
-from ..tracing.recorder import relied, relied_through, relied_where_built
+from ..tracing.recorder import Visit, blame, here, relied, relied_through
 from .functional import NO_EPS, OTHER_RANK, batch_norm_without_eps, dropout_alias
 from .modules import mark_torch_layers
 
 _CONVOLUTIONS = [getattr(nn, f"Conv{kind}{rank}d") for kind in ("", "Transpose") for rank in (1, 2, 3)]
-_untouched: WeakKeyDictionary[nn.Module, tuple[str, dict[str, list[float]]]] = WeakKeyDictionary()
+_STARTED = "_started_as"  # an attribute, so that copies and replicas have it too
+_numbers = itertools.count(os.getpid() << 32)  # a layer may come from a file
+_untouched: dict[int, tuple[Visit | None, str, set[tuple[float, ...]]]] = {}
 _INSTANCE_NORMS = {3: nn.InstanceNorm1d, 4: nn.InstanceNorm2d, 5: nn.InstanceNorm3d}
 
 
@@ -45,19 +48,24 @@ def _start_as_of_old(layer: Any, difference: str) -> None:
     """It matters only if the layer still has these weights when it is first called."""
     with_old_init(layer)
     if TRACING:
-        _untouched[layer] = (
-            difference,
-            {name: each.detach().flatten()[:8].tolist() for name, each in layer.named_parameters()},
-        )
+        vars(layer)[_STARTED] = number = next(_numbers)
+        _untouched[number] = here(), difference, _first_values(layer)
+
+
+def _first_values(layer: Any) -> set[tuple[float, ...]]:
+    return {
+        tuple(each.detach().flatten()[:8].tolist())
+        for each in (layer.weight, layer.bias)
+        if each is not None and each.any()
+    }
 
 
 @replaces_when_marked((_BatchNorm, _InstanceNorm, *_CONVOLUTIONS), "forward", when=TRACING)
 def first_call(modern: Function, self: nn.Module, *args: Any, **kwargs: Any) -> Any:
-    difference, started = _untouched.pop(self, ("", {}))
-    if any(
-        each.detach().flatten()[:8].tolist() == started.get(name) for name, each in self.named_parameters() if started
-    ):
-        relied_where_built(self, "initial-weights", difference)
+    if vars(self).get(_STARTED) in _untouched:
+        built, difference, started = _untouched.pop(vars(self)[_STARTED])
+        if started & _first_values(self):
+            blame(built, "initial-weights", difference)
     return modern(self, *args, **kwargs)
 
 

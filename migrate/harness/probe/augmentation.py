@@ -14,13 +14,14 @@ _LOADER = "torch.utils.data"
 
 def share_worker_seeds(torch):
     """Each release seeds other generators in a worker, from a seed that it draws at other times."""
+    others = random.seed, np.random.seed
 
     def by_position(original, seed):
         if not caller_module().startswith(_LOADER):
             return original(seed)
         position = sum(multiprocessing.current_process()._identity)
-        random.seed(position)
-        np.random.seed(position)
+        for seed_other in others:
+            seed_other(position)
         return original(position)
 
     def unless_by_loader(original, *args, **kwargs):

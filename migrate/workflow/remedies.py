@@ -26,7 +26,8 @@ def with_remedies(verdict: Verdict, after: Path, release: Release | None, rules:
         has_more = any(rule.opt_in for rule in family) and cause.name not in getattr(entry, "edits", ())
         if entry and not has_more and (entry.traced or any(review.rule == cause.name for review in entry.reviews)):
             return by_hand
-        words = ["torch-migrate", "apply", os.path.relpath(root), "--from", release.value, "--select", cause.name]
+        words = ["torch-migrate", "apply", os.path.relpath(root), "--from", release.value]
+        words += ["--select", cause.name] * (has_more or entry is not None)
         return f"to mend it: {shlex.join([*words, '--run', command])}"
 
     def completed(comparison: Comparison) -> Comparison:

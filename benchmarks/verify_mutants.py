@@ -68,6 +68,7 @@ def _observe(text: str, folder: str) -> list[np.ndarray]:
     sys.argv, sys.stderr = ["main.py"], io.StringIO()
     torch.Tensor.cuda = torch.nn.Module.cuda = lambda self, *args, **kwargs: self
     random.seed(0), np.random.seed(0), torch.manual_seed(0)
+    np.random.bit_generator.randbits = random.Random(0).getrandbits  # for a `RandomState()` with no seed
     Path("main.py").write_text(text)
     with contextlib.redirect_stdout(io.StringIO()) as output, warnings.catch_warnings(action="ignore"):
         values = runpy.run_path("main.py", run_name="__main__").values()

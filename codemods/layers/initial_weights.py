@@ -10,7 +10,7 @@ rule = Rule(
     "Start layers from their old distributions",
     why="""The scale of batch norm started uniform in [0, 1), and starts at 1 today. Grouped and transposed convolutions
     start within other bounds, so training from scratch takes another course. A layer is left alone where its file, or a
-    function that the project hands to `apply`, sets the weights of all such layers, unless a run shows that it did not.""",
+    function that it calls or that the project hands to `apply`, sets the weights of all such layers, unless a run shows that it did not.""",
     before="norm = nn.BatchNorm2d(8)",
     after="norm = with_old_init(nn.BatchNorm2d(8))",
     is_only_noted=True,
@@ -51,9 +51,18 @@ def set_by_applied_functions(project: Project) -> list[str]:
 
 
 def set_in_each_file(project: Project) -> dict[Code, list[str]]:
-    return {
-        code: set_by_kind(code, code.source.tree) for code in project.files.values() if "weight" in code.source.text
+    """By the file itself, or by a function that it calls."""
+    own = {code: set_by_kind(code, code.source.tree) for code in project.files.values() if "weight" in code.source.text}
+    functions = ((code, node) for code in filter(own.get, own) for node in code.source.all(ast.FunctionDef))
+    setters: dict[ast.AST, list[str]] = {
+        node: set_by_kind(code, node) for code, node in functions if node.name != "__init__"
     }
+    found = {code: list(own.get(code, ())) for code in project.files.values()}
+    for code, words in found.items() if setters else ():
+        words += [
+            word for node in code.calls for each in code.facts.callees(node) for word in setters.get(each.node, ())
+        ]
+    return found
 
 
 def looks_initialised(code: Code, call: Reached) -> bool:

@@ -33,13 +33,15 @@ class Probes:
 
 def compile_tree(tree: ast.Module | ast.Expression, filename: str, mode: str) -> Any:
     project.owners[filename] = True
-    for node in list(ast.walk(tree)):  # not recursive: old code has very long chains of `+` and `elif`
+    nodes = list(ast.walk(tree))  # not recursive: old code has very long chains of `+` and `elif`
+    has_generators = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+    for node in nodes:
         _restore_async(node)
         if isinstance(node, ast.Call):
             _redirect_call(node)
         elif isinstance(node, ast.Try):
             _probe(node)
-        elif isinstance(node, ast.FunctionDef):
+        elif has_generators and isinstance(node, ast.FunctionDef):
             _end_quietly(node)
         elif isinstance(node, ast.Attribute) and node.attr == "__class__" and isinstance(node.ctx, ast.Load):
             node.value, node.attr = hook_call(HOOKS, "ClassOf", node.value, at=node), "type"

@@ -13,6 +13,7 @@ from .tags import VOLATILE, kind_of, peek, requires_grad, shape_of
 _SHORT_TUPLE = 8
 _SAMPLE = 32  # elements taken from each end of a long sequence
 _DEPTH = 2
+_FLAGS = ("mask", "scalar", "noncontiguous", "requires_grad", "gpu")
 _PLAIN = {int: Value("int"), float: Value("float"), bool: Value("bool"), type(None): Value("none")}
 
 
@@ -30,20 +31,17 @@ def describe(value: Any, depth: int = _DEPTH) -> Value:
 
 
 def _tensor(tensor: Tensor) -> Value:
-    today, kind = peek(tensor).today, kind_of(tensor)
-    flags = {
-        "mask": today.mask,
-        "scalar": today.scalar,
-        "noncontiguous": today.strides or not (tensor.is_sparse or tensor.is_contiguous()),
-        "volatile": kind == VOLATILE,
-        "requires_grad": requires_grad(tensor),
-        "gpu": tensor.is_cuda,
-    }
+    today = peek(tensor).today
+    is_strided = bool(today.strides) or not (tensor.is_sparse or tensor.is_contiguous())
+    flags = today.mask, today.scalar, is_strided, requires_grad(tensor), tensor.is_cuda
+    return _tensor_value(kind_of(tensor), shape_of(tensor), tensor.dtype, flags)
+
+
+@functools.lru_cache(maxsize=2**14)
+def _tensor_value(kind: int, shape: tuple[int, ...], dtype: Any, flags: tuple[bool, ...]) -> Value:
+    names = [name for name, holds in zip(_FLAGS, flags, strict=True) if holds] + ["volatile"] * (kind == VOLATILE)
     return Value(
-        "variable" if V03 and kind else "tensor",
-        tuple(shape_of(tensor)),
-        str(tensor.dtype).removeprefix("torch."),
-        frozenset(flag for flag, holds in flags.items() if holds),
+        "variable" if V03 and kind else "tensor", tuple(shape), str(dtype).removeprefix("torch."), frozenset(names)
     )
 
 

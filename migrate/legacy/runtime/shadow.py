@@ -102,7 +102,12 @@ def compared(name: str, modern: Function, old: Function, writes: bool) -> Functi
         return old
 
     def operation(*args: Any, **kwargs: Any) -> Any:
-        operands = list(tensors_in([args, list(kwargs.values())]))
+        operands = list(tensors_in((*args, *kwargs.values()) if kwargs else args))
+        for operand in operands:  # a plain loop, as nearly every operation of a trace leaves here
+            if peek(operand).today != SAME or not operand.numel():
+                break
+        else:
+            return old(*args, **kwargs)
         aspects = [aspect for aspect in Today._fields if any(getattr(peek(t).today, aspect) for t in operands)]
         has_empty = any(operand.numel() == 0 for operand in operands)
         visit = here() if aspects or has_empty else None

@@ -14,6 +14,7 @@ from .. import project
 from . import saving
 
 _NO_RESULT: Any = object()
+_MOST_REMEMBERED = 2**15
 
 
 class WithTorch:
@@ -59,7 +60,14 @@ class Visit:
                 self._keep(self.observation)
 
     def close(self, result: Value | None = None, raised: bool = False) -> None:
-        self._keep(Observation(tuple(self.operands), result, raised=raised))
+        key = self.site, result, raised, frozenset(self.details) if self.details else None, *self.operands
+        self.observation = _repeated.get(key)
+        if self.observation is None:
+            self._keep(Observation(tuple(self.operands), result, raised=raised))
+            if len(_repeated) >= _MOST_REMEMBERED:
+                _repeated.clear()
+            _repeated[key] = self.observation
+        saving.watch_for_sigterm()
 
     def _keep(self, observation: Observation) -> None:
         self.observation = observation._replace(
@@ -68,13 +76,13 @@ class Visit:
         place = _places[self.site]
         site = place.file.sites.get(place.position) or place.file.sites.setdefault(place.position, Site())
         site.add(self.observation)
-        saving.watch_for_sigterm()
 
     def __deepcopy__(self, memo: object) -> "Visit":
         return self
 
 
 _places: list[Place] = []
+_repeated: dict[tuple[object, ...], Observation | None] = {}  # most visits see what an earlier one saw
 _open: dict[int, list[Visit]] = {}  # by the id of a frame, innermost last
 _constructions: dict[int, Visit] = {}  # by the id of a layer or an optimiser
 _statements: dict[str, tuple[FileTrace, list[Position]]] = {}  # by code filename, in the order in which they begin

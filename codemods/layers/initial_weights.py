@@ -9,8 +9,9 @@ rule = Rule(
     "initial-weights",
     "Start layers from their old distributions",
     why="""The scale of batch norm started uniform in [0, 1), and starts at 1 today. Grouped and transposed convolutions
-    start within other bounds, so training from scratch takes another course. A layer is left alone where its file, or a
-    function that it calls or that the project hands to `apply`, sets the weights of all such layers, unless a run shows that it did not.""",
+    start within other bounds, so training from scratch takes another course. A layer is left alone where its file sets
+    the weights of all such layers, or a function does that the file calls or that the project hands to `apply`. A run
+    shows whether that reached the layer.""",
     before="norm = nn.BatchNorm2d(8)",
     after="norm = with_old_init(nn.BatchNorm2d(8))",
     is_only_noted=True,

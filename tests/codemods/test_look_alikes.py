@@ -13,6 +13,7 @@ LOOK_ALIKES = {
     "sparse-data-write": ["nn.Embedding(2, 2).weight.grad.data.zero_()", "nn.Embedding(2, 2, sparse=True).weight.data.zero_()"],
     "bool-list-index": ["torch.rand(3)[[1, 0, 1]]", "np.zeros(3)[[True, False, True]]"],
     "duplicate-index": [MATRIX + "m[torch.LongTensor([1])] = 0", MATRIX + "m[m > 0] = m[m > 0] * 2"],
+    "default-adam-eps": ["torch.optim.SGD(nn.Linear(2, 1).parameters(), 0.1)"],
     "possible-duplicate-index": [MATRIX + "m[m > 0] = m[m > 0] * 2"],
     "element-as-index": [MATRIX + "m[torch.LongTensor([2, 0])[0]]", "v = Variable(torch.rand(3)); v[Variable(torch.LongTensor([1]))[0]]"],
     "index-method": ["['a', 'b'].index('a')", "'text'.index('x')"],

@@ -37,7 +37,7 @@ CASES = [
     Case("x += g.sum()\nr = x.tolist()", [11, 13], "x += copied_to_cpu(g.sum())"),
     Case("r = (x * g.sum()).tolist()", [24, 40], "x * g.sum().item()", "0.3"),
     Case("r = nn.utils.rnn.pack_padded_sequence(torch.ones(2, 2).cuda(), j + 1)[1].tolist()", [2, 1], "(j + 1).cpu()"),
-    Case("import random\nrandom.shuffle(g)\nr = sorted(g.tolist()), g.is_cuda", [[3, 5], True], "shuffle_vector(", "0.3"),
+    Case("import random\nrandom.seed(1)\nrandom.shuffle(g)\nr = sorted(g.tolist()), g.is_cuda", [[3, 5], True], "shuffle_vector(", "0.3"),
     Case("r = float(np.mean(eval('[g, g]')))", 4, "copied_to_cpu(eval(", needs_run=True),
     Case("r = eval('x')[eval('j')].tolist()", [5, 3], "[copied_to_cpu(eval('j'))]", needs_run=True),
     Case("r = bool(torch.Tensor.is_cuda)", False, "torch.empty(0).is_cuda", "0.3"),

@@ -163,13 +163,22 @@ def plan(project: Project) -> Plan:
         result.covered |= {step.statement, *step.callees} if step.flags else set()
         header = None if step.callees & trains else header_for(step)
         # Backward from a volatile Variable raised, so there the flag was lost in a way that the facts missed.
-        step.header = None if header == NO_GRAD and feeds_backward(step.code, step.statement) else header
+        is_lost = header == NO_GRAD and not is_cut_off(step) and feeds_backward(step.code, step.statement)
+        step.header = None if is_lost else header
     remaining = [step for step in uncovered(steps) if step.header or step.is_direct or not step.callees & trains]
     # Outer calls first, so that the one finding for a flag stands where a person would put the block.
     remaining.sort(key=lambda step: step.header is None and step.is_direct)
     for _, run in groupby(enumerate(remaining), lambda numbered: run_key(*numbered)):
         wrap([step for _, step in run], result)
     return result
+
+
+def is_cut_off(step: Step) -> bool:
+    """As in `fake = Variable(generator(noise).data)`, where the result has left the volatile Variable behind."""
+    value = getattr(step.statement, "value", None)
+    if (wrapper := step.code.call(value, "Variable")) and wrapper.args:
+        value = wrapper.args[0]
+    return isinstance(value, ast.Attribute) and value.attr == "data"
 
 
 def uncovered(steps: list[Step]) -> list[Step]:

@@ -142,3 +142,14 @@ def test_what_nothing_settles_is_undecided(code, rule):
 def test_a_local_tensor_that_is_filled_before_it_is_wrapped_is_left_alone():
     code = "def ones():\n    y = torch.zeros(2)\n    y.fill_(1)\n    return Variable(y)\ndef both():\n    a = ones()\n    return a + ones()"
     assert ".data" not in migrated(code).body
+
+
+def test_a_volatile_result_that_is_cut_off_may_go_on_to_train():
+    result = migrated("""
+        G, D = nn.Linear(2, 2), nn.Linear(2, 1)
+        noise = Variable(torch.rand(1, 2), volatile=True)
+        fake = Variable(G(noise).data)
+        D(fake).sum().backward()
+    """)
+    assert "with torch.no_grad():\n    fake = " in result.body and not result.rules("review")
+    assert run(result.text)["D"].weight.grad is not None

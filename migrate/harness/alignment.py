@@ -1,7 +1,7 @@
 """Go through the paired events of two runs and find the first that differs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from migrate.harness import records, settings
 from migrate.harness.divergence import Divergence
@@ -9,7 +9,7 @@ from migrate.harness.pairing import Pairing
 from migrate.harness.records import Event, Value
 from migrate.harness.tolerance import Tolerance
 from migrate.harness.values import Mismatch, has_nan, mismatches
-from migrate.harness.verdict import Difference, Seen
+from migrate.harness.verdict import Difference, Location, Seen
 
 # Rounding can put a ReLU or a maximum on the other side of its kink, which changes that step's gradient a little.
 _KINK_ERROR = 0.05
@@ -19,13 +19,14 @@ _KINK_ERROR = 0.05
 class Alignment:
     divergence: Divergence | None = None
     compared: int = 0
+    graphs: dict[Location, str] = field(default_factory=dict)  # the modules that now build one, by their call
     rounded: bool = False  # some values agreed without being identical
     default_adam: bool = False
     diverged: bool = False
     kinks: int = 0
 
 
-def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment:
+def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool, had_volatile: bool) -> Alignment:
     """`in_step`: one run followed the other's tape."""
     result = Alignment()
     kinks: list[Divergence] = []
@@ -44,7 +45,9 @@ def align(pairing: Pairing, tolerance: Tolerance, *, in_step: bool) -> Alignment
         was_updated = was_updated or one.kind == "parameter"
         result.default_adam |= bool(one.header.get("default_adam"))
         gradients += one.kind == "gradient"
-        if unequal := settings.difference(one, other):
+        if had_volatile and other.location and settings.builds_a_graph(one, other):
+            result.graphs.setdefault(other.location, other.header["label"])
+        if unequal := settings.difference(one, other, had_volatile):
             _keep_earliest(result, Divergence(one.sequence, unequal))
         if one.is_identical(other):
             result.compared += len(one.header["values"])

@@ -44,7 +44,7 @@ def compare(
     whole: bool,
 ) -> Compared:
     pairing = Pairing(first.folder, second.folder, whole=whole)
-    tensors = align(pairing, tolerance, in_step=first.has_tape)
+    tensors = align(pairing, tolerance, in_step=first.has_tape, had_volatile=first.has_volatile)
     result = Compared(pairing, tensors, first.has_tape, {VALUES: tensors.divergence} if tensors.divergence else {})
     clocks_differ = first.facts.get("clock-readings") != second.facts.get("clock-readings")
     rules = printed.Rules(tolerance, whole, tensors.rounded, first.subject.device != second.subject.device)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from migrate.harness.edits import Edits
 from migrate.harness.process import Ending
 from migrate.harness.runs import Run
-from migrate.harness.verdict import Hazard, Location
+from migrate.harness.verdict import Comparison, Hazard, Location
 
 _ADVICE = {
+    "builds-graph": "A volatile Variable kept it away. The numbers are the same, but it takes memory, and can run out."
+    " Put the call under `torch.no_grad()`.",
     "duplicate-index": "The CPU kept the last value, and CUDA keeps an arbitrary one."
     " `torch-migrate apply --select duplicate-index`, or `apply --run`, makes the last one always win.",
     "tf32": "Cards since Ampere then round its inputs to 10 bits, where the old release kept float32's 23."
@@ -32,3 +34,13 @@ def collect(runs: Sequence[Run], edits: Edits) -> tuple[Hazard, ...]:
             key = name, location if role == "after" else edits.in_after(location)[0]
             found.setdefault(key, Hazard(name, location, role, message, _ADVICE[name]))
     return tuple(sorted(found.values(), key=lambda hazard: (hazard.location, hazard.name)))
+
+
+def of_graphs(comparisons: Sequence[Comparison]) -> list[Hazard]:
+    """The first of each comparison. The calls that follow it are mostly under the same block."""
+    places = (place for comparison in comparisons for place in comparison.graphs[:1])
+    name = "builds-graph"
+    return [
+        Hazard(name, at.location, "after", f"{at.name} now builds a graph for gradients", _ADVICE[name])
+        for at in places
+    ]

@@ -21,7 +21,7 @@ from migrate.harness.process import Ending
 from migrate.harness.rewording import messages
 from migrate.harness.runs import LONG_TICK, Run, Runner, Subject
 from migrate.harness.tolerance import Tolerance
-from migrate.harness.verdict import Comparison, Result
+from migrate.harness.verdict import Comparison, Place, Result
 from migrate.release import SPELLINGS, Release
 
 
@@ -161,6 +161,7 @@ class Judge:
             values=compared.tensors.compared,
             printed=compared.text.numbers,
             files=compared.files,
+            graphs=tuple(Place(label, location) for location, label in compared.tensors.graphs.items()),
             unread=tuple(compared.unread),
             steps=compared.pairing.steps,
             history=history(compared.pairing, in_step=compared.in_step),

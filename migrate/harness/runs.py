@@ -64,6 +64,11 @@ class Run:
     tick: float | None  # `None` on the real clock
 
     @property
+    def has_volatile(self) -> bool:
+        is_real = any(version.startswith("0.3") for version in self.facts.get("torch", ()))
+        return is_real or self.subject.runtime is Release.V0_3_1
+
+    @property
     def has_tape(self) -> bool:
         return (self.folder / "tape").exists()
 

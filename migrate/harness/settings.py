@@ -14,7 +14,8 @@ _SWITCHES = ("amsgrad", "maximize", "decoupled_weight_decay", "initial_accumulat
 _SLACK = {"milestones": 1.0}
 
 
-def difference(one: Event, other: Event) -> Difference | None:
+def difference(one: Event, other: Event, had_volatile: bool) -> Difference | None:
+    """`had_volatile`: the first side is 0.3, where a flag on the data kept a graph away. That is a hazard instead."""
     label = one.header["label"]
 
     def differs(kind: str, summary: str, name: str, *texts: str) -> Difference:
@@ -27,9 +28,13 @@ def difference(one: Event, other: Event) -> Difference | None:
         if not _agree(*values, _SLACK.get(name, 0.0)):
             texts = (_text(value, is_range=one.header["key"].endswith(" optimiser")) for value in values)
             return differs("setting", f"the {name} of {label} differs", f"{label} {name}", *texts)
-    if one.kind == "output" and not one.header["inner"] and other.header["graph"] and not one.header["graph"]:
+    if builds_a_graph(one, other) and not had_volatile:
         return differs("graph", f"{label} now builds a graph for gradients", label, "no graph", "a graph")
     return None
+
+
+def builds_a_graph(one: Event, other: Event) -> bool:
+    return one.kind == "output" and not one.header["inner"] and other.header["graph"] and not one.header["graph"]
 
 
 def _agree(one: Setting, other: Setting, slack: float) -> bool:

@@ -123,6 +123,7 @@ class Comparison:
     history: History | None = None
     files: int = 0
     unread: tuple[Unread, ...] = ()
+    graphs: tuple["Place", ...] = ()  # modules that build a graph where `volatile` kept it away
 
 
 @dataclass(frozen=True)

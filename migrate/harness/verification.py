@@ -84,7 +84,7 @@ def _verdict(
             matrix.statuses(),
             tuple(comparisons),
             _coverage(edits, runs),
-            tuple(dict.fromkeys(found)),
+            tuple(dict.fromkeys([*found, *hazards.of_graphs(comparisons)])),
             {"before": edits.before.files, "after": edits.after.files},
             tuple(sorted({str(path) for run in runs for path in run.outcome.outside})),
             limits.is_confined,

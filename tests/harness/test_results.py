@@ -89,3 +89,10 @@ def test_other_initial_weights_are_a_difference_unless_the_program_sets_its_own(
 def test_layers_of_one_shape_may_be_defined_in_another_order(check):
     lines = ["import torch", "a = torch.nn.Linear(3, 3)", "b = torch.nn.Linear(3, 3)", "b(a(torch.ones(1, 3)))"]
     assert check("\n".join(lines), "\n".join(lines[at] for at in (0, 2, 1, 3))).exit_code == 0
+
+
+def test_a_graph_that_volatile_kept_away_is_a_hazard(check):
+    program = "import torch\nnet = torch.nn.Linear(2, 1)\nnet(torch.autograd.Variable(torch.ones(1, 2), volatile=True))"
+    verdict = check(program, program.replace(", volatile=True", ""), "0.3")
+    assert verdict.exit_code == 0
+    assert [(hazard.name, hazard.location.line) for hazard in verdict.hazards] == [("builds-graph", 3)]

@@ -47,3 +47,12 @@ def test_the_names_of_0_4(launch, tmp_path):
 )
 def test_only_a_test_for_a_later_name_is_reported(release, test, is_reported):
     assert ("version-test" in migrated(f"r = {test}", release).rules("review")) == is_reported
+
+
+def test_a_layer_whose_forward_is_called_directly_keeps_volatile(launch, tmp_path):
+    program = (
+        "import torch\nx = torch.autograd.Variable(torch.ones(1, 1, 2), volatile=True)\n"
+        "print(torch.nn.LSTM(2, 2).forward(x)[0].volatile)"
+    )
+    run = launch(tmp_path, "--from", "0.3", "main.py", files={"main.py": program})
+    assert run.stdout == "True\n", run.stderr

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..tracing.recorder import note_construction
-from .switches import F, Function, replaces
+from .switches import F, Function, replaces, wrap_for_everyone
 
 BUILT_BY_PROJECT = "_built_by_old_code"  # a plain attribute, so that a pickled object needs nothing of this tool
 
@@ -28,7 +28,7 @@ def replaces_when_marked(classes: Any, name: str, when: bool = True) -> Callable
 
     def register(rule: F) -> F:
         for owner in (classes if isinstance(classes, tuple) else (classes,)) if when else ():
-            setattr(owner, name, _by_instance(rule, getattr(owner, name)))
+            wrap_for_everyone(owner, name, functools.partial(_by_instance, rule))
         return rule
 
     return register

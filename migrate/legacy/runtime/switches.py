@@ -116,10 +116,10 @@ def _bound(attribute: Any, instance: Any, owner: type | None, name: str) -> Any:
 
 
 class _Method:
-    __slots__ = ("modern", "name", "old")
+    __slots__ = ("makers", "modern", "name", "old")
 
-    def __init__(self, name: str, modern: Any, old: Function) -> None:
-        self.name, self.modern, self.old = name, modern, old
+    def __init__(self, name: str, modern: Any, old: Function, makers: tuple[Function, ...]) -> None:
+        self.name, self.modern, self.old, self.makers = name, modern, old, makers
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         caller = owners[_getframe(1).f_code.co_filename]
@@ -155,8 +155,16 @@ class _Property:
 def switch_method(owner: type, name: str, make_old: Function) -> None:
     """The project calls `make_old(modern)`. A second switch on the same method wraps the first."""
     current = inspect.getattr_static(owner, name, MISSING)
-    modern, inner = (current.modern, current.old) if isinstance(current, _Method) else (current, current)
-    setattr(owner, name, _Method(name, modern, make_old(inner)))
+    inner = current if isinstance(current, _Method) else _Method(name, current, current, ())
+    setattr(owner, name, _Method(name, inner.modern, make_old(inner.old), (*inner.makers, make_old)))
+
+
+def wrap_for_everyone(owner: type, name: str, wrap: Function) -> None:
+    """Put `wrap(method)` in the method's place, under any switches that it has."""
+    makers = getattr(inspect.getattr_static(owner, name), "makers", ())
+    setattr(owner, name, wrap(getattr(owner, name)))
+    for make_old in makers:
+        switch_method(owner, name, make_old)
 
 
 def switch_property(owner: type, name: str, read: Function, write: Function | None = None) -> None:

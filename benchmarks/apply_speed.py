@@ -32,7 +32,7 @@ for name in sys.argv[1:]:
 print(time.process_time() - start)
 """
 PEERS = {"pyupgrade": ["--py311-plus"], "torchfix": ["--select=ALL"]}
-OURS = [sys.executable, "-m", "torch_migrate"]
+OURS = [sys.executable, str(Path(__file__).resolve().parent.parent / "torch_migrate.py")]
 
 
 def lay_out(folder: Path, into: Path, copies: int = 1) -> list[str]:

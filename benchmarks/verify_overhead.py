@@ -22,6 +22,7 @@ net = nn.Sequential(
     nn.Conv2d(1, 16, 3), nn.BatchNorm2d(16), nn.ReLU(), nn.MaxPool2d(2),
     nn.Conv2d(16, 32, 3), nn.BatchNorm2d(32), nn.ReLU(), nn.MaxPool2d(2), nn.Dropout(0.2),
 )
+net[1].weight.data.uniform_(), net[5].weight.data.uniform_()
 head = nn.Linear(800, 10)
 optimiser = torch.optim.{optimiser}
 for step in range({steps}):

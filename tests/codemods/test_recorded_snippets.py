@@ -33,7 +33,7 @@ NOTED = {
     "initial-weights": ".weight.data",
 }
 # Raise the first and lower the second as the rules improve.
-LEAST_RIGHT = {"0.3": 459, "0.4": 301}
+LEAST_RIGHT = {"0.3": 463, "0.4": 305}
 MOST_MISSED = {"0.3": 17, "0.4": 8}
 
 

@@ -1,8 +1,6 @@
 import ast
-from dataclasses import replace
 
-from codemods.stand_ins import calling, torchvision_name
-from migrate.differences import helper_text
+from codemods.stand_ins import calling, torchvision_name, with_helper
 from migrate.differences.libraries.torchvision import CHILDREN, MODELS, POOLING
 from migrate.facts import Kind
 from migrate.rewrite import Answer, CallSite, Code, Project, Proposal, Rule, fixed, note, review
@@ -41,7 +39,7 @@ def with_old_layers(code: Code, call: ast.Call, message: str) -> Proposal:
     if getattr(call.func, "attr", "") != "__init__":
         return fixed(call, message, calling(code, call, HELPER, "({it})", it=call)).either_way()
     edit = code.edit.insert_after(code.statement(call), "with_old_layers(self)")
-    return fixed(call, message, replace(edit, needs=helper_text(HELPER))).either_way()
+    return fixed(call, message, with_helper(edit, HELPER)).either_way()
 
 
 def is_picked_by_name(code: Code, callee: ast.expr) -> bool:

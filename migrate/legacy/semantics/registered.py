@@ -25,7 +25,7 @@ from ...differences import (
     helpers,
 )
 from .. import project
-from ..runtime.importing import when_imported
+from ..runtime.importing import when_library_imported
 from ..runtime.lost_methods import restore_method
 from ..runtime.operations import rule
 from ..runtime.switches import Function, provide_lazily, replaces
@@ -78,8 +78,6 @@ def _with_old_arguments(changes: list[Entry], skipped: int, modern: Function, /,
 
 
 def _restore(module: Any) -> None:
-    if project.owners[getattr(module, "__file__", None) or ""]:  # a project's own copy
-        return
     calls = defaultdict(list)
     for entry in _BY_MODULE[module.__name__]:
         name = entry.name.rpartition(".")[2]
@@ -130,4 +128,4 @@ for _entry in _IN_FORCE:
         restore_method(_entry.name, partial(_call_method, _entry.new), _entry.rule)
 sys.meta_path.append(_LostModules())
 for _module in filter(None, list(_BY_MODULE)):
-    when_imported(_module, _restore)
+    when_library_imported(_module)(_restore)

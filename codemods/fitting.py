@@ -1,12 +1,15 @@
 """Give a value the shape of the place that it goes to. Shared by several codemods."""
 
 import ast
+import re
 from collections.abc import Callable
 
 from migrate.facts import Fact, Shape, Value, shapes
 from migrate.rewrite import Code, Edit, Proposal, fixed, review
-from migrate.rewrite.usage import is_pure
+from migrate.rewrite.usage import definition, is_pure
 
+KEEP_THE_SHAPE = ("softmax", "log_softmax", "sigmoid", "tanh", "exp", "log", "float", "double", "detach", "Variable")
+SHAPE_OF = re.compile(r"(.+)\.(?:size\(\)|shape)")
 Misfit = Callable[[Shape, Shape], bool]
 
 
@@ -22,6 +25,33 @@ def can_be_same_size(a: Shape, b: Shape) -> bool:
 
 def is_fitted(code: Code, node: ast.expr) -> bool:
     return code.call(node, "reshape_as", "view_as", "expand_as") is not None
+
+
+def is_asserted_alike(code: Code, one: ast.expr, other: ast.expr) -> bool:
+    """Whether an `assert` above says that two values, or those that they are computed from, have one shape."""
+    wanted = {ast.unparse(_shape_source(code, each)) for each in (one, other)}
+    for statement in (each for each in code.ancestors(one) if isinstance(each, ast.stmt)):
+        block = code.edit.block_of(statement)
+        for earlier in reversed(block[: block.index(statement)]):
+            stores = (part for part in ast.walk(earlier) if isinstance(getattr(part, "ctx", None), ast.Store))
+            if not wanted.isdisjoint(map(ast.unparse, stores)):
+                return False
+            match earlier:
+                case ast.Assert(ast.Compare(left, [ast.Eq()], [right])):
+                    shaped = (SHAPE_OF.fullmatch(ast.unparse(side)) for side in (left, right))
+                    if {found and found[1] for found in shaped} == wanted:
+                        return True
+        if isinstance(code.parent(statement), ast.FunctionDef | ast.For | ast.While):
+            break
+    return False
+
+
+def _shape_source(code: Code, node: ast.expr) -> ast.expr:
+    while (call := code.call(definition(code, node), *KEEP_THE_SHAPE)) and not call.is_ours:
+        if (inner := call.receiver or call.arg(0)) is None:
+            break
+        node = inner
+    return node
 
 
 def shape_rests_on_a_run(code: Code, *nodes: ast.expr) -> bool:

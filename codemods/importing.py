@@ -1,10 +1,10 @@
 """Read and edit imports. Shared by several codemods."""
 
 import ast
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
-from migrate.rewrite import Answer, Code, Edit, fixed
+from migrate.rewrite import Answer, Code, Edit, fixed, takes
 from migrate.rewrite.python2 import is_guarded
 
 
@@ -62,27 +62,12 @@ def listed_part(dotted: str, names: Container[str]) -> str:
     return dotted
 
 
-def is_unused(code: Code, node: ast.Import | ast.ImportFrom) -> bool:
-    """Whether neither this file nor another can need a name that the statement binds."""
-    bound = {alias.asname or alias.name for alias in node.names}
+def is_unused(code: Code, node: ast.Import | ast.ImportFrom, aliases: Sequence[ast.alias] = ()) -> bool:
+    """Whether neither this file nor another can need a name that the statement binds, or one of its `aliases`."""
+    bound = {alias.asname or alias.name for alias in aliases or node.names}
     if code.source.path.stem == "__init__" or any("." in name or name == "*" for name in bound):
         return False
     others = (other for other in code.project.files.values() if other is not code)
     return bound.isdisjoint(code.source.names(ast.Name)) and not any(
-        _takes(other, bound, code.source.path.stem) for other in others
-    )
-
-
-def _takes(code: Code, names: set[str], module: str) -> bool:
-    """With `*`, by importing one of them, or as an attribute of the module."""
-    source = code.source
-    if not (names - source.scopes.bound[source.tree]).isdisjoint(source.names(ast.Name)):
-        return True
-    if module not in source.text:
-        return False
-    imports = (line for line in source.all(ast.ImportFrom) if (line.module or "").rpartition(".")[2] == module)
-    aliases = {module, *(alias.asname for alias in source.all(ast.alias) if alias.name.rpartition(".")[2] == module)}
-    owners = (node.value for node in source.all(ast.Attribute) if node.attr in names)
-    return any(alias.name in names for line in imports for alias in line.names) or any(
-        ast.unparse(owner).rpartition(".")[2] in aliases for owner in owners
+        takes(other.source, bound, code.source.path.stem) for other in others
     )

@@ -15,6 +15,7 @@ from codemods.provenance import is_member_from
 from codemods.stand_ins import with_helper
 from migrate.differences import (
     ChangedDefault,
+    Deprecated,
     Entry,
     Inlined,
     MovedArguments,
@@ -59,6 +60,10 @@ def _holds(code: Code, entry: Entry) -> bool:
     return code.release is None or code.release.era in entry.eras
 
 
+def _still_works(*some: Entry) -> bool:
+    return all(isinstance(entry, Deprecated) for entry in some)
+
+
 def _message(entry: Entry) -> str:
     match entry:
         case Renamed(new=new) | Inlined(expression=new):
@@ -95,7 +100,8 @@ def _attribute(names: Names, code: Code, node: ast.Attribute) -> Answer:
     if isinstance(entry, Removed) and code.facts.name(code.parent(node)) in names:
         return None  # what is taken from this module has an entry of its own
     if isinstance(entry, Renamed) and entry.new.rpartition(".")[0] == owner:
-        return fixed(node, f"{node.attr} is {_last(entry.new)} today", code.edit.rename(node, _last(entry.new)))
+        edit = code.edit.rename(node, _last(entry.new))
+        return fixed(node, f"{node.attr} is {_last(entry.new)} today", edit).optional(_still_works(entry))
     return _use(code, node, entry)
 
 
@@ -107,7 +113,7 @@ def _starred(names: Names, code: Code, node: ast.Name) -> Answer:
     if entry.name.rpartition(".")[0] not in stars:
         return None
     if isinstance(entry, Renamed) and entry.new.rpartition(".")[0] in stars:
-        return fixed(node, _message(entry), code.edit.rename(node, _last(entry.new)))
+        return fixed(node, _message(entry), code.edit.rename(node, _last(entry.new))).optional(_still_works(entry))
     return _use(code, node, entry)
 
 
@@ -130,7 +136,7 @@ def _use(code: Code, node: ast.expr, entry: Entry) -> Proposal:
     for module, alias in aliases.items():
         text = re.sub(rf"(?<![\w.]){re.escape(module)}\b", alias, text)
     edit = code.edit.replace(node, text.replace("{", "{{").replace("}", "}}"))
-    proposal = fixed(node, _message(entry), _needing(code, edit, modules, helpers))
+    proposal = fixed(node, _message(entry), _needing(code, edit, modules, helpers)).optional(_still_works(entry))
     used = (name.id for name in ast.walk(ast.parse(text)) if isinstance(name, ast.Name))
     taken = next((name for name in used if name not in aliases.values() and _is_taken(code, node, name)), None)
     return proposal.for_a_person(f"the name {taken} means something else here") if taken else proposal
@@ -155,7 +161,7 @@ def _imported(names: Names, code: Code, node: Import) -> Answer:
         return fixed(node, f"{first.name} is gone, and nothing uses this import", code.edit.delete(node))
     # Other files may import the old names from this one, so they stay bound.
     if in_place := _renamed_in_place(code, node, changed):
-        return fixed(node, _message(first), *in_place)
+        return fixed(node, _message(first), *in_place).optional(_still_works(*changed.values()))
     bindings = {alias: _binding(dotted[alias], alias, entry) for alias, entry in changed.items()}
     if lost := next((changed[alias] for alias, binding in bindings.items() if binding is None), None):
         return review(node, _message(lost))
@@ -163,7 +169,8 @@ def _imported(names: Names, code: Code, node: Import) -> Answer:
     head = f"from {node.module} import " if isinstance(node, ast.ImportFrom) else "import "
     statements = _merged([head + kept] * bool(kept) + [line for lines in bindings.values() for line in lines or ()])
     helpers = [entry.helper for entry in changed.values() if isinstance(entry, Replaced)]
-    return fixed(node, _message(first), _needing(code, rewrite_import(code, node, statements), helpers=helpers))
+    edit = _needing(code, rewrite_import(code, node, statements), helpers=helpers)
+    return fixed(node, _message(first), edit).optional(_still_works(*changed.values()))
 
 
 def _renamed_in_place(code: Code, node: Import, changed: Mapping[ast.alias, Entry]) -> list[Edit]:

@@ -45,6 +45,17 @@ def callers(project: Project) -> dict[ast.AST, list[tuple[Code, CallSite]]]:
     return found
 
 
+def call_sites(project: Project, function: ast.AST) -> list[tuple[Code, CallSite]]:
+    """Those that are seen to reach a function, and the calls of its name on unknown objects."""
+    by_name = project.calls(getattr(function, "name", "<lambda>"))
+    unknown = [(code, call) for code, call in by_name if call.is_method and not (call.is_ours or call.library)]
+    return [*project.survey(callers).get(function, []), *(pair for pair in unknown if _may_be_ours(*pair))]
+
+
+def _may_be_ours(code: Code, call: CallSite) -> bool:
+    return code.of(call.receiver).any(lambda value: value.is_unknown)
+
+
 def passed_as(code: Code, parameter: ast.expr) -> list[tuple[Code, ast.expr]]:
     """What the callers of its function give for a parameter. Empty for anything else."""
     function = code.scope(parameter)

@@ -15,7 +15,7 @@ def was_seen(code: Code, node: ast.AST, entry: Entry) -> bool:
     return entry.name in code.facts.details(node, entry.rule)
 
 
-def calling(code: Code, node: ast.expr, helper: str, arguments: str = "", **slots: ast.AST) -> Edit:
+def calling(code: Code, node: ast.expr, helper: str, arguments: str = "", **slots: ast.AST | str) -> Edit:
     """Put the helper's name, and `arguments` after it, in the place of `node`."""
     return with_helper(code.edit.replace(node, helper.rpartition(".")[2] + arguments, "", **slots), helper)
 

@@ -15,7 +15,8 @@ from migrate.workflow.runs import Run
 REPOSITORY = Path(__file__).resolve().parents[1]
 FIXTURES = REPOSITORY / "fixtures"
 RULES = {rule.name: rule for rule in all_rules()}
-DEFAULT_RULES = [rule for rule in RULES.values() if not rule.opt_in]
+DEFAULT_RULES = [rule for rule in RULES.values() if not (rule.opt_in or rule.tidies)]
+WITH_TIDYING = [rule for rule in RULES.values() if not rule.opt_in]
 ROOT = Path("/no-such-project")
 PRELUDE = """\
 import numpy as np

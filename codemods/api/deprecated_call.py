@@ -14,6 +14,7 @@ rule = Rule(
     before="torch.ones(2).add_(-0.1, torch.rand(2))",
     after="torch.ones(2).add_(torch.rand(2), alpha=-0.1)",
     releases=ALWAYS,
+    modernises=True,
 )
 
 # The old order of each one's arguments as a method. An empty name is a tensor.

@@ -5,6 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from codemods.autograd.graphs import training_functions, under_no_grad
+from codemods.autograd.no_grad_regions import Regions
 from codemods.ordering import start_of
 from migrate.facts import OURS, Fact, Kind, Mark, Value
 from migrate.rewrite import CallSite, Code, Project, Proposal, fixed, review
@@ -60,11 +62,6 @@ def flags_of(known: Fact) -> set[ast.AST]:
 def setting_of(code: Code, flag: ast.AST) -> ast.expr | None:
     call = code.call(flag)
     return call.arg(None, "volatile") if call else assigned_value(code, flag) if isinstance(flag, ast.expr) else None
-
-
-def under_no_grad(code: Code, node: ast.AST) -> bool:
-    blocks = (parent for parent in code.ancestors(node) if isinstance(parent, ast.With))
-    return any(code.call(item.context_expr, "no_grad", "set_grad_enabled") for block in blocks for item in block.items)
 
 
 def learns(known: Fact) -> bool:
@@ -157,7 +154,7 @@ def plan(project: Project) -> Plan:
     steps = find_steps(project) if any("volatile" in source.text for source in project.files) else []
     if not steps:
         return result
-    trains = {code.scope(call.node) for code, call in project.calls("backward", "grad")}
+    trains = project.survey(training_functions)
     for step in steps:
         result.handled |= step.flags
         result.covered |= {step.statement, *step.callees} if step.flags else set()
@@ -168,9 +165,36 @@ def plan(project: Project) -> Plan:
     remaining = [step for step in uncovered(steps) if step.header or step.is_direct or not step.callees & trains]
     # Outer calls first, so that the one finding for a flag stands where a person would put the block.
     remaining.sort(key=lambda step: step.header is None and step.is_direct)
-    for _, run in groupby(enumerate(remaining), lambda numbered: run_key(*numbered)):
+    quiet = [step for step in remaining if step.header == NO_GRAD]
+    for code, some in groupby(quiet, lambda step: step.code):
+        silent = {step.statement for step in steps if step.code is code and step.header == NO_GRAD}
+        wrap_widely(Regions(code, silent), list(some), result)
+    for _, run in groupby(enumerate(step for step in remaining if step.header != NO_GRAD), lambda pair: run_key(*pair)):
         wrap([step for _, step in run], result)
     return result
+
+
+def wrap_widely(regions: Regions, steps: list[Step], result: Plan) -> None:
+    """One decorator for a function, or else one block for a loop or for statements that are near each other."""
+    code = steps[0].code
+    places: dict[ast.stmt, list[Step]] = defaultdict(list)
+    for step in steps:
+        places[regions.function_around(step.statement) or regions.around(step.statement)].append(step)
+    functions = [place for place in places if isinstance(place, ast.FunctionDef)]
+    others = sorted(places.keys() - functions, key=start_of)
+    for region in (*([function] for function in functions), *regions.joined(others)):
+        inside = [step for place in region for step in places.get(place, ())]
+        if isinstance(region[0], ast.FunctionDef):
+            edits = list(filter(None, [code.edit.decorate(region[0], "{torch}.no_grad()")]))
+        else:
+            edits = code.edit.nest(region, NO_GRAD) or []
+        if edits:
+            flags = [flag for step in inside for flag in step.flags]
+            result.proposals[code].append(fixed(inside[0].statement, MESSAGE, *edits).tied_to(*flags))
+            result.covered |= {node for place in region for node in ast.walk(place) if isinstance(node, ast.stmt)}
+        else:
+            for step in inside:
+                wrap([step], result)
 
 
 def is_cut_off(step: Step) -> bool:

@@ -1,58 +1,82 @@
 import ast
 
+from codemods.autograd.aliases import may_be_changed
+from codemods.autograd.history import has_no_history, is_new, may_be_wrapped, source_of
 from codemods.importing import is_unused
-from migrate.facts import Mark
+from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
-from migrate.rewrite.usage import without_data
 
 rule = Rule(
     "variable-wrapper",
-    "Replace Variable(...)",
+    "Remove Variable(...)",
     why="""`Variable(x)` still works: it is `x.detach()`, a new tensor with no history that shares the memory of `x`.
-    So it cannot simply be dropped, unless `x` was only just made.""",
+    It is dropped where `x` has no history, and nothing changes the result in place. Elsewhere it becomes `detach()`.""",
     before="""
         weight = Variable(torch.rand(3), requires_grad=True)
-        constant = Variable((weight * 2).data)
+        target = Variable(torch.zeros(3))
     """,
     after="""
-        weight = torch.rand(3).requires_grad_()
-        constant = (weight * 2).detach()
+        weight = torch.rand(3, requires_grad=True)
+        target = torch.zeros(3)
     """,
     releases=ALWAYS,
-    opt_in=True,
     tidies=True,
 )
 
 VARIABLE = "torch.autograd.Variable"
-
-
-def unwrapped(code: Code, call: CallSite) -> Edit | None:
-    data, flag = call.arg(0, "data"), call.arg(None, "requires_grad")
-    if data is None or call.is_opaque or len(call.args) > 1 or call.keyword("volatile"):
-        return None
-    is_new = isinstance(data, ast.Call) and code.of(data).all(lambda value: value.has(Mark.FRESH))
-    is_new = is_new and not any(
-        isinstance(part, ast.Name) and code.of(part).any(lambda v: v.is_tensor) for part in receivers(data)
-    )
-    template = "{x}" if is_new else "{x}.detach()"
-    if flag is not None and getattr(flag, "value", None) is not False:
-        template += ".requires_grad_()" if getattr(flag, "value", None) is True else ".requires_grad_({flag})"
-    is_tensor = code.of(without_data(data)).all(lambda value: value.is_tensor)
-    return code.edit.replace(call.node, template, x=without_data(data) if is_tensor else data, flag=flag or "")
-
-
-def receivers(node: ast.expr) -> list[ast.expr]:
-    """`x.cuda()` can be `x` itself, however new `x` is."""
-    chain = [node]
-    while isinstance(chain[-1], ast.Call) and isinstance(chain[-1].func, ast.Attribute):
-        chain.append(chain[-1].func.value)
-    return chain
+MESSAGE = "Variable and Tensor are one class today"
+TAKE_THE_FLAG = ("zeros", "ones", "rand", "randn")
 
 
 @rule.on_call("Variable")
 def wrapper(code: Code, call: CallSite) -> Answer:
-    edit = unwrapped(code, call) if call.library == VARIABLE else None
-    return fixed(call.node, "Variable and Tensor are one class today", edit) if edit else None
+    data, flag = call.arg(0, "data"), call.arg(1, "requires_grad")
+    if call.library != VARIABLE or data is None or call.is_opaque or len(call.args) > 2:
+        return None
+    if (
+        code.of(data).all(lambda value: not (value.is_tensor or value.is_unknown))
+        or code.of(data).one.kind is Kind.NONE
+    ):
+        return None  # it raised
+    if call.keyword("volatile") and not code.project.has_rule("volatile"):
+        return None  # the flag is all that shows where no_grad belongs
+    if flag is None or getattr(flag, "value", None) is False:
+        template = "{x}" if is_new(code, data) or is_needless(code, call, data) else "{x}.detach()"
+        return fixed(call.node, MESSAGE, code.edit.replace(call.node, template, x=data))
+    return fixed(call.node, MESSAGE, *as_leaf(code, call, data, flag))
+
+
+def is_needless(code: Code, call: CallSite, data: ast.expr) -> bool:
+    # In 0.3 it raised for anything but a bare Tensor. Those that a Function is given have a history today.
+    was_bare = code.is_0_3 and not may_be_wrapped(code.of(data)) and not is_in_a_function_class(code, data)
+    return (was_bare or has_no_history(code, data)) and not may_be_changed(code, call.node)
+
+
+def is_in_a_function_class(code: Code, node: ast.AST) -> bool:
+    classes = (parent for parent in code.ancestors(node) if isinstance(parent, ast.ClassDef))
+    return any("Function" in ast.unparse(base) for each in classes for base in each.bases)
+
+
+def as_leaf(code: Code, call: CallSite, data: ast.expr, flag: ast.expr) -> list[Edit]:
+    is_true = getattr(flag, "value", None) is True
+    made = code.call(data, *TAKE_THE_FLAG)
+    if is_true and made and made.is_from("torch") and not made.node.keywords and not made.is_opaque:
+        return [code.edit.replace(call.node, "{x}", x=data), code.edit.add_argument(made.node, "requires_grad=True")]
+    # A view of a new tensor is a leaf too, but one that cannot be changed in place.
+    is_own = is_new(code, data) and not any(map(_is_view, _steps(code, data)))
+    template = ("{x}" if is_own else "{x}.detach()") + (".requires_grad_()" if is_true else ".requires_grad_({flag})")
+    return [code.edit.replace(call.node, template, x=data, flag=flag)]
+
+
+def _steps(code: Code, node: ast.expr) -> list[str]:
+    made, names = source_of(code, node), []
+    while node is not made and (call := code.call(node)) and call.receiver:
+        node, names = call.receiver, [*names, call.name]
+    return names
+
+
+def _is_view(method: str) -> bool:
+    return method in ("view", "reshape", "squeeze", "unsqueeze", "t", "transpose", "permute", "expand", "expand_as")
 
 
 @rule.on_call("isinstance")
@@ -60,11 +84,16 @@ def type_test(code: Code, call: CallSite) -> Answer:
     types = call.arg(1)
     if types is None or code.facts.name(types) != VARIABLE:
         return None
-    return fixed(types, "Variable and Tensor are one class today", code.edit.replace(types, "{torch}.Tensor"))
+    return fixed(types, MESSAGE, code.edit.replace(types, "{torch}.Tensor"))
 
 
 @rule.on(ast.ImportFrom)
 def unused_import(code: Code, node: ast.ImportFrom) -> Answer:
-    if len(node.names) != 1 or code.facts.name(node.names[0]) != VARIABLE or not is_unused(code, node):
+    """One that loses its last use to an edit goes with that edit."""
+    aliases = [alias for alias in node.names if code.facts.name(alias) == VARIABLE]
+    if not aliases or isinstance(code.parent(node), ast.Try) or not is_unused(code, node, aliases):
         return None
-    return fixed(node, "Variable is no longer used here", code.edit.delete(node))
+    if "__all__" in code.source.text or code.project.surroundings.may_take("Variable", code.source.path.stem):
+        return None
+    edit = code.edit.remove_names(node, aliases)
+    return fixed(node, "Variable is not used here", edit) if edit else None

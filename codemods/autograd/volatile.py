@@ -1,6 +1,7 @@
 import ast
 
-from codemods.autograd.no_grad_plan import flags_of, plan, under_no_grad
+from codemods.autograd.graphs import under_no_grad
+from codemods.autograd.no_grad_plan import flags_of, plan
 from codemods.searching import is_named_in
 from migrate.facts import Mark
 from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Rule, fixed, note, review
@@ -64,21 +65,16 @@ def flag_removal(code: Code, origin: ast.AST, setting: ast.expr, removal: Edit) 
     if not code.is_0_3:
         return fixed(origin, "volatile has had no effect since 0.4", removal)
     survey = code.project.survey(plan)
-    if origin in survey.stuck:
-        return None  # it stays, as the mark of what is left to review
     copies_a_flag = getattr(setting, "attr", "") == "volatile"
-    if (
-        origin in survey.handled
-        or code.of(setting).const is False
-        or copies_a_flag
-        or code.facts.ran(origin)
-        or not escapes(code, origin)
-    ):
-        return fixed(origin, "volatile has no effect today", removal).tied_to(origin)
-    return review(
-        origin,
-        "volatile has no effect today, and it is not clear where this Variable goes; run what uses it under torch.no_grad()",
-    )
+    gone = fixed(origin, "volatile has no effect today", removal).tied_to(origin)
+    is_followed = origin in survey.handled or code.facts.ran(origin) or not escapes(code, origin)
+    if is_followed or code.of(setting).const is False or copies_a_flag:
+        return gone
+    advice = "run what uses it under torch.no_grad()"
+    return [
+        gone,
+        review(origin, f"volatile has no effect today, and it is not clear where this Variable goes; {advice}"),
+    ]
 
 
 def escapes(code: Code, flag: ast.AST) -> bool:

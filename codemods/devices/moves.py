@@ -21,7 +21,7 @@ def cuda(code: Code, call: CallSite) -> Answer:
     node, receiver = call.node, call.receiver
     if receiver is None or not call.is_method or code.of(receiver).all(_has_own_cuda):
         return None  # the project's own method is ported where it is defined
-    if call.is_opaque or not _has_torchs_to(code, receiver):
+    if call.is_opaque or not has_torchs_to(code, receiver):
         return only_on_gpu(code, call)
     card, arguments = call.arg(0, "device", "device_id"), code.edit.arguments(node)
     edits = [code.edit.rename(node.func, "to"), *code.edit.name_arguments(node.args[1:], ["non_blocking"])]
@@ -55,7 +55,7 @@ def _has_own_cuda(value: Value) -> bool:
     return value.kind in (Kind.INSTANCE, Kind.CLASS) and bool(value.ref.member("cuda"))
 
 
-def _has_torchs_to(code: Code, receiver: ast.expr) -> bool:
+def has_torchs_to(code: Code, receiver: ast.expr) -> bool:
     """Whether `to` does for it what `cuda` does."""
     scope = code.scope(receiver)
     if isinstance(scope, ast.Lambda | ast.FunctionDef) and _maps_storages(code, scope):

@@ -62,6 +62,7 @@ class Target:
         is_variable = not has_card and code in code.project.survey(_files_with_one_device)
         template = VARIABLE if is_variable else FUNCTION
         self.name, self._is_defined = _name_for(code, template, at)
+        code.edit.new_names.add(self.name)
         self._definition = template.replace("NAME", self.name)
         self.spelled = self.name if is_variable else f"{self.name}()"
 

@@ -25,7 +25,7 @@ rule = Rule(
     """,
     after="""
         hidden = Variable(torch.zeros(2))
-        is_leaf = isinstance(hidden, Variable)
+        is_leaf = isinstance(hidden, torch.Tensor)
     """,
 )
 
@@ -45,7 +45,9 @@ def exact_type(code: Code, node: ast.Compare) -> Answer:
     if wanted != VARIABLE and code.of(call.args[0]).all(lambda value: value.has(Mark.VARIABLE)):
         return None  # false then, and false today
     negated = isinstance(node.ops[0], ast.NotEq | ast.IsNot)
-    template = "not " * negated + "isinstance({x}, {type})"
+    template = "not " * negated + (
+        "isinstance({x}, {torch}.Tensor)" if wanted == VARIABLE else "isinstance({x}, {type})"
+    )
     edit = code.edit.replace(node, template, x=call.args[0], type=node.comparators[0])
     return fixed(node, f"type() of a tensor is never {wanted.rpartition('.')[2]} today", edit)
 

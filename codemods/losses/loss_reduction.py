@@ -3,7 +3,7 @@ import ast
 from codemods.defaults import FUNCTIONAL
 from codemods.losses.calls import reduction
 from migrate.facts import Kind, Value
-from migrate.rewrite import ALWAYS, Answer, Code, Release, Rule, fixed, review
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Release, Rule, fixed, review
 from migrate.rewrite.usage import assigned_value
 
 rule = Rule(
@@ -26,22 +26,32 @@ def arguments(code: Code, first: ast.keyword) -> Answer:
         return None
     node = call.node
     old = [keyword for keyword in node.keywords if keyword.arg in KEYWORDS]
-    if (
-        first is not old[0]
-        or not call.is_from(FUNCTIONAL, "torch.nn")
-        or not all(isinstance(k.value, ast.Constant) for k in old)
-    ):
-        return None
-    mode = reduction(code, call)
-    if [(keyword.arg, getattr(keyword.value, "value", None)) for keyword in old] == [
-        ("reduction", mode)
-    ] or mode is None:
+    if first is not old[0] or not call.is_from(FUNCTIONAL, "torch.nn"):
         return None
     if len(call.args) > (2 if call.is_from(FUNCTIONAL) else 0) + ("weight" in call.name or has_weight(call.name)):
         return None  # one of the two may be among the positional arguments
+    if not all(isinstance(keyword.value, ast.Constant) for keyword in old):
+        return chosen_at_run_time(code, call, first) if len(old) == 1 else None
+    mode = reduction(code, call)
+    if mode is None or [(each.arg, getattr(each.value, "value", None)) for each in old] == [("reduction", mode)]:
+        return None
     edits = [code.edit.rename_keyword(old[0], "reduction"), code.edit.replace(old[0].value, f"'{mode}'")]
     edits += [code.edit.remove_argument(node, keyword) for keyword in old[1:]]
-    return fixed(old[0], f"{old[0].arg}={code.text(old[0].value)} is deprecated", *edits)
+    return fixed(old[0], f"{old[0].arg}={code.text(old[0].value)} is deprecated", *edits).optional()
+
+
+def chosen_at_run_time(code: Code, call: CallSite, setting: ast.keyword) -> Answer:
+    """None stands for the default, which is to average."""
+    known = code.project.unobserved.of(setting.value)
+    if setting.arg == "reduction" or call.is_opaque:
+        return None
+    off = "sum" if setting.arg == "size_average" else "none"
+    test = "{it}" if all(value.is_number for value in known) else "{it} in (True, None)"
+    edits = (
+        code.edit.rename_keyword(setting, "reduction"),
+        code.edit.wrap(setting.value, f"'mean' if {test} else '{off}'"),
+    )
+    return fixed(setting, f"{setting.arg} is deprecated", *edits).optional()
 
 
 def has_weight(name: str) -> bool:

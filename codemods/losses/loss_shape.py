@@ -2,7 +2,7 @@ import ast
 
 from codemods.callees import Reached, Way, on_reaching
 from codemods.defaults import FUNCTIONAL
-from codemods.fitting import is_fitted, known_shapes, reshaped, shape_rests_on_a_run
+from codemods.fitting import is_asserted_alike, is_fitted, known_shapes, reshaped, shape_rests_on_a_run
 from codemods.losses.calls import is_applied, reduction
 from migrate.facts import Mark, Shape, shapes
 from migrate.rewrite import Answer, CallSite, Code, Edit, Project, Proposal, Rule, fixed, review, undecided
@@ -52,7 +52,7 @@ def elementwise(code: Code, call: Reached) -> Answer:
         return None
     if given is None or target is None:
         return undecided(call.node, ANY_SHAPES)
-    if is_fitted(code, target) or is_fitted(code, given):
+    if is_fitted(code, target) or is_fitted(code, given) or is_asserted_alike(code, given, target):
         return None
     inputs, targets = code.of(given), code.of(target)
     if call.name in BROADCAST_A_LEARNT_TARGET and targets.any(lambda value: value.has(Mark.GRAD)):

@@ -80,10 +80,15 @@ def is_repeated(code: Code, node: ast.AST, optimisers: frozenset[ast.AST], seen:
     return len(calls) > 1 or any(is_repeated(home, call.node, optimisers, seen | {scope}) for home, call in calls)
 
 
-def is_resumed(call: CallSite, built: Fact) -> bool:
-    position = 2 if built.all(lambda value: schedule_of(value) == "ExponentialLR") else 3
+def last_epoch_of(call: CallSite, built: Fact) -> ast.expr | None:
+    """The argument with which a scheduler resumes."""
+    position = 2 if built.all(lambda value: schedule_of(value) in ("ExponentialLR", "LambdaLR")) else 3
     given = call.arg(position, "last_epoch")
-    return call.is_opaque or (given is not None and ast.unparse(given) != "-1")
+    return given if given is not None and ast.unparse(given) != "-1" else None
+
+
+def is_resumed(call: CallSite, built: Fact) -> bool:
+    return call.is_opaque or last_epoch_of(call, built) is not None
 
 
 def scaling_gives_the_same(code: Code, call: CallSite, built: Fact) -> bool:

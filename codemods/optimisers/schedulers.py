@@ -14,27 +14,33 @@ from codemods.optimisers.scheduler_kinds import (
     schedule_of,
     steps_of,
 )
+from codemods.optimisers.scheduler_loops import SET_EPOCH, EpochLoop
+from codemods.stand_ins import calling, with_helper
 from migrate.facts import Fact, Value
 from migrate.rewrite import Answer, CallSite, Code, Edit, Rule, fixed, review, undecided
-from migrate.rewrite.usage import is_pure, same
+from migrate.rewrite.usage import is_pure, reads, same, variable_of
 
 scheduler_order = Rule(
     "scheduler-order",
     "Keep a learning-rate schedule from running one epoch early",
     why="""The first `scheduler.step()` began epoch 0. Today building the scheduler does that, so every later step is
     one epoch ahead, wherever it stands in the loop. Each step also set the rate from the epoch alone, where today it
-    scales the current rate. Unless the source shows that both come to the same, as they do not after resuming or
-    restarting, the step is given its epoch.""",
+    scales the current rate. Where both come to the same, the step moves to the end of its loop, or is left out of the
+    first round. Where they may not, as after resuming or restarting, a helper sets the rate from the epoch. A scheduler
+    that is not stepped once in each round of one loop is set back by one epoch where it is built.""",
     before="""
         optimizer = torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1)
         scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 2)
-        scheduler.step()
+        for epoch in range(4):
+            scheduler.step()
+            optimizer.step()
     """,
     after="""
         optimizer = torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1)
         scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 2)
-        scheduler.last_epoch -= 1  # the first step() begins epoch 0
-        scheduler.step()
+        for epoch in range(4):
+            optimizer.step()
+            scheduler.step()
     """,
     cures_elsewhere=True,
 )
@@ -55,20 +61,6 @@ scheduler_arguments = Rule(
 )
 
 AFTER_VERBOSE = ("threshold", "threshold_mode", "cooldown", "min_lr", "eps")
-REWIND = '''
-def before_first_epoch(scheduler):
-    """Let the first step() begin epoch 0, as it did in PyTorch 0.4."""
-    scheduler.last_epoch -= 1
-    return scheduler
-'''
-RESTART = '''
-def with_old_start(scheduler):
-    """Set the rate from the epoch alone, and let the first step() begin that epoch, as in PyTorch 0.4."""
-    if not isinstance(scheduler, {torch}.optim.lr_scheduler.ReduceLROnPlateau):
-        scheduler.step(scheduler.last_epoch)
-        scheduler.last_epoch -= 1
-    return scheduler
-'''
 EARLY = "the first step() began epoch 0, and begins epoch 1 today"
 CURE = "pass each step() its epoch, counted from 0"
 
@@ -93,6 +85,10 @@ def construction(code: Code, node: ast.Call) -> Answer:
     )
     if steps and not counting and not starts_elsewhere:
         return None
+    if not steps and (variable := variable_of(code, node)) and is_never_read(code, variable) and not starts_elsewhere:
+        return None
+    if len(steps) == 1 and counting and (loop := EpochLoop.of(*steps[0])) and (natural := loop.natural_edits()):
+        return fixed(node, EARLY, *natural)
     if not options.all(schedule_of):
         return review(node, f"{EARLY}; if this is one of torch's schedulers, {CURE}")
     needs_epoch = starts_elsewhere or (
@@ -104,9 +100,9 @@ def construction(code: Code, node: ast.Call) -> Answer:
         unsure = undecided(node, "today the rate drops only at whole epochs above 0; if these are not, " + CURE)
         return [fixed(node, EARLY, rewind(code, node)), unsure]
     is_plain = not starts_elsewhere and options.all(lambda value: schedule_of(value) not in (PLATEAU, BY_NAME))
-    edits = [rewind(code, node) if is_plain else code.edit.wrap(node, "with_old_start({it})", RESTART)]
+    edits = [rewind(code, node) if is_plain else wrapped(code, node, "with_old_start")]
     for where, step in counting if needs_epoch else ():
-        edits.append(where.edit.add_argument(step.node, "{it}.last_epoch + 1", it=step.receiver or ""))
+        edits.append(calling(where, step.node, SET_EPOCH, "({it}, {it}.last_epoch + 1)", it=step.receiver or ""))
     return fixed(node, EARLY, *edits)
 
 
@@ -150,7 +146,17 @@ def rewind(code: Code, node: ast.Call) -> Edit:
     if isinstance(statement, ast.Assign) and is_pure(target := statement.targets[0]):
         line = ast.unparse(target).replace("{", "{{").replace("}", "}}") + ".last_epoch -= 1"
         return code.edit.insert_after(statement, line, comment="the first step() begins epoch 0")
-    return code.edit.wrap(node, "before_first_epoch({it})", REWIND)
+    return wrapped(code, node, "before_first_epoch")
+
+
+def wrapped(code: Code, node: ast.Call, helper: str) -> Edit:
+    return with_helper(code.edit.wrap(node, f"{helper}({{it}})"), f"schedulers.{helper}")
+
+
+def is_never_read(code: Code, variable: ast.Name) -> bool:
+    """A variable at the top of a module can be read by another."""
+    is_local = not isinstance(code.scope(variable), ast.Module) or len(code.project.files) == 1
+    return is_local and not reads(code, variable) and not code.source.named(ast.Name, "locals")
 
 
 @on_reaching(scheduler_order, *BY_EPOCH, BY_NAME, either_way=True)

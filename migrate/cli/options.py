@@ -32,6 +32,10 @@ OPTIONS = [
     ),
     click.option("--select", multiple=True, metavar="RULE,...", help="Use only these rules."),
     click.option("--ignore", multiple=True, metavar="RULE,...", help="Do not use these rules."),
+    click.option(
+        "--minimal/--no-minimal", default=None,
+        help="Make only the edits that are needed to run with the old numbers. Later commands keep to the choice.",
+    ),
     click.option("--exclude", multiple=True, metavar="PATTERN", help="Skip what this .gitignore-style pattern matches."),
     click.option(
         "--run", "commands", multiple=True, metavar="COMMAND",
@@ -74,7 +78,17 @@ def request_of(options: dict[str, Any], lists_undecided: bool) -> "Request":
         raise click.UsageError("--quick, --max-steps, --timeout and --unconfined are about a run, so they need --run")
     given = _stdin(options["paths"], options["stdin_filename"], bool(runs))
     paths, release = list(given) or options["paths"], SPELLINGS.get(options["release"])
-    return Request(paths, release, select, ignore, exclude, runs, given, lists_undecided=lists_undecided)
+    return Request(
+        paths,
+        release,
+        select,
+        ignore,
+        exclude,
+        runs,
+        given,
+        lists_undecided=lists_undecided,
+        minimal=options["minimal"],
+    )
 
 
 def _stdin(paths: Sequence[Path], name: Path | None, has_runs: bool) -> dict[Path, bytes]:

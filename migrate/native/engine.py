@@ -13,6 +13,7 @@ from migrate.native.rule import NativeRule
 from migrate.native.source import NativeSource
 from migrate.release import Release
 from migrate.rewrite.choices import Decisions
+from migrate.rewrite.draft import Draft
 from migrate.rewrite.edits import Edit
 from migrate.rewrite.outcome import Problem
 from migrate.rewrite.passes import Rewrite, run_passes
@@ -48,13 +49,17 @@ class Native:
     candidates: dict[Path, Candidate]
     release: Release | None
     files: Sequence[Path]
-
-    def tidies(self, rule: Rule) -> bool:
-        return True  # old and new C++ are told apart by their spelling, so its rules can read their own output
+    reads_its_output = True
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]:
         project = NativeProject(list(map(_native, sources)), self.candidates, self.release, self.files)
         return [Proposed(code.source, *each) for code in project.files.values() for each in proposals(code, self.rules)]
+
+    def tidy(self) -> list[Proposed]:
+        return []
+
+    def finish(self, drafts: Sequence[Draft]) -> dict[Draft, list[Edit]]:
+        return {}
 
     def evidence(self, proposed: Proposed) -> str:
         return ""  # these rules go by syntax, which the finding shows

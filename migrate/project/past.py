@@ -9,6 +9,7 @@ from pathlib import Path
 from migrate.project import record
 from migrate.project.record import Entry, Record
 from migrate.project.store import Store, name_of
+from migrate.sources import helper_modules
 from migrate.sources.discover import RECORD, project_files
 from migrate.sources.merging import Conflict, merged
 
@@ -50,6 +51,11 @@ class Past:
         if original is None or result is None:
             raise Conflict("what it was is neither kept here nor in git's history")
         return merged(path, result, self.now(path), original)
+
+    def helper_modules(self) -> set[Path]:
+        """The files that a migration created."""
+        named = (path for path in self.entries if helper_modules.is_named_so(path))
+        return {path for path in named if self.entries[path].original == name_of(b"")}
 
     def is_edited(self, path: Path) -> bool:
         return name_of(self.now(path)) != self.entries[path].result

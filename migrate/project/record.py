@@ -69,6 +69,7 @@ class Rules:
     defaults: bool = False
     plus: frozenset[str] = frozenset()
     minus: frozenset[str] = frozenset()
+    minimal: bool = False
 
     def includes(self, name: str, is_default: bool) -> bool:
         return name in self.plus or (self.defaults and is_default and name not in self.minus)
@@ -97,6 +98,7 @@ class Record:
     def encode(self) -> bytes:
         """A file has a line, so that git merges two people's work."""
         rules = {"defaults": self.rules.defaults, "plus": sorted(self.rules.plus), "minus": sorted(self.rules.minus)}
+        rules |= {"minimal": True} if self.rules.minimal else {}
         head = {"version": VERSION, "tool": self.tool, "rules": rules, "commands": list(self.commands)}
         head |= {"folders": sorted(map(self.name, self.folders)), "pending": sorted(map(self.name, self.pending))}
         lines = [f" {json.dumps(name)}: {json.dumps(value)}," for name, value in head.items()]
@@ -114,9 +116,8 @@ def read(folder: Path) -> Record:
         if document["version"] != VERSION:
             raise UserError(f"{path} has version {document['version']!r}; this release reads version {VERSION}")
         chosen = document["rules"]
-        rules = Rules(
-            bool(chosen["defaults"]), frozenset(map(str, chosen["plus"])), frozenset(map(str, chosen["minus"]))
-        )
+        plus, minus = (frozenset(map(str, chosen[name])) for name in ("plus", "minus"))
+        rules = Rules(bool(chosen["defaults"]), plus, minus, bool(chosen.get("minimal")))
         folders, pending = (frozenset(_paths(folder, document[name])) for name in ("folders", "pending"))
         files = dict(zip(_paths(folder, document["files"]), map(_load, document["files"].values()), strict=True))
         return Record(

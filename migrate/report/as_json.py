@@ -61,6 +61,7 @@ def _finding(finding: Finding, migration: Migration) -> dict[str, object]:
         "likely_edit": finding.likely_edit or None,
         "evidence": finding.evidence or None,
         "basis": "run" if finding.from_run else "source",
+        "modernises": finding.modernises,
     }
 
 

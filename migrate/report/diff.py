@@ -23,7 +23,7 @@ def unified_diff(migration: Migration, colour: bool = False, terminal: bool = Fa
         name = os.fsencode(migration.shown(change.path))
         header = [
             b"--- %s\n" % (_quoted(b"a/" + name) if change.before else b"/dev/null"),
-            b"+++ %s\n" % _quoted(b"b/" + name),
+            b"+++ %s\n" % (_quoted(b"b/" + name) if change.after else b"/dev/null"),
         ]
         if change.path.suffix != notebook.SUFFIX:
             hunks = _hunks(change.before, change.after)

@@ -78,7 +78,8 @@ def applies_to(rule: Rule) -> str:
         names = [release.value for release in rule.releases if release]
         releases = ", ".join(names).replace("0.3.1", "0.3").replace("0.4.0, 0.4.1", "0.4")
     releases += "".join(f"; part of {whole}" for whole in rule.part_of)
-    return releases + "; found by --run" * rule.needs_run + ("; only with --select" if rule.opt_in else "")
+    choice = "; only with --select" * rule.opt_in + "; not with --minimal" * rule.modernises
+    return releases + "; found by --run" * rule.needs_run + choice
 
 
 def listing(areas: dict[str, list[Rule]]) -> Iterator[str]:

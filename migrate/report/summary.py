@@ -58,11 +58,14 @@ def _groups(migration: Migration, written: bool) -> list[Group]:
     """The most important first."""
     reviews = Counter(finding.rule for finding in migration.findings if finding.status is Status.REVIEW)
     bugs = Counter(finding.rule for finding in migration.findings if keeps_a_bug(finding))
-    others = Counter(finding.rule for finding in migration.findings if finding.status is Status.FIXED) - bugs
+    optional = Counter(finding.rule for finding in migration.findings if finding.modernises)
+    others = Counter(finding.rule for finding in migration.findings if finding.status is Status.FIXED) - bugs - optional
+    ending = ":" if written else " to make:"
     groups = [
         Group("To review, listed above:", "yellow", reviews),
         Group("Edits that keep what may be an old bug, listed above:", "yellow", bugs),
-        Group(("Other edits" if bugs else "Edits") + (":" if written else " to make:"), "green", others),
+        Group(("Other needed edits" if bugs else "Needed edits") + ending, "green", others),
+        Group("Modernising edits, which --minimal leaves out:", "green", optional),
     ]
     return [group for group in groups if group.counts]
 

@@ -118,6 +118,7 @@ def _unreached_lines(migration: Migration) -> Iterator[str]:
 
 def finding_lines(migration: Migration, finding: Finding, written: bool) -> Iterator[str]:
     label = "fix" if finding.status is Status.FIXED and not written else finding.status.value
+    label += " (modernising)" * finding.modernises
     line = line_of(finding.cell, finding.line)
     where = click.style(plain(f"{migration.shown(finding.path)}:{line}:{finding.column}:"), bold=True)
     yield f"{where} {click.style(label, fg=COLOURS[finding.status])} [{finding.rule}] {plain(finding.message)}"

@@ -12,6 +12,8 @@ from migrate.facts import Fact, Facts, Value
 from migrate.release import Release
 from migrate.rewrite.callsite import CallSite
 from migrate.rewrite.editor import Editor
+from migrate.rewrite.rule import Rule
+from migrate.rewrite.surroundings import Surroundings
 from migrate.sources.source import Source
 
 Result = TypeVar("Result")
@@ -25,12 +27,19 @@ class Project:
         release: Release | None,
         nearby: bytes = b"",
         unobserved: Facts | None = None,
+        rules: Sequence[Rule] = (),
+        surroundings: Surroundings | None = None,
     ) -> None:
+        self._rules, self.surroundings = rules, surroundings or Surroundings()
         self.facts, self.release = facts, release
         self.unobserved = unobserved or facts  # what the source alone shows
         self.nearby = nearby  # the text of all programs in the folder, if there are others, whose files this may load
         self.files = {source: Code(source, self) for source in sources}
         self._surveys: dict[object, Any] = {}
+        self._reached: dict[object, frozenset[ast.AST]] = {}
+
+    def has_rule(self, name: str) -> bool:
+        return any(rule.name == name for rule in self._rules)
 
     def survey(self, question: Callable[[Project], Result]) -> Result:
         """Ask something of the whole project, once."""
@@ -60,14 +69,17 @@ class Project:
                     graph[code.scope(call.node)].update(callee.node for callee in self.facts.callees(call.node))
         return graph
 
-    def functions_reached(self, call: ast.AST) -> set[ast.AST]:
+    def functions_reached(self, call: ast.AST) -> frozenset[ast.AST]:
         """The definitions of the project's functions that a call is seen to run, at any depth."""
-        found: set[ast.AST] = set()
-        new: set[ast.AST] = {callee.node for callee in self.facts.callees(call)}
-        while new:
-            found |= new
-            new = set().union(*(self._call_graph.get(function, ()) for function in new)) - found
-        return found
+        callees = frozenset(callee.node for callee in self.facts.callees(call))
+        if callees not in self._reached:
+            found: set[ast.AST] = set()
+            new: set[ast.AST] = set(callees)
+            while new:
+                found |= new
+                new = set().union(*(self._call_graph.get(function, ()) for function in new)) - found
+            self._reached[callees] = frozenset(found)
+        return self._reached[callees]
 
 
 class Code:

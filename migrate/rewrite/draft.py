@@ -15,10 +15,20 @@ class Draft:
 
     def place(self, node: object) -> tuple[int, int]:
         """The line and column in the original text of a node of the present one."""
-        offset = self.now.span(node).start
+        return self.position(self.now.span(node).start)
+
+    def position(self, offset: int) -> tuple[int, int]:
         for step in reversed(self.steps):
             offset = step.offset_before(offset)
         return self.original.position(offset)
+
+    def is_new(self, offset: int) -> bool:
+        """Whether an edit wrote what stands at an offset of the present text."""
+        for step in reversed(self.steps):
+            if step.is_new(offset):
+                return True
+            offset = step.offset_before(offset)
+        return False
 
     def abandon(self) -> None:
         self.now, self.steps, self.is_editable = self.original, [], False

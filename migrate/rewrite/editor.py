@@ -4,9 +4,8 @@ import ast
 import dataclasses
 import re
 import string
-import tokenize
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 from migrate.rewrite import punctuation
 from migrate.rewrite.edits import Edit
@@ -54,6 +53,7 @@ class Editor:
         self._appended_to: set[ast.AST] = set()  # edited together with their parentheses
         self._moved_bare: set[ast.AST] = set()  # moved without them
         self._deleted: set[ast.stmt] = set()
+        self.new_names: set[str] = set()  # of the variables that edits define at the top of the file
 
     def replace(self, node: ast.AST, template: str, helper: str = "", **slots: Slot) -> Edit:
         """Put `template` in the place of `node`."""
@@ -90,6 +90,17 @@ class Editor:
             end = self._span(node).end
             return Edit(self.source, Span(end - len(node.attr.encode()), end), (name,))
         return self.replace(node, name)
+
+    def remove_attribute(self, node: ast.Attribute) -> Edit:
+        """Leave its owner."""
+        return Edit(self.source, Span(self._grouped(node.value).end, self._span(node).end), ())
+
+    def decorate(self, function: ast.FunctionDef, template: str) -> Edit | None:
+        """Below its other decorators. None if it does not begin its line."""
+        margin, top = self.style.margin(function), self.source.line_starts[function.lineno - 1]
+        if margin is None:
+            return None
+        return self._edit(Span(top, top), function, f"{margin}@{template}{self.style.newline}", "", {})
 
     def rename_function(self, func: ast.expr, dotted: str) -> Edit:
         """Call another function of the same module of torch, however the old one was imported."""
@@ -137,6 +148,11 @@ class Editor:
         end = self._grouped(arguments[-1]).end
         return self._edit(Span(end, end), call, ", " + template, "", slots)
 
+    def add_first_argument(self, call: ast.Call, text: str) -> Edit:
+        arguments = self.arguments(call)
+        at = self._grouped(arguments[0]).start if arguments else self._span(call).end - 1
+        return Edit(self.source, Span(at, at), (text + ", " * bool(arguments),))
+
     def remove_argument(self, call: ast.Call, argument: ast.expr | ast.keyword) -> Edit:
         """It takes one comma with it. Comments beside it stay."""
         arguments, span, data = self.arguments(call), self._grouped(argument), self.source.data
@@ -167,6 +183,20 @@ class Editor:
         margin, top = self.style.margin(statement), self.source.line_starts[statement.lineno - 1]
         return None if margin is None else Edit(self.source, Span(top, top), (margin + line + self.style.newline,))
 
+    def insert_line(self, statement: ast.stmt, template: str, is_below: bool = False, **slots: Slot) -> Edit | None:
+        """Above a statement and the comments that lead to it, or below. None if it shares its line."""
+        source, margin = self.source, self.style.margin(statement)
+        line_end = punctuation.end_of_last_line(source, statement)
+        if margin is None or line_end is None or source.read_span(self._span(statement)).startswith("elif"):
+            return None
+        if is_below:
+            return self._edit(Span(line_end, line_end), statement, self.style.newline + margin + template, "", slots)
+        line = punctuation.first_line(source, statement)
+        while line > 3 and source.line(line - 1).startswith(f"{margin}# ") and line - 1 not in source.string_lines:
+            line -= 1
+        top = source.line_starts[line - 1]
+        return self._edit(Span(top, top), statement, margin + template + self.style.newline, "", slots)
+
     def delete(self, statement: ast.stmt) -> Edit:
         """Remove a statement. Its comment stays, and so does a `pass` where one is needed."""
         span, starts = self._span(statement), self.source.line_starts
@@ -194,20 +224,50 @@ class Editor:
         edits = [dataclasses.replace(opening, nests=Span(top, self._span(last).end))]
         for line in range(first.lineno, (last.end_lineno or 0) + 1):
             text = self.source.line(line)
-            if text.strip() and line not in self._string_lines:
+            if text.strip() and line not in self.source.string_lines:
                 at = starts[line - 1] + re.match(rf"(?:\s*\f)?(?:{margin})?", text).end()  # type: ignore[union-attr]
                 edits.append(Edit(self.source, Span(at, at), (self.style.indent,)))
         return edits
 
+    def unnest(self, branch: ast.If) -> list[Edit] | None:
+        """Leave only the first block of an `if`, one level out. None if a comment or a shared line is in the way."""
+        source, starts, first, last = self.source, self.source.line_starts, branch.body[0], branch.body[-1]
+        outer, inner, whole = self.style.margin(branch), self.style.margin(first), self._span(branch)
+        rest = self.delete_else(branch) if branch.orelse else None
+        if outer is None or source.read_span(whole).startswith("elif") or (branch.orelse and not rest):
+            return None
+        colon = punctuation.next_mark(source, self._grouped(branch.test).end)
+        if inner is None:
+            header, lines = Span(whole.start, self._span(first).start), range(0)
+        else:
+            below = source.position(colon)[0] + 1
+            header, lines = Span(starts[branch.lineno - 1], starts[below - 1]), range(below, (last.end_lineno or 0) + 1)
+        if "#" in source.read_span(header) or not (inner or outer).startswith(outer):
+            return None
+        edits = [Edit(source, header, (), nests=whole), *filter(None, [rest])]
+        for line in lines:
+            if inner and source.line(line).startswith(inner) and line not in source.string_lines:
+                edits.append(Edit(source, Span(starts[line - 1] + len(outer), starts[line - 1] + len(inner)), ()))
+        return edits
+
+    def delete_else(self, branch: ast.If) -> Edit | None:
+        """None if it has a comment."""
+        start, end = (punctuation.end_of_last_line(self.source, each) for each in (branch.body[-1], branch))
+        if start is None or end is None or b"#" in self.source.data[start:end]:
+            return None
+        return Edit(self.source, Span(start, end), ())
+
+    def remove_names(self, line: ast.Import | ast.ImportFrom, unwanted: Sequence[ast.alias]) -> Edit | None:
+        """From an import. None if a comment stands among them."""
+        kept = [self.source.read_span(self._span(alias)) for alias in line.names if alias not in unwanted]
+        names = Span(self._span(line.names[0]).start, self._span(line.names[-1]).end)
+        if "#" in self.source.read_span(self._span(line)):
+            return None
+        return Edit(self.source, names, (", ".join(kept),)) if kept else self.delete(line)
+
     def block_of(self, statement: ast.stmt) -> list[ast.stmt]:
         fields = ast.iter_fields(self.source.parents[statement])
         return next(block for _, block in fields if isinstance(block, list) and statement in block)
-
-    @cached_property
-    def _string_lines(self) -> set[int]:
-        """Lines that begin inside a string, where indentation would change its value."""
-        strings = (token for token in self.source.tokens if token.type not in (tokenize.NEWLINE, tokenize.NL))
-        return {line for token in strings for line in range(token.start[0] + 1, token.end[0] + 1)}
 
     def arguments(self, call: ast.Call) -> list[ast.expr | ast.keyword]:
         return sorted([*call.args, *call.keywords], key=lambda node: (node.lineno, node.col_offset))

@@ -17,11 +17,19 @@ class Edit:
     span: Span
     parts: tuple[str | Span, ...]
     needs: tuple[str, ...] = ()  # imports and helpers that the file must have
-    nests: Span | None = None  # the statements that it puts under a header
+    nests: Span | None = None  # the statements that it puts under a header, or takes from under one
 
     @property
     def wraps(self) -> bool:
         return self.span in self.parts
+
+    def covers(self, other: "Edit") -> bool:
+        a, b = self.span, other.span
+        return self.source is other.source and a.start <= b.start and b.end <= a.end
+
+    def nests_across(self, other: "Edit") -> bool:
+        a, b = self.nests, other.nests
+        return self.source is other.source and bool(a and b and a.start < b.end and b.start < a.end)
 
     def clashes(self, other: "Edit") -> bool:
         a, b = self.span, other.span
@@ -43,6 +51,9 @@ class Composed:
         self.text = b"".join(piece.data for piece in pieces).decode()
         self._pieces = pieces
         self._starts = list(accumulate((len(piece.data) for piece in pieces[:-1]), initial=0))
+
+    def is_new(self, offset: int) -> bool:
+        return self._pieces[bisect.bisect_right(self._starts, offset) - 1].is_new
 
     def offset_before(self, offset: int) -> int:
         number = bisect.bisect_right(self._starts, offset) - 1

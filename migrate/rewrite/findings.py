@@ -1,6 +1,7 @@
 """Turn proposals into findings at the places where the user wrote them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from migrate.rewrite.draft import Draft
 from migrate.rewrite.edits import Composition
@@ -17,7 +18,9 @@ def finding_of(draft: Draft, proposed: Proposed, evidence: str) -> Finding:
     offered = _likely_edit(proposal) if proposal.status is Status.REVIEW else ""
     place = draft.original.origin.place(*draft.place(proposal.node))
     what = proposed.rule.name, proposal.status, proposal.message, place.text, offered
-    return Finding(draft.original.path, place.line, place.column, *what, proposed.from_run, place.cell, evidence)
+    found = Finding(draft.original.path, place.line, place.column, *what, proposed.from_run, place.cell, evidence)
+    modernises = proposed.rule.modernises or proposal.is_optional
+    return replace(found, modernises=modernises and proposal.status is Status.FIXED)
 
 
 def conversions(source: Source) -> Iterator[Finding]:

@@ -22,6 +22,7 @@ class Finding:
     cell: int | None = None  # in a notebook, where `line` counts within the cell
     evidence: str = ""  # what the operands were, such as "`value` was a float tensor [16]"
     original_line: str = ""  # if an earlier migration has made `source_line` of it
+    modernises: bool = False  # an edit that the old numbers do not depend on
 
 
 @dataclass(frozen=True, order=True)

@@ -24,10 +24,17 @@ class Language(Protocol):
     @property
     def rules(self) -> Sequence[Rule]: ...
 
-    def tidies(self, rule: Rule) -> bool:
-        """Whether it works on what the other rules leave, and so has its say in every pass."""
+    @property
+    def reads_its_output(self) -> bool:
+        """Whether old and new code are told apart by their spelling, so that every rule has its say in every pass."""
 
     def propose(self, sources: Sequence[Source], is_first_pass: bool) -> list[Proposed]: ...
+
+    def tidy(self) -> list[Proposed]:
+        """What the rules that tidy propose for the sources of the latest pass."""
+
+    def finish(self, drafts: Sequence[Draft]) -> dict[Draft, list[Edit]]:
+        """The edits that clear up after all others."""
 
     def evidence(self, proposed: Proposed) -> str:
         """Of a proposal of the latest pass."""
@@ -45,6 +52,7 @@ class Rewrite:
     findings: list[Finding] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     undecided: list[Finding] = field(default_factory=list)
+    helper_modules: dict[Path, dict[str, str]] = field(default_factory=dict)  # the text of each helper, by its name
 
     @property
     def changes(self) -> list[Change]:
@@ -65,13 +73,14 @@ def run_passes(
     for number in range(1, MOST_PASSES + 1):
         proposed = language.propose([draft.now for draft in drafts.values()], number == 1)
         if number > 1:
-            proposed = [p for p in proposed if language.tidies(p.rule) or key_of(drafts[p.source.path], p) in waiting]
+            proposed = [p for p in proposed if language.reads_its_output or key_of(drafts[p.source.path], p) in waiting]
         proposed = _within_reach(proposed, drafts)
         if restraints:
             proposed = restraints.on(proposed, drafts)
         if decisions:
             proposed = decisions.on_proposals(proposed, drafts, language, number == 1)
-        composed, made = _compose(language, (each.proposal for each in proposed if not each.can_wait), drafts)
+        needed = _without_clashes(each.proposal for each in proposed if not each.can_wait)
+        composed, made = _compose(language, needed, drafts)
         # One that is no longer proposed was cured by the edit that it waited for, unless only the trace showed it.
         again = {key_of(drafts[each.source.path], each) for each in proposed}
         result.findings += [_unmade(found) for key, found in waiting.items() if found.from_run and key not in again]
@@ -84,14 +93,20 @@ def run_passes(
                 result.findings.append(finding_of(draft, each, language.evidence(each)))
         if decisions:
             decisions.made(each for each in proposed if _is_made(each, made))
+        is_last = not ((composed or number == 1) and (waiting or language.reads_its_output))
+        if is_last and (offered := _tidying(language, drafts, decisions, restraints)):
+            tidied, composed = _with_tidying(language, needed, made, offered, drafts)
+            result.findings += [finding_of(drafts[each.source.path], each, "") for each in tidied]
         result.problems += _advance(language, composed)
-        if not ((composed or number == 1) and (waiting or any(map(language.tidies, language.rules)))):
+        if is_last:
             break
     else:
         for draft in composed:
             result.problems.append(Problem(draft.original.path, 1, f"left unchanged: its edits never end. {_OUR_BUG}"))
             draft.abandon()
     result.findings += map(_unmade, waiting.values())
+    last_edits = language.finish(list(drafts.values()))
+    result.problems += _advance(language, {d: Composition(d.now, edits).whole() for d, edits in last_edits.items()})
     edited = [draft for draft in drafts.values() if draft.is_editable]
     result.changed = {d.original: d.now for d in edited if d.steps or d.original.origin.converted_lines}
     claimed = [f for f in result.findings if f.status is not Status.FIXED or drafts[f.path].is_editable]
@@ -105,7 +120,7 @@ def run_passes(
 def _advance(language: Language, composed: dict[Draft, Composed]) -> Iterator[Problem]:
     for draft, step in composed.items():
         try:
-            draft.now = language.checked(draft.now, step.text)
+            draft.now = language.checked(draft.original, step.text)
             draft.steps.append(step)
         except Unsafe as error:
             yield Problem(draft.original.path, 1, f"left unchanged: {error}. {_OUR_BUG}")
@@ -135,12 +150,50 @@ def _within_reach(proposed: Sequence[Proposed], drafts: dict[Path, Draft]) -> li
     return found
 
 
-def _outermost_headers(proposals: list[Proposal]) -> list[Proposal]:
+def _tidying(
+    language: Language, drafts: dict[Path, Draft], decisions: Decisions | None, restraints: Restraints | None
+) -> list[Proposed]:
+    """What an earlier pass wrote is meant as it stands. Nothing is lost without these edits, so none is reported."""
+
+    def sure(some: Iterable[Proposed]) -> list[Proposed]:
+        return [each for each in some if each.proposal.status is Status.FIXED]
+
+    def is_the_authors(edit: Edit) -> bool:
+        return edit.span.start == edit.span.end or not drafts[edit.source.path].is_new(edit.span.start)
+
+    offered = sure(_within_reach([p for p in language.tidy() if all(map(is_the_authors, p.proposal.edits))], drafts))
+    if restraints:
+        offered = sure(restraints.on(offered, drafts))
+    return sure(decisions.on_proposals(offered, drafts, language, False)) if decisions else offered
+
+
+def _with_tidying(
+    language: Language, needed: list[Proposal], made: set[Edit], offered: list[Proposed], drafts: dict[Path, Draft]
+) -> tuple[list[Proposed], dict[Draft, Composed]]:
+    """A proposal that tidies is made whole or not at all, and drops no text that a needed edit wrote."""
+    writing = [edit for edit in made if edit.parts]
+    while True:
+        fitting = _without_clashes((each.proposal for each in offered), needed)
+        composed, now_made = _compose(language, [*needed, *fitting], drafts)
+        lost = [edit for edit in writing if edit not in now_made]
+        whole = {
+            id(proposal)
+            for proposal in fitting
+            if all(edit in now_made or not edit.parts for edit in proposal.edits)
+            and not now_made.isdisjoint(proposal.edits)
+            and not any(edit.covers(other) for edit in proposal.edits for other in lost)
+        }
+        offered = [each for each in offered if id(each.proposal) in whole]
+        if len(whole) == len(fitting):
+            return offered, composed
+
+
+def _outermost_headers(proposals: list[Proposal], taken: Sequence[Proposal]) -> list[Proposal]:
     """A line can be indented once in a pass, so a header inside another waits for the next."""
-    edits = (edit for each in proposals if each.status is Status.FIXED for edit in each.edits)
-    inner: set[Edit] = set()
+    spans = {edit: edit.nests for each in (*taken, *proposals) for edit in each.edits if edit.nests}
+    first = {edit for each in taken for edit in each.edits if edit.nests}
+    inner = {edit for edit in spans if edit not in first and any(edit.nests_across(other) for other in first)}
     reached: dict[Source, int] = defaultdict(int)
-    spans = {edit: edit.nests for edit in edits if edit.nests}
     for edit, span in sorted(spans.items(), key=lambda pair: (pair[1].start, -pair[1].end)):
         if span.start < reached[edit.source]:
             inner.add(edit)
@@ -148,24 +201,30 @@ def _outermost_headers(proposals: list[Proposal]) -> list[Proposal]:
     return [each for each in proposals if not inner or inner.isdisjoint(each.edits)]
 
 
+def _without_clashes(proposals: Iterable[Proposal], taken: Sequence[Proposal] = ()) -> list[Proposal]:
+    """The fixes that clash with none that is `taken`, and with no earlier one."""
+    nearby: dict[object, list[Edit]] = defaultdict(list)  # by kilobyte, since generated files have thousands of edits
+    fixes, accepted = [each for each in proposals if each.status is Status.FIXED], []
+    for proposal in (*taken, *_outermost_headers(fixes, taken)):
+        placed = [
+            ((edit.source, kilobyte), edit)
+            for edit in proposal.edits
+            for kilobyte in range(edit.span.start >> 10, (edit.span.end >> 10) + 1)
+        ]
+        if not any(edit.clashes(other) and edit != other for at, edit in placed for other in nearby[at]):
+            accepted.append(proposal)
+            for at, edit in placed:
+                nearby[at].append(edit)
+    return accepted[len(taken) :]
+
+
 def _compose(
     language: Language, proposals: Iterable[Proposal], drafts: dict[Path, Draft]
 ) -> tuple[dict[Draft, Composed], set[Edit]]:
-    """The new text of each file that changes. A proposal that clashes with an earlier one waits for the next pass."""
+    """The new text of each file that changes, and the edits that show in it."""
     accepted: dict[Draft, list[Edit]] = defaultdict(list)
-    nearby: dict[object, list[Edit]] = defaultdict(list)  # by kilobyte, since generated files have thousands of edits
-    for proposal in _outermost_headers(list(proposals)):
-        if proposal.status is Status.FIXED:
-            placed = [
-                ((edit.source, kilobyte), edit)
-                for edit in proposal.edits
-                for kilobyte in range(edit.span.start >> 10, (edit.span.end >> 10) + 1)
-            ]
-            if not any(edit.clashes(other) and edit != other for at, edit in placed for other in nearby[at]):
-                for edit in proposal.edits:
-                    accepted[drafts[edit.source.path]].append(edit)
-                for at, edit in placed:
-                    nearby[at].append(edit)
+    for edit in (edit for proposal in proposals for edit in proposal.edits):
+        accepted[drafts[edit.source.path]].append(edit)
     composed, made = {}, set()
     for draft, edits in accepted.items():
         composition = Composition(draft.now, [*language.needed_by(draft.now, edits), *edits])

@@ -27,5 +27,5 @@ class Doubt:
     is_old: bool = False  # only whether it is 0.3 or 0.4 is open
 
     def allows(self, rule: Rule) -> bool:
-        is_safe = None in rule.releases or rule.name in RIGHT_EITHER_WAY
+        is_safe = (None in rule.releases and not rule.tidies) or rule.name in RIGHT_EITHER_WAY
         return is_safe or (self.is_old and not rule.names.isdisjoint(SAME_IN_0_3_AND_0_4))

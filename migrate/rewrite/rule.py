@@ -37,6 +37,7 @@ class Proposal:
     is_held_back: bool = False  # it would have been a fix
     is_for_a_person: bool = False  # the edits can be shown, but not made
     is_right_either_way: bool = False
+    is_optional: bool = False
 
     def tied_to(self, *ties: object) -> Proposal:
         """Proposals with a tie in common work only together, so a person is asked about them at once."""
@@ -45,6 +46,10 @@ class Proposal:
     def either_way(self) -> Proposal:
         """The edits are right even if the facts that called for them are not, so an assumption is enough."""
         return replace(self, is_right_either_way=True)
+
+    def optional(self, is_so: bool = True) -> Proposal:
+        """The old form still runs with the old numbers, so `--minimal` leaves it."""
+        return replace(self, is_optional=is_so)
 
     def held_back(self, because: str) -> Proposal:
         if self.status is not Status.FIXED:
@@ -132,7 +137,8 @@ class Rule:
     releases: tuple[Release | None, ...] = OLD
     opt_in: bool = False
     part_of: tuple[str, ...] = ()  # the wider rules whose names also select, ignore and silence this one
-    tidies: bool = False  # it works on what the other rules leave, and so after them
+    modernises: bool = False  # the code runs with the old numbers without its edits, so `--minimal` leaves them out
+    tidies: bool = False  # it modernises, and only where that is in no other edit's way; it never reports
     needs_run: bool = False  # the example shows only with a trace
     # A place where a run relied on the difference is reported, unless this rule has a finding there, or:
     also_cured_by: tuple[str, ...] = ()  # one of these rules has
@@ -144,6 +150,7 @@ class Rule:
     interests: list[Interest] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.modernises |= self.tidies
         self.why = " ".join(self.why.split())
         self.before, self.after = dedent(self.before).strip(), dedent(self.after).strip()
 

@@ -52,6 +52,7 @@ def _copy(file: Path, copy: Path, content: bytes | None) -> None:
     copy.parent.mkdir(parents=True, exist_ok=True)
     if content is not None:
         copy.write_bytes(content)
-        shutil.copymode(file, copy)
+        if file.exists():
+            shutil.copymode(file, copy)
     elif file.is_symlink() or file.is_file():
         shutil.copy2(file, copy, follow_symlinks=False)

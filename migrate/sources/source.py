@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import bisect
 import io
+import re
 import stat
 import tokenize
 from collections import defaultdict
@@ -23,6 +24,7 @@ from .syntax import CHILD_FIELDS, NAME_FIELDS, parse
 LARGEST_FILE = 2 * 2**20
 LARGEST_NOTEBOOK = 200 * 2**20  # with its outputs
 DEEPEST_NESTING = 1000
+GOES_ON = re.compile(r"'{3}|\"{3}|\\[\r\n]")  # else a string over several lines is several strings
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -194,6 +196,14 @@ class Source:
         if "#" not in self.text:
             return {}
         return {token.start[0]: token.string for token in self.tokens if token.type == tokenize.COMMENT}
+
+    @cached_property
+    def string_lines(self) -> set[int]:
+        """Lines that begin inside a string, where white space is a part of its value."""
+        strings: list[ast.expr] = [*self.all(ast.Constant), *self.all(ast.JoinedStr)]
+        long = (node for node in strings if node.lineno != node.end_lineno)
+        unbroken = (node for node in long if GOES_ON.search(self.read_span(self.span(node))))
+        return {line for node in unbroken for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)}
 
     def span(self, node: Any) -> Span:
         starts = self.line_starts

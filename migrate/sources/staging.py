@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from migrate.sources import helper_modules
 from migrate.sources.discover import RECORD, project_files
 
 PREFIX, DRAFT, READY = ".torch-migrate-", ".draft", ".ready"
@@ -24,7 +25,7 @@ class Refused(OSError):
 
 @dataclass(frozen=True)
 class Staged:
-    """The new version of `path`, which holds `before`. A record that is empty stands for none, before and after."""
+    """The new version of `path`, which holds `before`. A file of our own that is empty stands for none."""
 
     path: Path
     before: bytes
@@ -41,7 +42,7 @@ class Staged:
     def write(self, content: bytes) -> None:
         """Raises Refused, or another OSError if the disk itself fails."""
         try:
-            is_new = self.path.name == RECORD and not self.before and not self.path.exists()
+            is_new = _is_ours(self.path) and not self.before and not self.path.exists()
             status = None if is_new else self._status_if_replaceable()
             self.draft.unlink(missing_ok=True)
             with self.draft.open("xb") as file:
@@ -59,7 +60,7 @@ class Staged:
 
     def finish(self) -> None:
         self.ready.replace(self.path)
-        if self.path.name == RECORD and not self.path.stat().st_size:
+        if _is_ours(self.path) and not self.path.stat().st_size:
             self.path.unlink()
 
     def _status_if_replaceable(self) -> os.stat_result:
@@ -70,6 +71,10 @@ class Staged:
             if file.read() != self.before:
                 raise Refused("it changed while it was being migrated")
         return status
+
+
+def _is_ours(path: Path) -> bool:
+    return path.name == RECORD or helper_modules.is_named_so(path)
 
 
 def _stem_for(path: Path) -> str:
@@ -122,7 +127,11 @@ class Leftovers:
     def still_to_replace(self) -> list[Staged]:
         """The files that have a ready version and have not been edited since."""
         folders = {file.parent for file in self.files}
-        beside = {path for folder in folders for path in (*folder.iterdir(), folder / RECORD)}
+        beside = {
+            path
+            for folder in folders
+            for path in (*folder.iterdir(), folder / RECORD, *helper_modules.possible_paths(folder))
+        }
         names = {file.name.rpartition("-")[0] for file in self.files}
         paths = (path for path in sorted(beside) if _stem_for(path) in names)
         candidates = (Staged(path, path.read_bytes() if path.exists() else b"") for path in paths)

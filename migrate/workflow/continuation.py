@@ -59,6 +59,7 @@ class Continuation:
         self.past, self.selected, self.choose, self._named, self._runs = past, selected, choose, named, runs
         self._records = [record for record in past.records if record.files]
         self.rules, self._recorded_rules = choice.added_to([record.rules for record in self._records])
+        self.minimal, self.helper_modules = self._recorded_rules.minimal, past.helper_modules()
         self._known = [file for file in selected if file in past.entries]
         new = [file for file in selected if file not in past.entries]
         releases = Counter(release for file in self._known or past.entries if (release := past.entries[file].release))
@@ -90,7 +91,7 @@ class Continuation:
         self, fresh: Fresh, holds: Sequence[Hold], home: Path, folders: Sequence[Path], left_out: Sequence[Path]
     ) -> Outcome:
         """`folders` were migrated whole, but for what was `left_out`."""
-        selected, is_anew = set(self.selected), bool(self.originals) or not self.past.entries
+        selected, is_anew = {*self.selected, *fresh.helper_modules}, bool(self.originals) or not self.past.entries
         pending = [*left_out, *selected - fresh.readings.keys() - self.past.entries.keys()]
         rules = self._recorded_rules if is_anew else None
         ledger = Ledger(self.past, home, __version__, rules, self._runs.commands, folders, pending, self.traces)
@@ -114,10 +115,10 @@ class Continuation:
         ]
         for path in self._known:
             findings += [] if path in fresh.readings else reviews.recorded(self.past, path)
-            findings += reviews.old_code_added(self.past, path)
+            findings += [] if path in self.helper_modules else reviews.old_code_added(self.past, path)
         problems = [problem for problem in fresh.problems if problem.path in selected]
         unlisted = sum(self.past.entries[path].undecided for path in self._known if path not in fresh.readings)
-        files_read = len(selected & {*fresh.counted, *self._known})
+        files_read = len(selected & {*fresh.counted, *self._known, *fresh.helper_modules})
         return Outcome(changes, tidy([*findings, *self._remarks()]), problems, files_read, unlisted, ledger)
 
     def _migrated(self, fresh: Fresh, holds: Sequence[Hold]) -> Iterator[Migrated]:

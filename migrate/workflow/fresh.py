@@ -26,11 +26,13 @@ class Fresh:
     counted: list[Path] = field(default_factory=list)  # the files that were read
     readings: dict[Path, Reading] = field(default_factory=dict)  # of those that were migrated
     unreached: list[Function] = field(default_factory=list)
+    helper_modules: dict[Path, dict[str, str]] = field(default_factory=dict)
 
     def add(self, done: Rewrite, readings: Mapping[Path, Reading]) -> None:
         self.changes += done.changes
         self.findings += [*done.findings, *done.undecided]
         self.problems += done.problems
+        self.helper_modules |= done.helper_modules
         failed = {problem.path for problem in done.problems}
         self.readings |= {path: reading for path, reading in readings.items() if path not in failed}
 
@@ -41,4 +43,5 @@ class Fresh:
             for name in ("changes", "findings", "problems", "counted", "unreached"):
                 getattr(whole, name).extend(getattr(part, name))
             whole.readings |= part.readings
+            whole.helper_modules |= part.helper_modules
         return whole

@@ -32,6 +32,7 @@ class Request:
     choose: Chooser | None = None  # asked about every edit
     lists_undecided: bool = False  # and does not only count them
     tries_result: bool = False  # run the commands on the migrated code too
+    minimal: bool | None = None  # leave out the rules that only modernise
 
 
 def plan(request: Request, rules: Sequence[Rule]) -> Migration:
@@ -45,7 +46,8 @@ class _Planner:
         self.root, folder = discover.project_root(self.paths), discover.common_folder(self.paths)
         self.folders = [above for above in (folder, *folder.parents) if above.is_relative_to(self.root)]
         settings = config.load(folder)
-        choice = config.Choice(rules, request.select or settings.select, (*settings.ignore, *request.ignore))
+        minimal = settings.minimal if request.minimal is None else request.minimal
+        choice = config.Choice(rules, request.select or settings.select, (*settings.ignore, *request.ignore), minimal)
         self.excludes = [(settings.folder, discover.patterns(settings.exclude))] if settings.exclude else []
         if request.exclude:
             self.excludes += [(base, discover.patterns(request.exclude)) for base in (Path.cwd(), self.root, folder)]

@@ -1,5 +1,6 @@
 """Read the originals and hand them to the engines, part by part."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
@@ -13,10 +14,11 @@ from migrate.release import Release
 from migrate.rewrite.choices import Decisions
 from migrate.rewrite.engine import rewrite
 from migrate.rewrite.findings import PYTHON_2_SYNTAX
-from migrate.rewrite.outcome import Hold
+from migrate.rewrite.outcome import Change, Hold
 from migrate.rewrite.readings import Doubt
 from migrate.rewrite.restraints import Restraints
-from migrate.sources import parts
+from migrate.rewrite.surroundings import Surroundings
+from migrate.sources import helper_modules, parts
 from migrate.sources.python2 import dialects, neighbours
 from migrate.sources.source import Source
 from migrate.system import garbage, workers
@@ -40,11 +42,11 @@ class Rewriter:
         self.root, self.named, self.continuation = root, named, continuation
         self.given = {**given, **continuation.originals}
         self.pinned = list(filter(requirements.is_requirements, continuation.files))
-        self.python = [
-            file for file in continuation.files if file.suffix not in NATIVE_SUFFIXES and file not in self.pinned
-        ]
+        self.is_on_disk = not given
+        others = {*self.pinned, *continuation.helper_modules}
+        self.python = [file for file in continuation.files if file.suffix not in NATIVE_SUFFIXES and file not in others]
         # Code that was not selected can be what links two folders.
-        self.unselected = neighbours.python_files(root) - set(self.python) if self.python else set()
+        self.unselected = neighbours.python_files(root) - {*self.python, *others} if self.python else set()
         texts = None if self.unselected else parts.texts_if_divisible(self.python)
         self.parts = parts.independent(texts) if texts else [self.python]
         self.nearby = b"\n".join(texts.values()) if texts and len(self.parts) > 1 else b""
@@ -59,7 +61,26 @@ class Rewriter:
         decisions, holds = self.continuation.decisions(), [*self.continuation.holds, *holds]
         work = partial(self._migrate, release, holds, decisions, wants_reach) if is_wanted else self._leave
         pinned = updated_pins(self.pinned, {*self.python, *self.unselected}, self.continuation, release, decisions)
-        return Fresh.joined([self._native(release, decisions), *self._each_part("Migrating", work), pinned])
+        fresh = Fresh.joined([self._native(release, decisions), *self._each_part("Migrating", work), pinned])
+        self._add_helper_modules(fresh, release)
+        return fresh
+
+    def _add_helper_modules(self, fresh: Fresh, release: Release | None) -> None:
+        """Each is the migration of an empty file. A file that is not selected goes on using the helpers it has."""
+        continuation = self.continuation
+        is_partial = not continuation.past.entries.keys() <= {*continuation.selected, *continuation.helper_modules}
+        for path in sorted({*fresh.helper_modules, *(continuation.helper_modules & continuation.originals.keys())}):
+            earlier = continuation.past.result(path) if is_partial and path in continuation.helper_modules else None
+            helpers = helper_modules.helpers_in(path, earlier or b"") | fresh.helper_modules.get(path, {})
+            fresh.changes.append(Change(path, b"", helper_modules.text_of(helpers)))
+            fresh.readings[path] = Reading(release, None, b"")
+            fresh.helper_modules[path] = helpers
+
+    def _may_write_helpers(self, path: Path) -> bool:
+        """Into a folder that was migrated as a whole, under a name that is free."""
+        folders = [*self.named, *(folder for record in self.continuation.past.records for folder in record.folders)]
+        is_free = not os.path.lexists(path) and self.is_on_disk and any(each in path.parents for each in folders)
+        return is_free or path in self.continuation.helper_modules
 
     def _each_part(self, label: str, work: Callable[[list[Path]], Result]) -> list[Result]:
         sizes = [sum(file.stat().st_size for file in part if file.is_file()) for part in self.parts]
@@ -105,7 +126,11 @@ class Rewriter:
             traced = {source: continuation.traces[source.path] for source in some if source.path in continuation.traces}
             doubts = {source.path: doubt for source in some if (doubt := self._doubt(source, release))}
             restraints = Restraints(holds, doubts) if holds or doubts else None
-            done = rewrite(some, self.root, release, continuation.rules, traced, decisions, self.nearby, restraints)
+            around = Surroundings({*self.unselected, *part} - {source.path for source in some})
+            if len(by_release) == 1:
+                around.may_write = self._may_write_helpers
+            rules, minimal = continuation.rules, continuation.minimal
+            done = rewrite(some, self.root, release, rules, traced, decisions, self.nearby, restraints, around, minimal)
             fresh.add(done, {source.path: Reading(release, source.dialect, source.origin.raw) for source in some})
         for source in sources if wants_reach else ():
             if IMPORTS_TORCH.search(source.text):

@@ -16,6 +16,8 @@ def undecided_places(release: Release | None, rules: Sequence[Rule], edits: Edit
     for name, content in edits.before.sources.items():
         with contextlib.suppress(Unreadable):
             sources += [Source.of(root / name, content)] if name.endswith(".py") else []
-    for place in rewrite(sources, root, release, [rule for rule in rules if not rule.opt_in]).undecided:
+    for place in rewrite(
+        sources, root, release, [rule for rule in rules if not (rule.opt_in or rule.tidies)]
+    ).undecided:
         location, _ = edits.in_after(Location(place.path.relative_to(root).as_posix(), place.line))
         yield Place(place.rule, location)

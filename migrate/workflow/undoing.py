@@ -7,7 +7,7 @@ from pathlib import Path
 from migrate.errors import UserError
 from migrate.project.detect import Detection
 from migrate.project.past import Past
-from migrate.project.store import Store
+from migrate.project.store import Store, name_of
 from migrate.rewrite.outcome import Change
 from migrate.sources.discover import common_folder
 from migrate.sources.merging import Conflict
@@ -32,8 +32,13 @@ def undo(paths: Sequence[Path], write: bool) -> Undone:
     if not files:
         raise UserError("there is nothing to undo: no migration of these paths is recorded")
     result = Undone(Migration(paths, common_folder(paths), Detection(None)))
-    for path in files:
-        _plan(path, past, result)
+    modules = past.helper_modules()
+    for path in sorted(files, key=modules.__contains__):
+        staying = result.left.keys() | (past.entries.keys() - set(files))
+        if path in modules and any(path.stem.encode() in past.now(other) for other in staying & past.entries.keys()):
+            result.left[path] = "files that stay migrated import it"
+        else:
+            _plan(path, past, result)
     if write:
         replace_files(result.reversal, lambda unwritten: _forget(past, set(files) - unwritten - result.left.keys()))
     return result
@@ -42,7 +47,12 @@ def undo(paths: Sequence[Path], write: bool) -> Undone:
 def _plan(path: Path, past: Past, result: Undone) -> None:
     owner = past.owner(path)
     entry = past.entries.get(path) or (owner and not path.exists() and owner.files[path])
-    if not owner or not entry or entry.original == entry.result:
+    if (
+        not owner
+        or not entry
+        or entry.original == entry.result
+        or (entry.original == name_of(b"") and not path.exists())
+    ):
         return
     try:
         if path not in past.entries:

@@ -81,7 +81,8 @@ def replace_files(migration: Migration, record: Callable[[set[Path]], Iterable[C
             except Refused as error:
                 refused[staged.path] = error
                 discard([staged.draft])
-        linked = [each.path for each in contents if each.path not in refused and each.path.stat().st_nlink > 1]
+        replaced = (each.path for each in contents if each.before and each.path not in refused)
+        linked = [path for path in replaced if path.stat().st_nlink > 1]
         at = migration.root / STORE
         for change in record(set(refused)):
             at, staged = change.path, Staged(change.path, change.before)

@@ -1,0 +1,82 @@
+import ast
+import re
+
+from codemods.autograd.aliases import may_be_changed
+from codemods.autograd.data_writes import writes_in
+from codemods.autograd.history import has_no_history, is_plain_gradient
+from codemods.autograd.tensor_evidence import is_data_of_a_tensor
+from codemods.ordering import start_of
+from migrate.rewrite import Answer, Code, Rule, fixed
+from migrate.rewrite.usage import base_of, is_written
+
+rule = Rule(
+    "data-attribute",
+    "Write .data as detach(), nn.init or a no_grad block",
+    why="""`.data` still works, but autograd cannot see a write through it. A read becomes `detach()`, or goes where
+    only the shape is asked for. A write becomes a call of `nn.init` or a `no_grad` block. It stays wherever a backward
+    pass could then raise: where the result is written to, or a write can come between a forward and a backward pass.""",
+    before="""
+        layer = nn.Linear(2, 1)
+        layer.bias.data.zero_()
+        scores = layer(torch.ones(3, 2)).data.numpy()
+    """,
+    after="""
+        layer = nn.Linear(2, 1)
+        nn.init.zeros_(layer.bias)
+        scores = layer(torch.ones(3, 2)).detach().numpy()
+    """,
+    tidies=True,
+)
+
+# Nothing that they give depends on a graph.
+WITHOUT_GRADIENT = re.compile(
+    r"size|dim|ndimension|shape|numel|nelement|is_cuda|new|new_(zeros|ones|full)|item|tolist|eq|ne|gt|ge|lt|le|long|int"
+    r"|byte|nonzero|argmax|argmin|device|dtype|get_device"
+)
+TAKE_ITS_FORM = ("view_as", "expand_as", "type_as", "reshape_as", "resize_as_", "zeros_like", "ones_like", "len")
+MESSAGE = ".data hides a tensor from autograd's checks"
+
+
+@rule.on(ast.Attribute, named=["data"])
+def read(code: Code, node: ast.Attribute) -> Answer:
+    if not isinstance(node.ctx, ast.Load) or is_written(code, node) or not is_data_of_a_tensor(code, node):
+        return None
+    gives_no_gradient = needs_no_graph(code, node)
+    if not (gives_no_gradient and not code.call_on(node, "long", "int", "byte")) and may_be_changed(code, node):
+        return None
+    is_leaf_of_its_own = (call := code.call(code.parent(node), "Variable")) and len(code.edit.arguments(call.node)) > 1
+    if not gives_no_gradient and is_overwritten_later(code, node.value):
+        return None
+    has_none = is_plain_gradient(code, node.value) or has_no_history(code, node.value)
+    if gives_no_gradient or (has_none and not is_leaf_of_its_own):
+        return fixed(node, MESSAGE, code.edit.remove_attribute(node))
+    return fixed(node, MESSAGE, code.edit.rename(node, "detach()"))
+
+
+rule.on(ast.Module)(lambda code, _: [fixed(node, MESSAGE, *edits) for node, edits in writes_in(code)])
+
+
+def needs_no_graph(code: Code, node: ast.Attribute) -> bool:
+    parent = code.parent(node)
+    if isinstance(parent, ast.Attribute):
+        return bool(WITHOUT_GRADIENT.fullmatch(parent.attr))
+    if isinstance(parent, ast.Compare):
+        return not any(isinstance(operator, ast.Is | ast.IsNot | ast.In | ast.NotIn) for operator in parent.ops)
+    call = code.call(parent)
+    return bool(call and not call.is_ours and call.name in (*TAKE_ITS_FORM, "eq", "ne", "gt", "ge", "lt", "le"))
+
+
+def is_overwritten_later(code: Code, tensor: ast.expr) -> bool:
+    """A graph that saved the result of `detach()` would notice."""
+    base = base_of(tensor)
+    if isinstance(base, ast.Attribute):
+        return any(is_written(code, each) for each in code.source.named(ast.Attribute, base.attr))
+    if not isinstance(base, ast.Name):
+        return False
+    statement = code.statement(tensor)
+    if isinstance(statement, ast.Assign) and base.id in map(ast.unparse, statement.targets):
+        return False
+    later = (each for each in code.source.scopes.mentions(base) if start_of(each) > start_of(base))
+    return any(
+        is_written(code, each) or (isinstance(each.ctx, ast.Load) and may_be_changed(code, each)) for each in later
+    )

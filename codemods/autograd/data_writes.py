@@ -1,0 +1,122 @@
+"""Write to a weight with `nn.init` or under `no_grad`, where no graph that holds it can be waiting."""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from codemods.autograd.graphs import may_come_between_passes, under_no_grad
+from codemods.autograd.history import has_no_history, is_plain_gradient
+from codemods.autograd.tensor_evidence import is_data_of_a_tensor
+from migrate.rewrite import CallSite, Code, Edit, Span
+
+INITS = {"normal_": "normal_", "uniform_": "uniform_", "fill_": "constant_", "zero_": "zeros_"}
+# They change values, and not the shape or the memory.
+WRITES = (*INITS, "copy_", "add_", "sub_", "mul_", "div_", "clamp_", "lerp_", "addcmul_", "addcdiv_", "masked_fill_")
+Write = tuple[ast.stmt, ast.Attribute]
+
+
+def writes_in(code: Code) -> Iterator[tuple[ast.AST, list[Edit]]]:
+    blocked: list[Write] = []
+    for node in sorted(code.source.named(ast.Attribute, "data"), key=lambda node: node.lineno):
+        statement = code.statement(node)
+        is_given_to_init = _is_given_to_init(code, node)
+        if not (is_given_to_init or _is_written_by(code, node, statement)) or not is_data_of_a_tensor(code, node):
+            continue
+        if is_plain_gradient(code, node.value):
+            if is_given_to_init or _takes_no_history(code, statement, node):
+                yield node, [code.edit.remove_attribute(node)]
+        elif not _is_a_weight(code, node.value) or may_come_between_passes(code, statement):
+            continue
+        elif is_given_to_init or under_no_grad(code, statement):
+            yield node, [code.edit.remove_attribute(node)]
+        elif (call := code.call_on(node, *INITS)) and (edits := _as_init(code, call, node)):
+            yield node, edits
+        elif not any(_may_record(code, each) for each in ast.walk(statement) if isinstance(each, ast.Call)):
+            blocked.append((statement, node))
+    for _, numbered in groupby(enumerate(blocked), lambda pair: _run_of(code, *pair)):
+        run = [write for _, write in numbered]
+        if edits := code.edit.nest([statement for statement, _ in run], "with {torch}.no_grad():"):
+            yield run[0][1], [*edits, *(code.edit.remove_attribute(node) for _, node in run)]
+
+
+def _run_of(code: Code, number: int, write: Write) -> object:
+    block = code.edit.block_of(write[0])
+    return id(block), block.index(write[0]) - number
+
+
+def _is_given_to_init(code: Code, node: ast.Attribute) -> bool:
+    call = code.call(code.parent(node))
+    is_statement = isinstance(code.parent(code.parent(node)), ast.Expr)
+    return bool(call and call.is_from("torch.nn.init") and call.node.args[:1] == [node] and is_statement)
+
+
+def _is_written_by(code: Code, node: ast.Attribute, statement: ast.stmt) -> bool:
+    """Whether the statement is nothing but writes to it."""
+    if isinstance(statement, ast.Assign):
+        return (
+            len(statement.targets) == 1
+            and isinstance(part := statement.targets[0], ast.Subscript)
+            and part.value is node
+        )
+    last: ast.AST = node
+    while call := code.call_on(last, *WRITES):
+        last = call.node
+    return last is not node and isinstance(statement, ast.Expr) and statement.value is last
+
+
+def _is_a_weight(code: Code, tensor: ast.expr) -> bool:
+    """A part of a graph, such as a view, can refuse a write even under `no_grad`."""
+    if not isinstance(tensor, ast.Name):
+        return isinstance(tensor, ast.Attribute)
+    stores = [code.statement(each) for each in code.source.scopes.mentions(tensor) if isinstance(each.ctx, ast.Store)]
+    return bool(stores) and all(isinstance(each, ast.For) and "param" in ast.unparse(each.iter) for each in stores)
+
+
+def _takes_no_history(code: Code, statement: ast.stmt, target: ast.Attribute) -> bool:
+    if not isinstance(statement, ast.Expr) or not (call := code.call_on(target)) or call.node is not statement.value:
+        return False
+    given = [*call.args, *(keyword.value for keyword in call.node.keywords)]
+    return call.name == "clamp_" or all(_is_number(code, each) or has_no_history(code, each) for each in given)
+
+
+def _is_number(code: Code, node: ast.expr) -> bool:
+    return code.of(node).all(lambda value: value.is_number and not value.was_number)
+
+
+def _may_record(code: Code, node: ast.Call) -> bool:
+    call = code.calls[node]
+    reached = (getattr(function, "name", "") for function in code.project.functions_reached(node))
+    is_unknown = not (call.library or call.is_ours or call.is_method)
+    return bool(call.layers) or is_unknown or "forward" in reached or call.name in ("backward", "grad")
+
+
+def _as_init(code: Code, call: CallSite, node: ast.Attribute) -> list[Edit] | None:
+    """The arguments stay where they are, with whatever other edits they have."""
+    keywords = {keyword.arg for keyword in call.node.keywords}
+    if not isinstance(code.parent(call.node), ast.Expr) or call.is_opaque or not keywords <= {"mean", "std"}:
+        return None
+    whole, tensor = code.source.span(call.node), code.source.span(node.value)
+    opening = re.compile(rb"\.data\.\w+\(").match(code.source.data, tensor.end)
+    if not opening or whole.start != tensor.start:
+        return None
+    comma = "" if not code.edit.arguments(call.node) else "," if code.source.data[opening.end()] in b"\r\n" else ", "
+    package, needs = _init_package(code)
+    head = Span(whole.start, opening.end())
+    return [Edit(code.source, head, (f"{package}.{INITS[call.name]}(", tensor, comma), needs)]
+
+
+def _init_package(code: Code) -> tuple[str, tuple[str, ...]]:
+    """As the file can spell it, and the import that this needs."""
+    imports = (line for line in code.source.tree.body if isinstance(line, ast.Import | ast.ImportFrom))
+    names = {
+        code.facts.name(alias): alias.asname or alias.name
+        for line in imports
+        for alias in line.names
+        if alias.asname or "." not in alias.name
+    }
+    for package, rest in (("torch.nn.init", ""), ("torch.nn", ".init")):
+        if package in names and not code.edit.style.is_variable(names[package]):
+            return names[package] + rest, ()
+    torch = code.edit.style.torch
+    return f"{torch or 'torch'}.nn.init", ("import torch",) * (torch is None)

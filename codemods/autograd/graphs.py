@@ -1,0 +1,126 @@
+"""Where a project records graphs, and where it runs backward through them."""
+
+import ast
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from codemods.ordering import start_of
+from codemods.searching import call_sites, is_named_in
+from migrate.facts import Mark
+from migrate.rewrite import CallSite, Code, Project
+
+LOOKS_LIKE_SET_UP = re.compile(r"init|reset|load|^step$", re.IGNORECASE)
+
+
+@dataclass
+class Passes:
+    """The calls of one function that make each kind, at any depth."""
+
+    forward: list[ast.Call] = field(default_factory=list)
+    backward: list[ast.Call] = field(default_factory=list)
+
+
+def under_no_grad(code: Code, node: ast.AST) -> bool:
+    around = list(code.ancestors(node))
+    blocks = [item.context_expr for block in around if isinstance(block, ast.With) for item in block.items]
+    decorators = [each for function in around for each in getattr(function, "decorator_list", ())]
+    return any(code.call(each, "no_grad", "set_grad_enabled") for each in (*blocks, *decorators))
+
+
+def training_functions(project: Project) -> set[ast.AST]:
+    """Those that start a backward pass themselves."""
+    return {code.scope(call.node) for code, call in project.calls("backward", "grad")}
+
+
+def runs_backward(code: Code, call: CallSite) -> bool:
+    trains = code.project.survey(training_functions)
+    if call.name in ("backward", "grad") or (not call.is_ours and call.name in code.project.survey(_training_names)):
+        return True
+    return call.is_ours and not trains.isdisjoint(code.project.functions_reached(call.node))
+
+
+def _training_names(project: Project) -> set[str]:
+    """Without `train`, which every module has."""
+    return {getattr(each, "name", "train") for each in project.survey(training_functions)} - {"train"}
+
+
+def runs_forward(code: Code, call: CallSite) -> bool:
+    if call.is_ours:
+        return any(getattr(each, "name", "") == "forward" for each in code.project.functions_reached(call.node))
+    given = (code.of(each) for each in call.node.args)
+    takes_tensors = any(known.any(lambda value: value.is_tensor or value.has(Mark.PLAIN)) for known in given)
+    return bool(call.layers) or (takes_tensors and not call.library and not code.of(call.receiver).has_tensor)
+
+
+def passes_in(code: Code, scope: ast.AST) -> Passes:
+    known = code.project.survey(_passes)
+    if code not in known:
+        known[code] = defaultdict(Passes)
+        for node, call in code.calls.items():
+            if runs_backward(code, call):
+                known[code][code.scope(node)].backward.append(node)
+            elif runs_forward(code, call):
+                known[code][code.scope(node)].forward.append(node)
+    return known[code][scope]
+
+
+def _passes(_: Project) -> dict[Code, dict[ast.AST, Passes]]:
+    return {}
+
+
+def may_come_between_passes(
+    code: Code, node: ast.AST, is_waiting: bool = False, is_used: bool = False, seen: frozenset[ast.AST] = frozenset()
+) -> bool:
+    """Whether a graph from before `node` can be run backward after it. The flags tell what its callee has shown."""
+    scope = code.scope(node)
+    name = getattr(scope, "name", "")
+    if name == "__init__" or scope in seen:
+        return False
+    if name in ("forward", "backward", "__call__") or isinstance(scope, ast.Lambda) or len(seen) > 6:
+        return True
+    passes, here = passes_in(code, scope), start_of(node)
+    recorded = [each for each in passes.forward if start_of(each) < here]
+    is_used_here = any(start_of(each) > here for each in passes.backward)
+    around = set(code.ancestors(node))
+    ended = [start_of(each) for each in passes.backward if start_of(each) < here and _always_runs(code, each, around)]
+    if passes.backward and code.project.survey(_keeps_graphs):
+        return True
+    if is_used_here and recorded:
+        return True
+    for loop in (each for each in around if isinstance(each, ast.For | ast.While)):
+        inside = [each for each in passes.backward if loop in code.ancestors(each)]
+        if passes.forward and not all(_always_runs(code, each, around) for each in inside):
+            return True  # a graph can last into the next round
+    is_waiting |= any(start_of(each) > max(ended, default=(0, 0)) for each in recorded)
+    is_used |= is_used_here
+    if is_waiting and is_used:
+        return True
+    if not isinstance(scope, ast.FunctionDef):
+        return False
+    sites = [(home, call.node) for home, call in call_sites(code.project, scope)]
+    for home, mention in _mentions(code.project, scope.name):
+        if not (given_to := home.call(home.parent(mention), "apply")):
+            return True  # a hook, perhaps
+        sites.append((home, given_to.node))
+    if not sites:
+        return is_waiting or not LOOKS_LIKE_SET_UP.search(name)
+    return any(may_come_between_passes(home, site, is_waiting, is_used, seen | {scope}) for home, site in sites)
+
+
+def _always_runs(code: Code, call: ast.Call, around: set[ast.AST]) -> bool:
+    """Whether no `if` can skip it, unless that also skips what these nodes are around."""
+    return not any(isinstance(each, ast.If) and each not in around for each in code.ancestors(call))
+
+
+def _keeps_graphs(project: Project) -> bool:
+    return is_named_in(project, "retain_graph", "retain_variables", "create_graph")
+
+
+def _mentions(project: Project, name: str) -> list[tuple[Code, ast.AST]]:
+    """Where a function of this name is handed to a call."""
+    found: list[tuple[Code, ast.AST]] = []
+    for source, code in project.files.items():
+        named: list[ast.expr] = [*source.named(ast.Name, name), *source.named(ast.Attribute, name)]
+        found += [(code, each) for each in named if (call := code.call(code.parent(each))) and each in call.node.args]
+    return found

@@ -1,0 +1,129 @@
+"""Whether a tensor can have a graph behind it, and whether anything else refers to it."""
+
+import ast
+
+from codemods.searching import is_named_in
+from migrate.facts import Fact, Kind, Mark, Value
+from migrate.rewrite import Code, Project
+from migrate.rewrite.usage import is_written
+
+FACTORIES = frozenset(
+    """zeros ones empty full rand randn randint randperm arange range linspace eye tensor from_numpy zeros_like
+    ones_like rand_like randn_like new new_zeros new_ones new_full new_tensor""".split()  # noqa: SIM905
+)
+CONVERSIONS = frozenset(
+    """cpu cuda to type type_as float double half long int byte view reshape squeeze unsqueeze t transpose permute
+    contiguous expand expand_as clone repeat zero_ fill_ normal_ uniform_ bernoulli_ random_ resize_""".split()  # noqa: SIM905
+)
+ARITHMETIC = ("add", "sub", "mul", "div", "round", "floor", "ceil", "clamp")
+LOADER = "torch.utils.data.DataLoader"
+
+
+def source_of(code: Code, node: ast.expr) -> ast.expr:
+    """What is left without the casts, moves and views that are taken of it."""
+    while (
+        (call := code.call(node)) and call.is_method and call.name in CONVERSIONS and call.receiver and not call.is_ours
+    ):
+        node = call.receiver
+    return node
+
+
+def is_new(code: Code, node: ast.expr) -> bool:
+    """Whether it is made right here, with no graph."""
+    made = source_of(code, node)
+    if not (call := code.call(made)):
+        return isinstance(made, ast.Attribute) and made.attr == "data" and code.of(made).all(_is_tensor_or_unknown)
+    is_torchs = call.is_from("torch", "torch.cuda") or (
+        call.is_method and not call.is_ours and call.name.startswith("new")
+    )
+    if call.name.endswith("Tensor") and is_torchs:  # given a tensor, it is a view of that
+        return (
+            code.is_0_3
+            or not any(code.of(each).any(_is_tensor_or_unknown) for each in call.node.args[:1])
+            or len(call.node.args) > 1
+        )
+    if made is not node and code.of(node).all(lambda value: value.is_integer_tensor) and call.name in ARITHMETIC:
+        return not call.is_ours
+    is_made = is_torchs and call.name in FACTORIES and not call.keyword("requires_grad", "out")
+    return is_made or (call.is_method and call.name == "detach")
+
+
+def has_no_history(code: Code, node: ast.expr) -> bool:
+    """By today's torch too."""
+    known = code.of(node)
+    if known.is_assumed or known.any(lambda value: value.has(Mark.GRAD)):
+        return False
+    if is_new(code, node) or known.all(lambda value: value.is_integer_tensor):
+        return True
+    origin = source_of(code, node)
+    while isinstance(origin, ast.Subscript):
+        origin = source_of(code, origin.value)
+    return isinstance(origin, ast.Name) and _holds_no_history(code, origin, set())
+
+
+def _holds_no_history(code: Code, name: ast.Name, seen: set[str]) -> bool:
+    """Whether all that is assigned to a variable is new, a batch, or a conversion of such a variable."""
+    scopes = code.source.scopes
+    if any(code.scope(each) is scopes.owner(name.id, name) for each in code.source.named(ast.arg, name.id)):
+        return False
+    mentions = scopes.mentions(name)
+    if any(
+        is_written(code, each) or isinstance(getattr(code.parent(each), "ctx", None), ast.Store)
+        for each in mentions
+        if isinstance(each.ctx, ast.Load)
+    ):
+        return False
+    stores = [each for each in mentions if isinstance(each.ctx, ast.Store)]
+    for store in stores:
+        value = _assigned_to(code, store)
+        while (call := code.call(value and source_of(code, value), "Variable")) and len(
+            code.edit.arguments(call.node)
+        ) == 1:
+            value = call.arg(0)
+        origin = value and source_of(code, value)
+        if isinstance(origin, ast.Name):
+            if origin.id not in {name.id, *seen} and not _holds_no_history(code, origin, {name.id, *seen}):
+                return False
+        elif not (is_new(code, value) if value else _is_a_batch(code, store)):
+            return False
+    return bool(stores)
+
+
+def _assigned_to(code: Code, store: ast.Name) -> ast.expr | None:
+    parent, statement = code.parent(store), code.statement(store)
+    match statement:
+        case ast.Assign(_, value) if parent is statement:
+            return value
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if store in targets and len(targets) == len(values):
+            return values[targets.index(store)]
+    return None
+
+
+def _is_a_batch(code: Code, store: ast.Name) -> bool:
+    loop = code.statement(store)
+    if not isinstance(loop, ast.For):
+        return False
+    items = loop.iter
+    while (call := code.call(items, "enumerate", "tqdm", "iter")) and call.node.args:
+        items = call.node.args[0]
+    return code.of(items).all(lambda value: value.kind is Kind.OBJECT and value.const == LOADER)
+
+
+def is_plain_gradient(code: Code, node: ast.expr) -> bool:
+    """One that has no graph, and is in none."""
+    return getattr(node, "attr", "") == "grad" and not code.project.survey(_has_higher_gradients)
+
+
+def _has_higher_gradients(project: Project) -> bool:
+    stores = (
+        node for source in project.files for name in ("grad", "_grad") for node in source.named(ast.Attribute, name)
+    )
+    return is_named_in(project, "create_graph") or any(isinstance(node.ctx, ast.Store) for node in stores)
+
+
+def _is_tensor_or_unknown(value: Value) -> bool:
+    return value.is_tensor or value.is_unknown
+
+
+def may_be_wrapped(known: Fact) -> bool:
+    return known.any(lambda value: value.has(Mark.GRAD | Mark.GRADIENT))

@@ -32,6 +32,11 @@ def test_names_are_unique():
     assert len(RULES) == sum(map(len, rules_by_area().values()))
 
 
+def test_every_rule_has_its_own_test_file():
+    files = {path.stem for path in (REPOSITORY / "tests/codemods/rules").glob("test_*.py")}
+    assert files == {"test_" + name.replace("-", "_") for name in RULES}
+
+
 def test_the_reference_is_current():
     """To update it: python -m docs.generate"""
     assert (REPOSITORY / "docs/rules.md").read_text() == markdown(rules_by_area())

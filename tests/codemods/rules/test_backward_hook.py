@@ -1,6 +1,29 @@
 import pytest
 
+from tests.codemods.rules.alone import Alone
 from tests.codemods.traced import trace_snippets
+
+rule = Alone("backward-hook")
+
+
+def test_reported():
+    rule.assert_reports(
+        "nn.Linear(3, 4).register_backward_hook(lambda m, i, o: print(i[1]))",
+        "review",
+        "grad_input[0] had a row for each sample, which are summed today",
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "nn.ReLU().register_backward_hook(lambda m, i, o: (i[0] * 2,))",
+        "nn.Linear(1, 1).register_backward_hook(lambda m, i, o: print(o))",
+    ],
+)
+def test_left_alone(code):
+    rule.assert_leaves(code)
+
 
 PROGRAM = """
 r = []

@@ -1,6 +1,34 @@
 import pytest
 
-from tests.support import RULES, migrated, run
+from tests.codemods.rules.alone import Alone
+from tests.support import migrated, run
+
+rule = Alone("initial-weights")
+
+
+def test_rewritten():
+    rule.assert_rewrites(
+        "grow = nn.ConvTranspose2d(8, 4, 3)",
+        """
+        <with_old_init>
+        grow = with_old_init(nn.ConvTranspose2d(8, 4, 3))
+        """,
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "nn.Conv2d(2, 2, 3)",
+        "nn.Linear(2, 2)",
+        "nn.BatchNorm2d(3, affine=False)",
+        "nn.InstanceNorm2d(3)",
+        "nn.ConvTranspose2d(8, 8, 3)",
+    ],
+)
+def test_left_alone(code):
+    rule.assert_leaves(code)
+
 
 OWN = """
 def start(layer):
@@ -33,21 +61,7 @@ def test_a_subclass_is_started_after_its_base():
     assert result.body.count("with_old_init(") == 2 and run(result.text)["r"].max() < 1
 
 
-@pytest.mark.parametrize(
-    "code",
-    ["nn.Conv2d(3, 8, 3)", "nn.BatchNorm2d(3, affine=False)", "nn.InstanceNorm2d(3)", "nn.ConvTranspose2d(8, 8, 3)"],
-)
-def test_a_layer_that_starts_alike_is_left_alone(code):
-    assert "with_old_init" not in migrated(code).text
-
-
 def test_a_layer_that_the_project_seems_to_start_itself_is_undecided():
     result = migrated(OWN + "net = nn.Sequential(nn.BatchNorm2d(3), nn.BatchNorm1d(3)).apply(start)")
     assert "(nn.BatchNorm2d(3), with_old_init(nn.BatchNorm1d(3)))" in result.body
     assert [place.rule for place in result.undecided].count("initial-weights") == 1
-
-
-def test_selecting_adam_eps_includes_the_default():
-    code = "optimizer = torch.optim.Adam(nn.Linear(2, 1).parameters())"
-    family = [rule for rule in RULES.values() if "adam-eps" in rule.names]
-    assert "with_old_eps(torch" in migrated(code, rules=family).body and "with_old_eps" not in migrated(code).body

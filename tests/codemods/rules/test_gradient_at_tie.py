@@ -1,9 +1,30 @@
-"""torch 2.13 passes the gradient at a bound of `clamp` and 2.14 stops it. A port must be right on both."""
-
 import pytest
 
+from tests.codemods.rules.alone import Alone
 from tests.support import migrated, run
 
+rule = Alone("gradient-at-tie")
+
+
+def test_rewritten():
+    rule.assert_rewrites(
+        """
+        gate = nn.Parameter(torch.zeros(3))
+        opened = torch.clamp(gate, min=0)
+        """,
+        """
+        gate = nn.Parameter(torch.zeros(3))
+        opened = torch.relu(gate)
+        """,
+    )
+
+
+@pytest.mark.parametrize("code", ["m = torch.rand(4, 3); m.clamp(min=0)", "m = torch.rand(4, 3); torch.max(m, m * 2)"])
+def test_left_alone(code):
+    rule.assert_leaves(code)
+
+
+# torch 2.13 passes the gradient at a bound of `clamp` and 2.14 stops it. A port must be right on both.
 GATE = "gate = nn.Parameter(torch.Tensor([-1, 0, 0.5, 1, 2]))\n"
 
 

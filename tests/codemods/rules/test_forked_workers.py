@@ -1,0 +1,33 @@
+from tests.codemods.rules.alone import Alone, assert_no_rule_minds
+from tests.support import migrated
+
+rule = Alone("forked-workers")
+
+
+def test_rewritten():
+    rule.assert_rewrites(
+        """
+        from torch.utils.data import DataLoader
+        for batch in DataLoader([1, 2], num_workers=4):
+            pass
+        """,
+        """
+        from torch.utils.data import DataLoader
+        <fork_workers>
+        fork_workers()
+        for batch in DataLoader([1, 2], num_workers=4):
+            pass
+        """,
+    )
+
+
+def test_left_alone_by_every_rule():
+    assert_no_rule_minds("import torch.utils.data\nloader = torch.utils.data.DataLoader([1], num_workers=0)")
+
+
+def test_a_guarded_script_gets_only_a_note_about_forking():
+    result = migrated(
+        "import torch.utils.data\nif __name__ == '__main__':\n    torch.utils.data.DataLoader([1], num_workers=2)",
+        "0.4",
+    )
+    assert (result.rules("fixed"), result.rules("note")) == (set(), {"forked-workers"})

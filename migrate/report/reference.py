@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from migrate.differences.upstream import links
 from migrate.rewrite import Rule
 
 # What the tool itself reports under a rule's name.
@@ -92,7 +93,8 @@ def explanation(rule: Rule) -> Iterator[str]:
     yield click.style(f"{rule.name}: {rule.summary}", bold=True)
     yield f"Applies to: {applies_to(rule)}\n"
     yield textwrap.fill(rule.why, 100)
-    for title, example in _examples(rule):
+    upstream = [("Upstream", "\n".join(found))] if (found := links(rule.name)) else []
+    for title, example in (*_examples(rule), *upstream):
         yield f"\n{click.style(title, bold=True)}\n{textwrap.indent(example, '    ')}"
 
 
@@ -109,6 +111,8 @@ def _sections(areas: dict[str, list[Rule]]) -> Iterator[str]:
         for rule in rules:
             yield f"### {rule.name}\n\n{rule.summary}. Applies to: {applies_to(rule)}.\n\n{textwrap.fill(rule.why, 110)}\n"
             yield fenced_examples(rule)
+            if found := links(rule.name):
+                yield "Upstream: " + ",\n".join(f"<{link}>" for link in found) + "\n"
 
 
 def fenced_examples(rule: Rule) -> str:

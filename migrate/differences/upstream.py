@@ -1,0 +1,106 @@
+"""Where each rule's difference came from."""
+
+from .catalogue import entries
+from .entry import Entry
+
+GUIDE_0_4 = "https://pytorch.org/blog/pytorch-0_4_0-migration-guide/"
+PYTHON_3 = "https://docs.python.org/3/whatsnew/3.0.html"
+
+# For the rules that have no entry in the registry. A number is a pull request of pytorch/pytorch. A rule is left out
+# if no single change is behind it, or none was confirmed.
+CHANGES: dict[str, tuple[int | str, ...]] = {
+    "adam-eps": (22628,),
+    "adam-state": (71333,),
+    "arange-end": (5600,),
+    "async-keyword": (4999,),
+    "batch-norm-counter": (6445,),
+    "bce-range": (31365,),
+    "bool-list-index": (14932,),
+    "byte-invert": (22326,),
+    "byte-mask": (96594, 97999),
+    "clip-grad-norm": (32020,),
+    "cosine-eps": (31378,),
+    "cpp-byte-mask": (21113, 96594),
+    "cpp-check-macro": (7104, 34846),
+    "cpp-factory": (7869,),
+    "cpp-kept-strides": (30087, 30089),
+    "cpp-renamed-api": (11876, 24886),
+    "cpp-result-dtype": (34709, 42907),
+    "cpp-tensor-type": (17991,),
+    "cpp-th-extension": (12122,),
+    "data-loader": (6108,),
+    "dataset-dtype": (GUIDE_0_4,),
+    "default-adam-eps": (22628,),
+    "distribution-validation": (48743,),
+    "element-as-index": (GUIDE_0_4,),
+    "embedding-arguments": (4322, 4496),
+    "empty-cat": (9947,),
+    "empty-raises": (9947,),
+    "empty-test": (9947,),
+    "error-class": (17114,),
+    "expanded-write": (17927, 19317),
+    "factory-dtype": (7016, 34709),
+    "ffi-extension": (12122,),
+    "fft": (48594,),
+    "float-shift": (77146,),
+    "floor-division": (78411,),
+    "gym": ("https://github.com/openai/gym/releases/tag/0.26.0",),
+    "hard-coded-cuda": (GUIDE_0_4,),
+    "ignored-targets": (64572,),
+    "infinity-norm": (6969,),
+    "initial-weights": (13774,),
+    "instance-norm-stats": (4922,),
+    "integer-division": (42907,),
+    "integer-parameter": (7034,),
+    "legacy-function": (33956,),
+    "loss-reduction": (8018,),
+    "mask-arithmetic": (21113,),
+    "mask-as-type": (21113,),
+    "mask-to-numpy": (21113,),
+    "module-dict-order": (40905,),
+    "module-name-dots": (6639,),
+    "multilabel-loss": (9965,),
+    "overlapping-write": (24058,),
+    "packed-sequence": (15225,),
+    "pairwise-distance": (5680,),
+    "pandas-msgpack": ("https://pandas.pydata.org/docs/whatsnew/v1.0.0.html",),
+    "python2-division": ("https://peps.python.org/pep-0238/",),
+    "python2-imports": ("https://peps.python.org/pep-3108/", "https://peps.python.org/pep-0328/"),
+    "python2-lists": (PYTHON_3,),
+    "python2-names": (PYTHON_3,),
+    "python2-round": (PYTHON_3,),
+    "python2-syntax": (PYTHON_3,),
+    "replica-parameters": (33907,),
+    "scalar-backward": (GUIDE_0_4,),
+    "scalar-cat": (GUIDE_0_4,),
+    "scalar-in-place": (GUIDE_0_4,),
+    "scalar-rank": (GUIDE_0_4,),
+    "scalar-subscript": (GUIDE_0_4,),
+    "scheduler-arguments": (147301,),
+    "scheduler-order": (7889,),
+    "softmin": (10066,),
+    "sparse-gradient": (13001,),
+    "split-write": (32839,),
+    "squeeze-to-scalar": (GUIDE_0_4,),
+    "step-before-backward": (34211,),
+    "tensor-copy": (11061,),
+    "tensor-number": (GUIDE_0_4,),
+    "tensor-shuffle": (GUIDE_0_4,),
+    "tensor-text": (6370,),
+    "tf32": ("https://docs.pytorch.org/docs/stable/notes/cuda.html",),
+    "torch-load": ("https://github.com/pytorch/pytorch/releases/tag/v2.6.0",),
+    "type-test": (5225, GUIDE_0_4),
+    "upsample-scale": (31526,),
+    "variable-wrapper": (5225, GUIDE_0_4),
+    "volatile": (3970, GUIDE_0_4),
+    "weight-decay-grad": (30257,),
+    "zero-grad": (92731,),
+}
+
+
+def links(rule: str) -> list[str]:
+    listed = [
+        change if isinstance(change, str) else f"https://github.com/pytorch/pytorch/pull/{change}"
+        for change in CHANGES.get(rule, ())
+    ]
+    return list(dict.fromkeys([*listed, *(entry.link for entry in entries(Entry, rule))]))

@@ -26,7 +26,8 @@ OWN_FINDINGS = (
         "skipped-source",
         "Source files were not read",
         """Git ignores them, or they lie in a virtual environment or behind a link. Name one as a path to migrate it.
-        If the project imports one, that is a review until it is named or excluded.""",
+        If the project imports one, that is a review until it is named or excluded. So is a notebook's cell that is a
+        program of its own, as under %%writefile.""",
         "",
     ),
     Rule(

@@ -33,6 +33,7 @@ class Origin:
     """A Python file. `text` differs from what was `written` where that had Python 2's syntax."""
 
     unparsed: tuple[tuple[Place, str], ...] = ()  # parts that were left out, and why
+    other_programs: tuple[Place, ...] = ()  # cells that hold code which is no part of this module
 
     def __init__(self, written: str, text: str, encoding: str) -> None:
         self.written, self.text, self.encoding = written, text, encoding

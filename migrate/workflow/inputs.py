@@ -111,6 +111,9 @@ def read(files: Sequence[Path], named: Sequence[Path], given: Mapping[Path, byte
             message = f"this cell is left as it is, not valid Python: {cause}"
             message += f". Other such cells: {others}" * bool(others)
             result.findings.append(_invalid(file, place.line, message, place.cell))
+        for place in source.origin.other_programs:
+            message = f"the code under `{place.text}` was not read; move it to a file of its own, and migrate that"
+            result.findings.append(Finding(file, 1, 1, SKIPPED_FINDING, Status.REVIEW, message, cell=place.cell))
         if source.origin.converted_lines and not converts_python_2:  # then no other edit can be made either
             place = source.origin.place(source.origin.converted_lines[0], 1)
             message = f"left as it is: it has Python 2's syntax, and {PYTHON_2_SYNTAX} is not among the chosen rules"

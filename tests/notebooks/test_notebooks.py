@@ -95,6 +95,14 @@ def test_a_broken_cell_or_file_is_named_and_the_rest_is_done(project):
     assert cells(project)[3] == "loss.item()"
 
 
+@pytest.mark.parametrize("magic", ["%%writefile model.py", "%%file -a 'my op.cu'", "%%python3", "%%script python"])
+def test_a_cell_that_is_a_program_of_its_own_is_reported(project, magic):
+    program = f"{magic}\nloss.data[0]"
+    [review] = save(project, IMPORTS, LOSS, program, "%%writefile notes.txt\nab", "loss.data[0]").reviews()
+    assert (review["rule"], review["cell"], magic in review["message"]) == ("skipped-source", 4, True)
+    assert cells(project)[2::2] == [program, "loss.item()"]
+
+
 def test_other_languages_and_autosaves_stay(project):
     other = notebook("x <- c(1 2)") | {"metadata": {"kernelspec": {"language": "R"}}}
     save(project, IMPORTS, LOSS, "loss.data[0]", name=".ipynb_checkpoints/a.ipynb").write(

@@ -9,11 +9,18 @@ from ..syntax import parse
 from . import magics
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+).*\n?")
+_PROGRAM = re.compile(r"%%(?:(?:writefile|file) .*\.(?:py|c|cc|cpp|cu|cuh|h)['\"]?(?!\S)|(?:script +)?python)")
 
 
 def is_python(source: str) -> bool:
     magic = _CELL_MAGIC.match(source)
     return bool(source.strip()) and (not magic or magic[1] in magics.PYTHON_CELL_MAGICS)
+
+
+def magic_of_program(source: str) -> str | None:
+    """The first line of a cell that is written to a source file or given to another Python, and so is a module apart."""
+    first_line = source.lstrip().partition("\n")[0].rstrip()
+    return first_line if _PROGRAM.match(first_line) else None
 
 
 class Cell:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..origin import Origin, Place, split_lines
 from . import json_text, magics
-from .cell import Cell, is_python
+from .cell import Cell, is_python, magic_of_program
 
 BOUNDARY = "# <notebook cell>"
 CELL_TYPES = ("code", "markdown", "raw", "heading", "html", "plaintext")  # the last three before format 4
@@ -39,7 +39,9 @@ class Notebook(Origin):
             try:
                 if is_python(source):
                     self.cells[Cell(number, source)] = span
-            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+                elif magic := magic_of_program(source):
+                    self.other_programs += (Place(1, 1, magic, number),)
+            except (SyntaxError, ValueError, RecursionError) as error:
                 place = Place(getattr(error, "lineno", None) or 1, 1, "", number)
                 self.unparsed += ((place, getattr(error, "msg", "it is nested too deeply")),)
         super().__init__(written, "".join(f"{BOUNDARY}\n{cell.code}\n" for cell in self.cells), encoding)

@@ -10,6 +10,8 @@ from migrate.errors import UserError
 _FORMS = "`python script.py ...`, `python -m module ...`, `pytest ...` or `notebook.ipynb`"
 _PYTHON = re.compile(r"python[\d.]*(\.exe)?")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_WORD = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\S)+""")  # with its quotes
+_TILDE = re.compile(r"^([A-Za-z_]\w*=)?(~[\w.-]*)(?=/|$)")
 _SHELL_OPERATORS = frozenset({"&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1", "&>"})
 _PLAIN_OPTIONS = frozenset({"-u", "-B", "-O", "-OO", "-s", "-b"})
 
@@ -32,7 +34,7 @@ class Command:
 
 def parse(text: str) -> Command:
     try:
-        words = shlex.split(text)
+        words = shlex.split(_WORD.sub(_with_home, text))
     except ValueError as error:
         raise UserError(f"cannot read the command `{text}`: {str(error).lower()}") from None
     if operator := next((word for word in words if word in _SHELL_OPERATORS), None):
@@ -62,6 +64,11 @@ def parse(text: str) -> Command:
     if words in ([], ["-m"]):
         raise UserError(f"`{text}` names no program; use {_FORMS}")
     return Command(text, tuple(variables), tuple(options), tuple(words))
+
+
+def _with_home(word: re.Match[str]) -> str:
+    """As in a shell: a `~` that is not quoted, at the start of a word or of a variable's value."""
+    return _TILDE.sub(lambda found: (found[1] or "") + shlex.quote(os.path.expanduser(found[2])), word[0])
 
 
 def _notebook(words: list[str]) -> str | None:

@@ -30,3 +30,10 @@ def test_leading_variables():
 def test_anything_else_is_refused(text):
     with pytest.raises(UserError):
         parse(text)
+
+
+def test_a_tilde_is_expanded_where_a_shell_would(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/a b")
+    command = parse("""DATA=~/x python ~/a.py ~ ~/'c d' '~/e' "f ~/g" \\~ --h=~/i j~""")
+    assert command.variables == (("DATA", "/home/a b/x"),)
+    assert command.arguments == ("/home/a b/a.py", "/home/a b", "/home/a b/c d", "~/e", "f ~/g", "~", "--h=~/i", "j~")

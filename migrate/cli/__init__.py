@@ -53,6 +53,8 @@ def _exit_codes() -> Iterator[None]:
         raise
     except (UserError, OSError) as error:
         raise Failure(without_workflow_commands(str(error))) from error
+    except MemoryError:
+        raise Failure("out of memory") from None
     except (KeyboardInterrupt, Exception) as error:
         # Python 3.11 wraps a Ctrl-C that arrives while a class is being defined.
         if isinstance(error, KeyboardInterrupt | click.Abort) or isinstance(error.__cause__, KeyboardInterrupt):

@@ -63,7 +63,8 @@ def walk(top: Path, unreadable: list[OSError], skipped: dict[Path, Skip] | None 
                 skipped[path] = reason
         folders[:] = [child for child in folders if folder / child not in skipped]
         ignoring.update({folder / child: active for child in folders})
-        for path in (folder / file for file in sorted(files + links)):
+        # In a worktree or a submodule `.git` is a file, and git would take a copy that has it for the same checkout.
+        for path in (folder / file for file in sorted(files + links) if file != ".git"):
             if reason := active.reason(path, is_folder=False):
                 skipped[path] = reason
             else:

@@ -69,7 +69,7 @@ class Source:
             raise InvalidSyntax(f"not valid Python 3: {error.msg}", error.lineno or 1) from None
         except ValueError as error:
             raise Unreadable(f"not valid Python 3: {error}") from None
-        except (RecursionError, MemoryError):
+        except RecursionError:
             raise Unreadable(f"nested more than {DEEPEST_NESTING} levels deep") from None
         self.parents: dict[ast.AST, ast.AST] = {}
         self.nodes: list[ast.AST] = []  # parents before their children

@@ -9,6 +9,7 @@ import warnings
 
 # As long as `async`, so that every position in the tree is a position in the original text.
 ASYNC_STAND_IN = "a5ync"
+_PARSER_BYTES_PER_CHARACTER = 1000  # more than the densest code takes
 
 # Never looked for among a project's own modules.
 LIBRARIES = sys.stdlib_module_names | {"torch", "torchvision", "numpy", "scipy", "six", "tqdm"}
@@ -27,11 +28,21 @@ def parse(text: str, filename: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # old code is full of escapes such as "\d"
         try:
-            return ast.parse(text, filename)
+            return _parse(text, filename)
         except SyntaxError:
             if "async" not in text:
                 raise
-            return ast.parse(_hide_async(text), filename)
+            return _parse(_hide_async(text), filename)
+
+
+def _parse(text: str, filename: str) -> ast.Module:
+    """CPython also raises MemoryError when its parser's stack is full. That becomes a RecursionError."""
+    try:
+        return ast.parse(text, filename)
+    except MemoryError as error:
+        if not error.args:  # Python 3.11 names no cause, so see whether there was room. This touches no page.
+            bytes(len(text) * _PARSER_BYTES_PER_CHARACTER)
+        raise RecursionError("too complex for Python's parser") from None
 
 
 def _hide_async(text: str) -> str:

@@ -88,8 +88,9 @@ def test_check_shows_the_place_the_line_and_the_change(project, command):
         (b"#" * 3_000_000, "larger than"),
         (b"x = " + b"(" * 5000 + b")" * 5000, "limit"),
         (b"x = 1" + b" + 1" * 50_000, "levels deep"),
+        (b"x = " + b"-" * 50_000 + b"1", "levels deep"),  # the parser raises MemoryError
     ],
-    ids=["undeclared encoding", "utf-16", "huge", "brackets", "long sum"],
+    ids=["undeclared encoding", "utf-16", "huge", "brackets", "long sum", "signs"],
 )
 def test_a_file_that_cannot_be_read_is_named_and_the_rest_are_done(content, cause, project, command):
     folder = project({"bad.py": content, "good.py": OLD})
@@ -190,6 +191,12 @@ def test_the_demo_runs_once_migrated(tmp_path, command):
         [sys.executable, "train.py"], cwd=tmp_path / "demo", capture_output=True, text=True, check=True
     )
     assert "accuracy" in ran.stdout
+
+
+def test_a_copy_is_no_second_checkout_of_a_worktree(project, command, tmp_path):
+    project({".git": "gitdir: ../main/.git/worktrees/w\n", "sub/.git": "gitdir: ../.git/modules/sub\n", "sub/a.py": ""})
+    assert command("apply", ".", "--from", "0.3", "--output", tmp_path / "copy").exit_code == 0
+    assert (tmp_path / "copy/sub/a.py").exists() and not list((tmp_path / "copy").rglob(".git"))
 
 
 @pytest.mark.parametrize(

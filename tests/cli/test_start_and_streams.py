@@ -82,3 +82,18 @@ def test_no_color_on_a_terminal(no_color, project):
         while chunk := screen.read(4096):
             shown += chunk
     assert (b"\x1b" in shown, b"# ?[2J" in shown) == (not no_color, True)
+
+
+def test_what_the_encoding_of_stdout_lacks_is_escaped(project):
+    project({"模.py": UNSURE})
+    done = start("check", ".", "--from", "0.3", environment={"PYTHONIOENCODING": "cp1252"})
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "\\u6a21.py:4:12: review" in done.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_lack_of_memory_is_not_taken_for_deep_nesting(project):
+    project({"a.py": "import torch\n" + "x = [1, 2, 3]\n" * 140_000})
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (300 << 20,) * 2)"
+    done = start("check", ".", "--from", "0.3", first=limit)
+    assert (done.returncode, done.stderr) == (2, "Error: out of memory\n")

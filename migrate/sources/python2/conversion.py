@@ -45,6 +45,6 @@ def converted(text: str) -> str | None:
 def parses(text: str) -> bool:
     try:
         parse(text, "<python 2>")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except (SyntaxError, ValueError, RecursionError):
         return False
     return True

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from migrate.report.columns import cut
 from migrate.report.next_step import Step
 from migrate.report.reference import OWN_FINDINGS
 from migrate.report.self_check import reservation, self_check_lines
 from migrate.report.text import counted, keeps_a_bug, plain
 from migrate.rewrite.rule import Rule, Status
-from migrate.system.progress import cut
 from migrate.workflow.migration import Migration
 
 if TYPE_CHECKING:

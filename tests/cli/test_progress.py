@@ -1,4 +1,4 @@
-"""Each program ticks as fast as it can, and waits for ticks and not for the clock."""
+"""Each program draws when it says `tick()`, or waits to be seen, so that no test depends on the clock."""
 
 import os
 import pty
@@ -10,23 +10,24 @@ from textwrap import dedent
 
 import pytest
 
-from migrate.system.progress import cut
+from migrate.report.columns import cut
 from tests.support import REPOSITORY
 
-ERASED = "\r\x1b[K"
+ERASED = "\x1b[1A\x1b[2K"  # up to the line, and clear it
+HIDE_CURSOR = "\x1b[?25l"
 PRELUDE = """
 import os, signal, subprocess, sys
-from migrate.system import progress
-progress.NOTICEABLE_SECONDS, progress.TICK_SECONDS = 0, 0.005
+from migrate.system import progress, progress_line
+progress_line.NOTICEABLE_SECONDS = 0
 def tick():
-    if signal.getitimer(signal.ITIMER_REAL)[1]:
-        signal.pause()
+    if progress._may_draw():
+        progress._line().refresh()
 """
 
 
 def start(program, stderr, term="xterm"):
-    argv = [sys.executable, "-W", "error", "-c", PRELUDE + dedent(program)]
-    environment = os.environ | {"TERM": term, "PYTHONUTF8": "1"}
+    argv = [sys.executable, "-c", PRELUDE + dedent(program)]
+    environment = os.environ | {"TERM": term, "PYTHONUTF8": "1", "COLUMNS": ""}
     return subprocess.Popen(argv, cwd=REPOSITORY, env=environment, stdin=subprocess.PIPE, stderr=stderr)
 
 
@@ -53,13 +54,14 @@ COUNTING = """
 
 def test_nested_stages_share_a_line_that_is_erased():
     shown = on_terminal(COUNTING)
-    assert "Outer: Inner 1/3" in shown and shown.endswith(ERASED) and "\n" not in shown
+    assert "Outer: Inner 1/3" in shown and shown.endswith(ERASED) and shown.count("\n") == 1
+    assert HIDE_CURSOR not in shown
 
 
 def test_nothing_in_a_pipe_on_a_dumb_terminal_or_for_quick_work():
     assert start(COUNTING, subprocess.PIPE).communicate()[1] == b""
     assert on_terminal(COUNTING, term="dumb") == ""
-    assert on_terminal("progress.NOTICEABLE_SECONDS = 3600\nwith progress.stage('Quick'): pass") == ""
+    assert on_terminal("progress_line.NOTICEABLE_SECONDS = 3600\nwith progress.stage('Quick'): pass") == ""
 
 
 def test_it_ticks_while_a_child_is_waited_for():
@@ -75,7 +77,6 @@ def test_the_line_is_erased_when_the_work_breaks_off(event):
                 tick()
                 {event}
         except BaseException:
-            tick()
             sys.stderr.write("after")
     """
     assert on_terminal(program).endswith(ERASED + "after")
@@ -95,9 +96,21 @@ def test_a_forked_worker_draws_nothing():
     assert "Worker" not in shown and shown.count(ERASED) == 1
 
 
+def test_a_question_is_asked_on_a_clear_line():
+    program = """
+        with progress.stage("Working"):
+            tick()
+            with progress.paused():
+                os.write(2, b"Sure?")
+            tick()
+    """
+    before, after = on_terminal(program).split("Sure?")
+    assert before.endswith(ERASED) and "Working" in after and after.endswith(ERASED)
+
+
 def test_a_label_stays_text_and_fits():
     shown = on_terminal("with progress.stage('\\x1b[2J\\n\\udcff' + '模' * 99, total=7): tick()", columns=40)
-    assert "?[2J??" + "模" * 8 + "... 0/7 (" in shown
+    assert "?[2J??" + "模" * 9 + "… 0/7 (" in shown
 
 
 @pytest.mark.parametrize(

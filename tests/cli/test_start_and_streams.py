@@ -52,6 +52,11 @@ def test_text_imports_no_other_format(project):
     assert imported("apply", ".", "--from", "0.3") & others == set()
 
 
+def test_the_progress_line_is_not_imported_for_a_pipe(project):
+    project({"a.py": UNSURE})
+    assert "rich" not in imported("check", ".", "--from", "0.3")
+
+
 @pytest.mark.parametrize(
     ("module", "arguments"),
     [("click", ["--help"]), ("migrate.cli.options", ["--help"]), ("migrate.workflow.migration", ["check", "."])],

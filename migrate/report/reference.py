@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from migrate.differences.upstream import links
 from migrate.rewrite import Rule
 
 # What the tool itself reports under a rule's name.
@@ -25,7 +26,8 @@ OWN_FINDINGS = (
         "skipped-source",
         "Source files were not read",
         """Git ignores them, or they lie in a virtual environment or behind a link. Name one as a path to migrate it.
-        If the project imports one, that is a review until it is named or excluded.""",
+        If the project imports one, that is a review until it is named or excluded. So is a notebook's cell that is a
+        program of its own, as under %%writefile.""",
         "",
     ),
     Rule(
@@ -93,7 +95,8 @@ def explanation(rule: Rule) -> Iterator[str]:
     yield click.style(f"{rule.name}: {rule.summary}", bold=True)
     yield f"Applies to: {applies_to(rule)}\n"
     yield textwrap.fill(rule.why, 100)
-    for title, example in _examples(rule):
+    upstream = [("Upstream", "\n".join(found))] if (found := links(rule.name)) else []
+    for title, example in (*_examples(rule), *upstream):
         yield f"\n{click.style(title, bold=True)}\n{textwrap.indent(example, '    ')}"
 
 
@@ -110,6 +113,8 @@ def _sections(areas: dict[str, list[Rule]]) -> Iterator[str]:
         for rule in rules:
             yield f"### {rule.name}\n\n{rule.summary}. Applies to: {applies_to(rule)}.\n\n{textwrap.fill(rule.why, 110)}\n"
             yield fenced_examples(rule)
+            if found := links(rule.name):
+                yield "Upstream: " + ",\n".join(f"<{link}>" for link in found) + "\n"
 
 
 def fenced_examples(rule: Rule) -> str:

@@ -39,7 +39,8 @@ class Changed(Exception):
 def may_be_changed(code: Code, node: ast.expr) -> bool:
     """In place, by an attribute, or by a hook. Writes through `.data` do not count, since autograd sees none."""
     harmless = code.project.survey(_harmless_places)
-    seen, waiting = set(), [Place(code, node)]
+    seen: set[Place] = set()
+    waiting = [Place(code, node)]
     try:
         while waiting:
             if (place := waiting.pop()) not in seen and place not in harmless:
@@ -75,8 +76,8 @@ def _next_places(code: Code, node: ast.AST, depth: int) -> Iterator[Place]:
             yield from (place for target in targets for place in _bound_to(code, target, depth))
         case ast.For(target) | ast.comprehension(target) if parent.iter is node:
             yield from _bound_to(code, target, depth - 1)
-        case ast.Tuple(items) if (target := _unpacked_into(code, parent, items.index(node))) is not None:  # type: ignore[arg-type]
-            yield from _bound_to(code, target, depth)
+        case ast.Tuple() if own := _unpacked_into(code, parent, node):
+            yield from _bound_to(code, own, depth)
         case ast.Tuple() | ast.List() | ast.Dict() | ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
             yield Place(code, parent, depth + 1)
         case ast.Starred():
@@ -94,10 +95,10 @@ def _next_places(code: Code, node: ast.AST, depth: int) -> Iterator[Place]:
             raise Changed
 
 
-def _unpacked_into(code: Code, values: ast.Tuple, position: int) -> ast.expr | None:
+def _unpacked_into(code: Code, values: ast.Tuple, item: ast.AST) -> ast.expr | None:
     match code.parent(values):
         case ast.Assign([ast.Tuple(targets)]) if len(targets) == len(values.elts):
-            return targets[position]
+            return next(target for target, value in zip(targets, values.elts, strict=True) if value is item)
     return None
 
 

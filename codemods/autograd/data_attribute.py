@@ -2,8 +2,8 @@ import ast
 import re
 
 from codemods.autograd.aliases import may_be_changed
-from codemods.autograd.data_writes import writes_in
-from codemods.autograd.history import has_no_history, is_plain_gradient
+from codemods.autograd.data_writes import is_consumed, writes
+from codemods.autograd.history import is_plain_gradient
 from codemods.autograd.tensor_evidence import is_data_of_a_tensor
 from codemods.ordering import start_of
 from migrate.rewrite import Answer, Code, Rule, fixed
@@ -41,29 +41,46 @@ MESSAGE = ".data hides a tensor from autograd's checks"
 def read(code: Code, node: ast.Attribute) -> Answer:
     if not isinstance(node.ctx, ast.Load) or is_written(code, node) or not is_data_of_a_tensor(code, node):
         return None
+    if code.statement(node) in code.project.survey(writes)[code].under_no_grad and is_consumed(code, node):
+        return None  # it goes with that block
     gives_no_gradient = needs_no_graph(code, node)
-    if not (gives_no_gradient and not code.call_on(node, "long", "int", "byte")) and may_be_changed(code, node):
+    can_be_itself = not gives_no_gradient or code.call_on(node, "long", "int", "byte")
+    if (can_be_itself and may_be_changed(code, node)) or (
+        not gives_no_gradient and is_overwritten_later(code, node.value)
+    ):
         return None
-    is_leaf_of_its_own = (call := code.call(code.parent(node), "Variable")) and len(code.edit.arguments(call.node)) > 1
-    if not gives_no_gradient and is_overwritten_later(code, node.value):
-        return None
-    has_none = is_plain_gradient(code, node.value) or has_no_history(code, node.value)
-    if gives_no_gradient or (has_none and not is_leaf_of_its_own):
+    if gives_no_gradient or has_no_graph(code, node):
         return fixed(node, MESSAGE, code.edit.remove_attribute(node))
     return fixed(node, MESSAGE, code.edit.rename(node, "detach()"))
 
 
-rule.on(ast.Module)(lambda code, _: [fixed(node, MESSAGE, *edits) for node, edits in writes_in(code)])
+@rule.on(ast.Module)
+def written(code: Code, _: ast.Module) -> Answer:
+    return [fixed(node, MESSAGE, *edits) for node, edits in code.project.survey(writes)[code].edits.items()]
 
 
 def needs_no_graph(code: Code, node: ast.Attribute) -> bool:
+    """NumPy refuses a tensor that has one, even to compare it."""
     parent = code.parent(node)
     if isinstance(parent, ast.Attribute):
         return bool(WITHOUT_GRADIENT.fullmatch(parent.attr))
     if isinstance(parent, ast.Compare):
-        return not any(isinstance(operator, ast.Is | ast.IsNot | ast.In | ast.NotIn) for operator in parent.ops)
-    call = code.call(parent)
-    return bool(call and not call.is_ours and call.name in (*TAKE_ITS_FORM, "eq", "ne", "gt", "ge", "lt", "le"))
+        others = (side for side in (parent.left, *parent.comparators) if getattr(side, "attr", "") != "data")
+        are_torchs = all(code.of(side).all(lambda value: value.is_tensor or value.is_number) for side in others)
+        return are_torchs and not any(isinstance(each, ast.Is | ast.IsNot | ast.In | ast.NotIn) for each in parent.ops)
+    call = code.call(parent, *TAKE_ITS_FORM, "eq", "ne", "gt", "ge", "lt", "le")
+    return bool(call and not call.is_ours and (call.is_method or call.is_from("torch", "builtins")))
+
+
+def has_no_graph(code: Code, node: ast.Attribute) -> bool:
+    """And can stand for its `.data`, which is another object, and neither a Parameter nor a gradient."""
+    owner, known = node.value, code.of(node.value)
+    if code.call(owner, "detach"):
+        return True
+    if is_plain_gradient(code, owner):
+        return is_consumed(code, node)
+    is_integer = known.all(lambda value: value.is_integer_tensor) and not known.is_assumed
+    return is_integer and (is_consumed(code, node) or not isinstance(owner, ast.Attribute))
 
 
 def is_overwritten_later(code: Code, tensor: ast.expr) -> bool:

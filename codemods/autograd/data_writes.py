@@ -4,11 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 from codemods.autograd.graphs import may_come_between_passes, under_no_grad
 from codemods.autograd.history import has_no_history, is_plain_gradient
 from codemods.autograd.tensor_evidence import is_data_of_a_tensor
-from migrate.rewrite import CallSite, Code, Edit, Span
+from migrate.rewrite import CallSite, Code, Edit, Project, Span
+from migrate.rewrite.usage import is_written
 
 INITS = {"normal_": "normal_", "uniform_": "uniform_", "fill_": "constant_", "zero_": "zeros_"}
 # They change values, and not the shape or the memory.
@@ -16,7 +18,28 @@ WRITES = (*INITS, "copy_", "add_", "sub_", "mul_", "div_", "clamp_", "lerp_", "a
 Write = tuple[ast.stmt, ast.Attribute]
 
 
-def writes_in(code: Code) -> Iterator[tuple[ast.AST, list[Edit]]]:
+class Writes(NamedTuple):
+    edits: dict[ast.AST, list[Edit]]
+    under_no_grad: set[ast.stmt]  # by those edits
+
+
+def writes(project: Project) -> dict[Code, Writes]:
+    found = {}
+    for code in project.files.values():
+        wrapped: set[ast.stmt] = set()
+        found[code] = Writes(dict(_writes_in(code, wrapped)), wrapped)
+    return found
+
+
+def is_consumed(code: Code, node: ast.Attribute) -> bool:
+    """Whether an operation takes it at once, so that nothing keeps it."""
+    parent = code.parent(node)
+    if call := code.call(parent):
+        return call.is_from("torch") or (call.is_method and call.name in WRITES)
+    return isinstance(parent, ast.Attribute | ast.BinOp | ast.Compare | ast.UnaryOp)
+
+
+def _writes_in(code: Code, wrapped: set[ast.stmt]) -> Iterator[tuple[ast.AST, list[Edit]]]:
     blocked: list[Write] = []
     for node in sorted(code.source.named(ast.Attribute, "data"), key=lambda node: node.lineno):
         statement = code.statement(node)
@@ -36,8 +59,16 @@ def writes_in(code: Code) -> Iterator[tuple[ast.AST, list[Edit]]]:
             blocked.append((statement, node))
     for _, numbered in groupby(enumerate(blocked), lambda pair: _run_of(code, *pair)):
         run = [write for _, write in numbered]
-        if edits := code.edit.nest([statement for statement, _ in run], "with {torch}.no_grad():"):
-            yield run[0][1], [*edits, *(code.edit.remove_attribute(node) for _, node in run)]
+        statements = [statement for statement, _ in run]
+        if edits := code.edit.nest(statements, "with {torch}.no_grad():"):
+            wrapped.update(statements)
+            others = (node for node in code.source.named(ast.Attribute, "data") if code.statement(node) in statements)
+            read = [
+                node
+                for node in others
+                if is_consumed(code, node) and is_data_of_a_tensor(code, node) and not is_written(code, node)
+            ]
+            yield run[0][1], [*edits, *map(code.edit.remove_attribute, [*(node for _, node in run), *read])]
 
 
 def _run_of(code: Code, number: int, write: Write) -> object:

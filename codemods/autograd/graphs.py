@@ -35,14 +35,15 @@ def training_functions(project: Project) -> set[ast.AST]:
 
 def runs_backward(code: Code, call: CallSite) -> bool:
     trains = code.project.survey(training_functions)
-    if call.name in ("backward", "grad") or (not call.is_ours and call.name in code.project.survey(_training_names)):
+    is_a_mode = call.name == "train" and all(isinstance(each, ast.Constant) for each in call.node.args)
+    is_by_name = not call.is_ours and not is_a_mode and call.name in code.project.survey(_training_names)
+    if call.name in ("backward", "grad") or is_by_name:
         return True
     return call.is_ours and not trains.isdisjoint(code.project.functions_reached(call.node))
 
 
 def _training_names(project: Project) -> set[str]:
-    """Without `train`, which every module has."""
-    return {getattr(each, "name", "train") for each in project.survey(training_functions)} - {"train"}
+    return {each.name for each in project.survey(training_functions) if isinstance(each, ast.FunctionDef)}
 
 
 def runs_forward(code: Code, call: CallSite) -> bool:
@@ -84,7 +85,8 @@ def may_come_between_passes(
     is_used_here = any(start_of(each) > here for each in passes.backward)
     around = set(code.ancestors(node))
     ended = [start_of(each) for each in passes.backward if start_of(each) < here and _always_runs(code, each, around)]
-    if passes.backward and code.project.survey(_keeps_graphs):
+    keeps_graphs: bool = code.project.survey(_keeps_graphs)
+    if passes.backward and keeps_graphs:
         return True
     if is_used_here and recorded:
         return True

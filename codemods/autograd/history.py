@@ -2,6 +2,7 @@
 
 import ast
 
+from codemods.ordering import start_of
 from codemods.searching import is_named_in
 from migrate.facts import Fact, Kind, Mark, Value
 from migrate.rewrite import Code, Project
@@ -30,22 +31,42 @@ def source_of(code: Code, node: ast.expr) -> ast.expr:
 
 def is_new(code: Code, node: ast.expr) -> bool:
     """Whether it is made right here, with no graph."""
-    made = source_of(code, node)
-    if not (call := code.call(made)):
-        return isinstance(made, ast.Attribute) and made.attr == "data" and code.of(made).all(_is_tensor_or_unknown)
-    is_torchs = call.is_from("torch", "torch.cuda") or (
-        call.is_method and not call.is_ours and call.name.startswith("new")
-    )
-    if call.name.endswith("Tensor") and is_torchs:  # given a tensor, it is a view of that
-        return (
-            code.is_0_3
-            or not any(code.of(each).any(_is_tensor_or_unknown) for each in call.node.args[:1])
-            or len(call.node.args) > 1
-        )
-    if made is not node and code.of(node).all(lambda value: value.is_integer_tensor) and call.name in ARITHMETIC:
-        return not call.is_ours
+    match made := source_of(code, node):
+        case ast.Attribute(_, "data"):
+            return code.of(made).all(_is_tensor_or_unknown)
+        case ast.BinOp(left, _, right):
+            return all(is_new(code, side) or code.of(side).all(_is_plain_number) for side in (left, right))
+    if not (call := code.call(made)) or call.is_ours:
+        return False
+    is_torchs = call.is_from("torch", "torch.cuda") or (call.is_method and call.name.startswith("new"))
+    if is_torchs and call.name.endswith("Tensor"):
+        is_a_view = len(call.node.args) == 1 and code.of(call.node.args[0]).any(_is_tensor_or_unknown)
+        return code.is_0_3 or not is_a_view
+    if made is not node and call.name in ARITHMETIC:
+        return code.of(node).all(lambda value: value.is_integer_tensor)
     is_made = is_torchs and call.name in FACTORIES and not call.keyword("requires_grad", "out")
     return is_made or (call.is_method and call.name == "detach")
+
+
+def is_a_batch_used_last(code: Code, node: ast.expr) -> bool:
+    """Whether it is a data loader's batch, to which nothing refers afterwards."""
+    name = source_of(code, node)
+    loop = next((each for each in code.ancestors(node) if isinstance(each, ast.For | ast.While)), None)
+    if not isinstance(name, ast.Name) or not isinstance(loop, ast.For):
+        return False
+    mentions = [each for each in code.source.scopes.mentions(name) if loop in code.ancestors(each)]
+    targets = [each for each in mentions if code.statement(each) is loop and isinstance(each.ctx, ast.Store)]
+    if not targets or not _is_a_batch(code, targets[0]) or not _holds_no_history(code, name, set()):
+        return False
+    statement = code.statement(node)
+    if statement in loop.body and any(code.statement(each) is statement and each is not name for each in mentions):
+        return all(
+            isinstance(each.ctx, ast.Store)
+            for each in mentions
+            if code.statement(each) is statement and each is not name
+        )
+    later = (each for each in mentions if start_of(each) > start_of(name))
+    return all(code.call_on(each, "size") for each in later)
 
 
 def has_no_history(code: Code, node: ast.expr) -> bool:
@@ -67,18 +88,12 @@ def _holds_no_history(code: Code, name: ast.Name, seen: set[str]) -> bool:
     if any(code.scope(each) is scopes.owner(name.id, name) for each in code.source.named(ast.arg, name.id)):
         return False
     mentions = scopes.mentions(name)
-    if any(
-        is_written(code, each) or isinstance(getattr(code.parent(each), "ctx", None), ast.Store)
-        for each in mentions
-        if isinstance(each.ctx, ast.Load)
-    ):
+    if any(_is_altered(code, each) for each in mentions if isinstance(each.ctx, ast.Load)):
         return False
     stores = [each for each in mentions if isinstance(each.ctx, ast.Store)]
     for store in stores:
         value = _assigned_to(code, store)
-        while (call := code.call(value and source_of(code, value), "Variable")) and len(
-            code.edit.arguments(call.node)
-        ) == 1:
+        while value and (call := code.call(source_of(code, value), "Variable")) and not call.arg(1, "requires_grad"):
             value = call.arg(0)
         origin = value and source_of(code, value)
         if isinstance(origin, ast.Name):
@@ -87,6 +102,11 @@ def _holds_no_history(code: Code, name: ast.Name, seen: set[str]) -> bool:
         elif not (is_new(code, value) if value else _is_a_batch(code, store)):
             return False
     return bool(stores)
+
+
+def _is_altered(code: Code, name: ast.Name) -> bool:
+    is_assigned_to = isinstance(getattr(code.parent(name), "ctx", None), ast.Store)
+    return is_assigned_to or is_written(code, name) or bool(code.call_on(name, "requires_grad_"))
 
 
 def _assigned_to(code: Code, store: ast.Name) -> ast.expr | None:
@@ -123,6 +143,10 @@ def _has_higher_gradients(project: Project) -> bool:
 
 def _is_tensor_or_unknown(value: Value) -> bool:
     return value.is_tensor or value.is_unknown
+
+
+def _is_plain_number(value: Value) -> bool:
+    return value.is_number and not value.was_number
 
 
 def may_be_wrapped(known: Fact) -> bool:

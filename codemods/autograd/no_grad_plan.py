@@ -182,7 +182,8 @@ def wrap_widely(regions: Regions, steps: list[Step], result: Plan) -> None:
         places[regions.function_around(step.statement) or regions.around(step.statement)].append(step)
     functions = [place for place in places if isinstance(place, ast.FunctionDef)]
     others = sorted(places.keys() - functions, key=start_of)
-    for region in (*([function] for function in functions), *regions.joined(others)):
+    whole_functions: list[list[ast.stmt]] = [[function] for function in functions]
+    for region in (*whole_functions, *regions.joined(others)):
         inside = [step for place in region for step in places.get(place, ())]
         if isinstance(region[0], ast.FunctionDef):
             edits = list(filter(None, [code.edit.decorate(region[0], "{torch}.no_grad()")]))

@@ -3,12 +3,14 @@
 import ast
 from collections.abc import Collection, Iterator, Sequence
 
-from codemods.autograd.graphs import runs_backward, runs_forward
+from codemods.autograd.graphs import runs_backward, runs_forward, training_functions
 from codemods.searching import call_sites
-from migrate.facts import Mark
-from migrate.rewrite import Code
+from migrate.facts import Fact, Mark, Value
+from migrate.rewrite import CallSite, Code
 from migrate.rewrite.usage import feeds_backward
 
+LONGEST_LOOP = 16  # lines
+MOST_BETWEEN = 5  # statements
 Region = list[ast.stmt]  # statements that follow each other
 
 
@@ -31,12 +33,14 @@ class Regions:
         return None if is_trained_on and self._has_other_results(function) else function
 
     def around(self, statement: ast.stmt) -> ast.stmt:
-        """The outermost loop that can, or else the statement itself."""
+        """The outermost loop that can, or else the statement itself. A long loop is not indented for one statement."""
         code, widest = self._code, statement
         for parent in code.ancestors(statement):
             if parent is code.scope(statement) or not isinstance(parent, ast.stmt) or not self._needs_no_graph(parent):
                 break
-            if isinstance(parent, ast.For | ast.While):
+            is_short = (parent.end_lineno or 0) - parent.lineno < LONGEST_LOOP
+            has_several = sum(each in self._quiet for each in ast.walk(parent)) > 1
+            if isinstance(parent, ast.For | ast.While) and (is_short or has_several):
                 widest = parent
         return widest
 
@@ -47,10 +51,8 @@ class Regions:
             block = self._code.edit.block_of(statement)
             if region and region[-1] in block:
                 between = block[block.index(region[-1]) + 1 : block.index(statement)]
-                if (
-                    all(self._needs_no_graph(each) and not hasattr(each, "body") for each in between)
-                    and len(between) < 6
-                ):
+                are_simple = len(between) <= MOST_BETWEEN and not any(hasattr(each, "body") for each in between)
+                if are_simple and all(map(self._needs_no_graph, between)):
                     region += [*between, statement]
                     continue
             if region:
@@ -65,51 +67,57 @@ class Regions:
 
     def _needs_no_graph(self, statement: ast.stmt) -> bool:
         if statement not in self._known:
-            self._known[statement] = statement in self._quiet or all(
-                map(self._is_harmless, ast.iter_child_nodes(statement))
-            )
+            parts = ast.iter_child_nodes(statement)
+            self._known[statement] = statement in self._quiet or all(map(self._is_harmless, parts))
         return self._known[statement]
 
     def _is_harmless(self, node: ast.AST) -> bool:
-        code = self._code
         if isinstance(node, ast.stmt):
             return not isinstance(node, ast.FunctionDef | ast.ClassDef) and self._needs_no_graph(node)
         if isinstance(node, ast.Yield | ast.YieldFrom | ast.Await):
             return False  # the mode would leak to the caller
-        if (call := code.call(node)) and (
-            runs_backward(code, call) or (call.name in ("step", "enable_grad") and self._may_train(node))
-        ):
+        if (call := self._code.call(node)) and (self._may_train(call) or self._may_record(call)):
             return False
-        if (
-            call
-            and runs_forward(code, call)
-            and not self._is_given_a_volatile(call.node)
-            and self._may_record(call.node)
-        ):
-            return False
-        is_operation = isinstance(node, ast.Call | ast.BinOp | ast.UnaryOp | ast.Subscript)
-        if is_operation and code.of(node).any(
-            lambda value: value.has(Mark.GRAD) and not value.has(Mark.VOLATILE | Mark.VOLATILE_IF)
-        ):
+        if isinstance(node, ast.Call | ast.BinOp | ast.UnaryOp | ast.Subscript) and self._code.of(node).any(_learns):
             return False
         return all(map(self._is_harmless, ast.iter_child_nodes(node)))
 
-    def _may_train(self, node: ast.AST) -> bool:
-        """A closure that is handed to an optimiser can."""
-        call = self._code.call(node)
-        return call is not None and (
-            call.name == "enable_grad" or any(self._code.of(each).is_ours for each in call.args)
-        )
+    def _may_train(self, call: CallSite) -> bool:
+        """A callback can, and so can a closure that is handed to an optimiser."""
+        code = self._code
+        is_callback = not call.name and not call.is_ours and not call.node.args
+        has_closure = call.name == "step" and any(code.of(each).is_ours for each in call.args)
+        return runs_backward(code, call) or is_callback or has_closure
 
-    def _is_given_a_volatile(self, call: ast.Call) -> bool:
-        return any(self._code.of(each).all(lambda value: value.has(Mark.VOLATILE)) for each in call.args)
+    def _may_record(self, call: CallSite) -> bool:
+        """In 0.3 a graph took a Variable, so a call of something unknown with only bare Tensors made none."""
+        code, given = self._code, [self._code.of(each) for each in call.node.args]
+        if any(known.all(lambda value: value.has(Mark.VOLATILE)) for known in given):
+            return False
+        if call.is_ours or call.layers or call.library:
+            return runs_forward(code, call)
+        is_dropped = isinstance(code.parent(call.node), ast.Expr)
+        if (
+            is_dropped
+            or not code.of(call.node).any(lambda value: value.is_unknown)
+            or not any(map(_may_be_a_variable, given))
+        ):
+            return False
+        return any(known.has_tensor for known in given) or self._may_be_kept(call)
 
-    def _may_record(self, node: ast.Call) -> bool:
-        """In 0.3 a graph took a Variable, so a call that gets only bare Tensors and numbers is taken to make none."""
-        call, code = self._code.calls[node], self._code
-        is_bare = all(
-            code.of(each).all(lambda value: value.has(Mark.PLAIN) or not (value.is_tensor or value.is_unknown))
-            for each in node.args
-        )
-        is_dropped = isinstance(code.parent(node), ast.Expr) and not call.is_ours
-        return call.is_ours or bool(call.layers) or not (is_bare or is_dropped)
+    def _may_be_kept(self, call: CallSite) -> bool:
+        """Whether its result can reach a backward pass."""
+        code, scope = self._code, self._code.scope(call.node)
+        if not code.project.survey(training_functions):
+            return False
+        stores = (each for each in ast.walk(scope) if isinstance(getattr(each, "ctx", None), ast.Store))
+        keeps_state = any(isinstance(each, ast.Attribute) and _may_be_a_variable(code.of(each)) for each in stores)
+        return keeps_state or feeds_backward(code, code.statement(call.node))
+
+
+def _learns(value: Value) -> bool:
+    return value.has(Mark.GRAD) and not value.has(Mark.VOLATILE | Mark.VOLATILE_IF)
+
+
+def _may_be_a_variable(known: Fact) -> bool:
+    return known.any(lambda value: (value.is_tensor or value.is_unknown) and not value.has(Mark.PLAIN))

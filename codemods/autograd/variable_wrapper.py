@@ -1,7 +1,7 @@
 import ast
 
 from codemods.autograd.aliases import may_be_changed
-from codemods.autograd.history import has_no_history, is_new, may_be_wrapped, source_of
+from codemods.autograd.history import has_no_history, is_a_batch_used_last, is_new, may_be_wrapped, source_of
 from codemods.importing import is_unused
 from migrate.facts import Kind
 from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
@@ -25,6 +25,7 @@ rule = Rule(
 
 VARIABLE = "torch.autograd.Variable"
 MESSAGE = "Variable and Tensor are one class today"
+VIEWS = ("view", "reshape", "squeeze", "unsqueeze", "t", "transpose", "permute", "expand", "expand_as")
 TAKE_THE_FLAG = ("zeros", "ones", "rand", "randn")
 
 
@@ -47,6 +48,8 @@ def wrapper(code: Code, call: CallSite) -> Answer:
 
 
 def is_needless(code: Code, call: CallSite, data: ast.expr) -> bool:
+    if is_a_batch_used_last(code, data):
+        return True
     # In 0.3 it raised for anything but a bare Tensor. Those that a Function is given have a history today.
     was_bare = code.is_0_3 and not may_be_wrapped(code.of(data)) and not is_in_a_function_class(code, data)
     return (was_bare or has_no_history(code, data)) and not may_be_changed(code, call.node)
@@ -62,21 +65,17 @@ def as_leaf(code: Code, call: CallSite, data: ast.expr, flag: ast.expr) -> list[
     made = code.call(data, *TAKE_THE_FLAG)
     if is_true and made and made.is_from("torch") and not made.node.keywords and not made.is_opaque:
         return [code.edit.replace(call.node, "{x}", x=data), code.edit.add_argument(made.node, "requires_grad=True")]
-    # A view of a new tensor is a leaf too, but one that cannot be changed in place.
-    is_own = is_new(code, data) and not any(map(_is_view, _steps(code, data)))
+    is_own = is_new(code, data) and not has_a_view(code, data)
     template = ("{x}" if is_own else "{x}.detach()") + (".requires_grad_()" if is_true else ".requires_grad_({flag})")
     return [code.edit.replace(call.node, template, x=data, flag=flag)]
 
 
-def _steps(code: Code, node: ast.expr) -> list[str]:
-    made, names = source_of(code, node), []
-    while node is not made and (call := code.call(node)) and call.receiver:
-        node, names = call.receiver, [*names, call.name]
-    return names
-
-
-def _is_view(method: str) -> bool:
-    return method in ("view", "reshape", "squeeze", "unsqueeze", "t", "transpose", "permute", "expand", "expand_as")
+def has_a_view(code: Code, node: ast.expr) -> bool:
+    """A view of a new tensor can be a leaf too, but not one that is changed in place."""
+    call = code.call(node)
+    if not call or not call.receiver or node is source_of(code, node):
+        return False
+    return call.name in VIEWS or has_a_view(code, call.receiver)
 
 
 @rule.on_call("isinstance")

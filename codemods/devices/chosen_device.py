@@ -7,6 +7,7 @@ from codemods.devices.choice import choices, means_gpu
 from codemods.devices.flags import Flag, definition_of, unused_name
 from codemods.devices.moves import has_torchs_to
 from codemods.devices.strays import may_be_on_gpu_anyway
+from codemods.devices.target import Target
 from migrate.facts import Kind
 from migrate.rewrite import Answer, CallSite, Code, Edit, Proposal, Rule, fixed
 from migrate.rewrite.usage import is_pure, same
@@ -35,6 +36,7 @@ rule = Rule(
 )
 
 MESSAGE = "the flag can choose a device, which each move then names"
+NO_CARD = ("None", "True", "False", "-1", "0", "''", "[]", "'-1'", "'cpu'", "'cuda'", "'gpu'")
 
 
 class Branch(NamedTuple):
@@ -51,7 +53,8 @@ def branches(code: Code, _: ast.Module) -> Answer:
         if branch.removal is not None or (isinstance(node, ast.If) and not _is_idle_on_cpu(code, node, moves)):
             by_flag[Flag.of(code, node.test)].append(branch)
     taken: dict[ast.AST, set[str]] = defaultdict(set)
-    return [each for flag, some in by_flag.items() for each in _ported(code, flag, some, taken)]
+    flags = sorted(by_flag.items(), key=lambda pair: not code.call(pair[1][0].node.test))  # these name `device` first
+    return [each for flag, some in flags for each in _ported(code, flag, some, taken)]
 
 
 def _moves_by_branch(code: Code) -> dict[ast.If | ast.IfExp, list[CallSite]]:
@@ -60,7 +63,7 @@ def _moves_by_branch(code: Code) -> dict[ast.If | ast.IfExp, list[CallSite]]:
     for call in sorted(filter(None, calls), key=lambda call: code.source.span(call.node).start):
         branch = next((code.parent(test) for test in choices(code, call.node)), None)
         if isinstance(branch, ast.If | ast.IfExp) and _is_in_first_block(code, branch, call.node):
-            if means_gpu(code, branch.test, True) and _is_repeatable(code, branch.test) and _has_a_form(code, call):
+            if _is_only_the_choice(code, branch.test) and _is_repeatable(code, branch.test) and _has_a_form(code, call):
                 found[branch].append(call)
     return found
 
@@ -68,6 +71,14 @@ def _moves_by_branch(code: Code) -> dict[ast.If | ast.IfExp, list[CallSite]]:
 def _is_in_first_block(code: Code, branch: ast.If | ast.IfExp, node: ast.AST) -> bool:
     block = branch.body if isinstance(branch, ast.If) else [branch.body]
     return code.scope(node) is code.scope(branch) and not {node, *code.ancestors(node)}.isdisjoint(block)
+
+
+def _is_only_the_choice(code: Code, test: ast.expr) -> bool:
+    """Neither `cuda and x is not None` nor `gpus > 1` is: where they fail, the program can still be on a GPU."""
+    if isinstance(test, ast.BoolOp):
+        return all(_is_only_the_choice(code, each) for each in test.values)
+    is_about_none = not isinstance(test, ast.Compare) or ast.unparse(test.comparators[0]) in NO_CARD
+    return is_about_none and means_gpu(code, test, True)
 
 
 def _is_repeatable(code: Code, test: ast.expr) -> bool:
@@ -160,8 +171,12 @@ def _ported(code: Code, flag: Flag, some: list[Branch], taken: dict[ast.AST, set
         return
     if not whole:
         return
+    if code.call(test := whole[0].node.test, "is_available") and (target := Target(code, test)).is_variable:
+        yield from (_proposal(code, branch, target.spelled, target=target) for branch in some)
+        return
     name = unused_name(code, flag.home, taken)
-    if defined := definition_of(code, flag, [branch.node for branch in some], name):
+    is_single = sum(len(branch.moves) for branch in some) == 1 and not isinstance(flag.home, ast.Module)
+    if not is_single and (defined := definition_of(code, flag, [branch.node for branch in some], name)):
         taken[flag.home].add(name)
         # A branch that does more keeps its test, and names the same device.
         yield from (_proposal(code, branch, name, defined).tied_to(defined) for branch in some)
@@ -174,8 +189,9 @@ def _ported(code: Code, flag: Flag, some: list[Branch], taken: dict[ast.AST, set
             yield _proposal(code, branch, name, defined)
 
 
-def _proposal(code: Code, branch: Branch, device: str, *definition: Edit) -> Proposal:
+def _proposal(code: Code, branch: Branch, device: str, *definition: Edit, target: Target | None = None) -> Proposal:
     edits = [*definition, *(branch.removal or ())]
     for move in branch.moves:
-        edits += [code.edit.rename(move.node.func, "to"), code.edit.add_first_argument(move.node, device)]
+        named = code.edit.add_first_argument(move.node, device)
+        edits += [code.edit.rename(move.node.func, "to"), target.defined(named) if target else named]
     return fixed(branch.node, MESSAGE, *edits)

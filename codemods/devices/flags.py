@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from codemods.devices.target import prepares_cuda
 from codemods.ordering import start_of
+from migrate.facts import Kind
 from migrate.rewrite import Code, Edit, Project
 
 NAMES = ("device", "torch_device")
@@ -71,7 +72,7 @@ def definition_of(
     inner = [branch for branch in branches if code.scope(branch) is not flag.home]
     if inner or (stores and isinstance(flag.home, ast.Module)):
         last = _after_which(code, stores, branches, inner) if stores else None
-        return last and code.edit.insert_line(last, line, is_below=True, flag=flag.text)
+        return code.edit.insert_line(last, line, is_below=True, flag=flag.text) if last else None
     first = _statement_around(code, branches)[0]
     if any(start_of(store) >= start_of(first) for store in stores) or isinstance(code.parent(first), ast.ClassDef):
         return None
@@ -116,7 +117,13 @@ def _statement_around(code: Code, nodes: Sequence[ast.AST]) -> tuple[ast.stmt, a
 def _stores_of(code: Code, test: ast.expr, home: ast.AST) -> list[ast.AST] | None:
     """Of its variables and attributes. None if another function can make one."""
     stores: list[ast.AST] = []
+    is_global = isinstance(home, ast.Module)
+    if is_global and not isinstance(test, ast.Name) and code.project.survey(_sets_options_by_name):
+        return None
     for name in _variables(code, test):
+        from_outside = code.project.survey(_stores).get(name.id, ()) if is_global else ()
+        if any(where.of(store.value).any(lambda value: value.kind is Kind.MODULE) for where, store in from_outside):
+            return None
         stores += (each for each in code.source.scopes.mentions(name) if not isinstance(each.ctx, ast.Load))
     for part in (part for part in ast.walk(test) if isinstance(part, ast.Attribute) and not code.facts.name(part)):
         for where, store in code.project.survey(_stores).get(part.attr, ()):
@@ -126,6 +133,28 @@ def _stores_of(code: Code, test: ast.expr, home: ast.AST) -> list[ast.AST] | Non
             elif not (isinstance(scope, ast.Module) or _is_of_a_new_object(where, store)):
                 return None
     return stores if all(code.scope(store) is home for store in stores) else None
+
+
+def _sets_options_by_name(project: Project) -> bool:
+    """As when a file of settings is laid over the command line."""
+    owners = [code.of(call.arg(0)) for code, call in project.calls("setattr") if not _is_self(call.arg(0))]
+    if any(known.any(lambda value: value.is_unknown or "argparse" in str(value.const)) for known in owners):
+        return True
+    tables = [(code, call.node) for code, call in project.calls("vars")]
+    tables += [
+        (code, node)
+        for code in project.files.values()
+        for node in code.source.named(ast.Attribute, "__dict__")
+        if not _is_self(node.value)
+    ]  # type: ignore[misc]
+    return any(
+        code.call_on(node, "update") or isinstance(getattr(code.parent(node), "ctx", None), ast.Store)
+        for code, node in tables
+    )
+
+
+def _is_self(node: ast.expr | None) -> bool:
+    return getattr(node, "id", "") == "self"
 
 
 def _is_of_a_new_object(code: Code, store: ast.Attribute) -> bool:

@@ -12,36 +12,42 @@ def may_be_on_gpu_anyway(code: Code, value: ast.expr, branch: ast.If | ast.IfExp
         return False  # the old code brought it back too
     if code.project.survey(_has_unchosen_default):
         return True
-    if code.of(value).any(lambda each: each.has(Mark.GPU)) and not code.project.survey(_has_one_choice):
-        return not _follows_the_same_flag(code, value, branch)
+    if code.of(value).any(lambda each: each.has(Mark.GPU)):
+        is_turned_off = code.of(branch.test).any(lambda flag: flag.const is False) and _is_given(code, value)
+        if is_turned_off or not (code.project.survey(_has_one_choice) or _follows_the_same_flag(code, value, branch)):
+            return True
     return _is_loaded(code, value, branch)
 
 
+def _is_given(code: Code, value: ast.expr) -> bool:
+    return isinstance(value, ast.Name) and any(
+        code.scope(each) is code.scope(value) for each in code.source.named(ast.arg, value.id)
+    )
+
+
 def _has_unchosen_default(project: Project) -> bool:
-    calls = project.calls("set_default_tensor_type")
-    return any("cuda" in ast.unparse(call.node) and not is_chosen(code, call.node) for code, call in calls)
+    """Whether it can make a CUDA type the default under no flag."""
+    calls = (pair for pair in project.calls("set_default_tensor_type") if "cuda" in ast.unparse(pair[1].node))
+    return any(not is_chosen(code, call.node) or _is_automatic(code, call.node) for code, call in calls)
 
 
 def _has_one_choice(project: Project) -> bool:
-    """Whether everything that it sends to a GPU goes there under a flag, and none just because there is one."""
-    tests = [list(choices(code, call.node)) for code, call in project.calls("cuda")]
-    is_by_itself = [
-        bool(some) and all("is_available" in ast.unparse(test) and not isinstance(test, ast.BoolOp) for test in some)
-        for some in tests
-    ]
-    are_chosen = all(
-        is_chosen(code, call.node)
-        for code, call in project.calls("cuda")
-        if not code.call(call.node, "cuda") or getattr(code.scope(call.node), "name", "") != "cuda"
-    )
-    return are_chosen and (all(is_by_itself) or not any(is_by_itself))
+    """Whether all that goes to a GPU does so under a flag, or else all just because there is one."""
+    moves = [pair for pair in project.calls("cuda") if getattr(pair[0].scope(pair[1].node), "name", "") != "cuda"]
+    are_chosen = all(is_chosen(code, call.node) for code, call in moves)
+    return are_chosen and len({_is_automatic(code, call.node) for code, call in moves}) <= 1
+
+
+def _is_automatic(code: Code, node: ast.AST) -> bool:
+    tests = list(choices(code, node))
+    return bool(tests) and all(code.call(test, "is_available") for test in tests)
 
 
 def _follows_the_same_flag(code: Code, value: ast.expr, branch: ast.If | ast.IfExp) -> bool:
     """Whether all the moves of its file do."""
     moves = (call for call in code.calls.values() if call.name == "cuda")
     flag = ast.unparse(branch.test)
-    is_local = isinstance(value, ast.Name) and not code.source.named(ast.arg, value.id)
+    is_local = isinstance(value, ast.Name) and not _is_given(code, value)
     return is_local and all(flag in map(ast.unparse, choices(code, move.node)) for move in moves)
 
 

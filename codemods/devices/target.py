@@ -59,7 +59,7 @@ class Target:
 
     def __init__(self, code: Code, at: ast.AST, has_card: bool = False) -> None:
         self._code = code
-        is_variable = not has_card and code in code.project.survey(_files_with_one_device)
+        self.is_variable = is_variable = not has_card and code in code.project.survey(_files_with_one_device)
         template = VARIABLE if is_variable else FUNCTION
         self.name, self._is_defined = _name_for(code, template, at)
         code.edit.new_names.add(self.name)

@@ -26,6 +26,21 @@ def is_rate_moved(project: Project) -> bool:
     return any(may_restore_an_optimiser(code, call) for code, call in project.calls("load_state_dict"))
 
 
+def is_epoch_moved(project: Project) -> bool:
+    """Whether anything but its steps can change which epoch a scheduler is at."""
+    if any(
+        isinstance(node.ctx, ast.Store)
+        for source in project.files
+        for node in source.named(ast.Attribute, "last_epoch")
+    ):
+        return True
+    for code, load in project.calls("load_state_dict", "update"):
+        looks_like_one = "sched" in ast.unparse(load.node.func).lower()
+        if code.of(load.receiver).any(lambda owner: schedule_of(owner) or (owner.is_unknown and looks_like_one)):  # noqa: B023
+            return True
+    return False
+
+
 def may_restore_an_optimiser(code: Code, load: CallSite) -> bool:
     """What is not known counts if it looks like one; an edit that follows from this is right either way."""
     looks_like_one = re.search(r"opt|sched", ast.unparse(load.node), re.IGNORECASE) is not None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from codemods.optimisers.scheduler_history import (
     constructions,
+    is_epoch_moved,
     is_rate_moved,
     is_repeated,
     is_restarted,
@@ -14,7 +15,7 @@ from codemods.optimisers.scheduler_history import (
 from codemods.optimisers.scheduler_kinds import BY_EPOCH, is_counting, schedule_of, steps_of
 from codemods.ordering import start_of
 from codemods.stand_ins import calling
-from migrate.facts import Kind
+from migrate.facts import Fact, Kind
 from migrate.rewrite import CallSite, Code, Edit
 from migrate.rewrite.usage import is_pure, same
 
@@ -40,6 +41,7 @@ class EpochLoop:
             return None
         built = [(home, home.calls[node]) for home, node in code.project.survey(constructions) if node in known.origins]
         is_alone = len(steps_of(code, known)) == 1 and not is_repeated(code, loop, known.origins, set())
+        is_alone = is_alone and not is_epoch_moved(code.project) and not _leaves_the_project(code, known)
         if not built or not is_alone or loop.orelse or not is_pure(step.receiver or step.node):
             return None
         return cls(code, step, statement, loop, built)
@@ -167,10 +169,29 @@ class EpochLoop:
         start = min(start_of(call.node) for _, call in self.built)
         nodes = (*code.source.all(ast.Name), *code.source.all(ast.Attribute))
         stores = (
-            node for node in nodes if isinstance(node.ctx, ast.Store) and start < start_of(node) < start_of(self.loop)
+            node
+            for node in nodes
+            if isinstance(getattr(node, "ctx", None), ast.Store) and start < start_of(node) < start_of(self.loop)
         )
         return not any(ast.unparse(store) in first for store in stores)
 
     @property
     def _counter(self) -> str:
         return ast.unparse(self.loop.target)
+
+
+def _leaves_the_project(code: Code, scheduler: Fact) -> bool:
+    """Whether code that is not seen can step it."""
+    for home in code.project.files.values():
+        for call in home.calls.values():
+            given = [*call.node.args, *(keyword.value for keyword in call.node.keywords)]
+            is_given = any(not home.of(each).origins.isdisjoint(scheduler.origins) for each in given)
+            if is_given and not call.is_ours and not call.is_from("builtins"):
+                return True
+            if (
+                call.name == "step"
+                and home.of(call.receiver).any(lambda value: value.is_unknown)
+                and "sched" in home.text(call.node).lower()
+            ):
+                return True
+    return False

@@ -98,7 +98,7 @@ class Editor:
     def decorate(self, function: ast.FunctionDef, template: str) -> Edit | None:
         """Below its other decorators. None if it does not begin its line."""
         margin, top = self.style.margin(function), self.source.line_starts[function.lineno - 1]
-        if margin is None:
+        if margin is None or self._comes_before_torch(function):
             return None
         return self._edit(Span(top, top), function, f"{margin}@{template}{self.style.newline}", "", {})
 
@@ -189,6 +189,8 @@ class Editor:
         line_end = punctuation.end_of_last_line(source, statement)
         if margin is None or line_end is None or source.read_span(self._span(statement)).startswith("elif"):
             return None
+        if "{torch}" in template and self._comes_before_torch(statement):
+            return None
         if is_below:
             return self._edit(Span(line_end, line_end), statement, self.style.newline + margin + template, "", slots)
         line = punctuation.first_line(source, statement)
@@ -271,6 +273,17 @@ class Editor:
 
     def arguments(self, call: ast.Call) -> list[ast.expr | ast.keyword]:
         return sorted([*call.args, *call.keywords], key=lambda node: (node.lineno, node.col_offset))
+
+    def _comes_before_torch(self, statement: ast.stmt) -> bool:
+        """Whether it runs as the file is imported, and above the file's own `import torch`."""
+        imports = (line for line in self.source.tree.body if isinstance(line, ast.Import))
+        lines = [
+            line.lineno
+            for line in imports
+            for a in line.names
+            if (a.asname or a.name.partition(".")[0]) == self.style.torch
+        ]
+        return bool(lines) and lines[0] > statement.lineno and self.source.scopes.of(statement) is self.source.tree
 
     def _f_string_around(self, node: ast.AST) -> ast.AST | None:
         while isinstance(node, ast.expr | ast.keyword | ast.comprehension):

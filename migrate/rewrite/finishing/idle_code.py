@@ -27,9 +27,8 @@ def idle_statements(draft: Draft, editor: Editor) -> Iterator[tuple[ast.stmt, li
                 yield node.orelse[0], edits
     for statement in sorted(idle, key=lambda node: source.span(node).start):
         if isinstance(statement, ast.stmt) and source.parents[statement] not in idle:
-            branch = source.parents[statement]
-            is_whole_else = isinstance(branch, ast.If) and branch.orelse == [statement]
-            removal = editor.delete_else(branch) if isinstance(branch, ast.If) and is_whole_else else None
+            above = source.parents[statement]
+            removal = editor.delete_else(above) if isinstance(above, ast.If) and above.orelse == [statement] else None
             if removal or not _is_elif(source, statement):
                 yield statement, [removal or editor.delete(statement)]
 

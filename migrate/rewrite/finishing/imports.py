@@ -1,4 +1,4 @@
-"""Remove the imports from torch whose last use an edit took away."""
+"""Remove the imports from torch and torchvision whose last use an edit took away."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,10 @@ class Imports:
     ) -> bool:
         dotted = f"{line.module}.{alias.name}" if isinstance(line, ast.ImportFrom) else alias.name
         name, is_ours = alias.asname or alias.name, draft.is_new(draft.now.span(line).start)
-        if not (dotted.startswith("torch.") or (dotted == "torch" and is_ours)) or not name.isidentifier():
+        if (
+            not (dotted.startswith(("torch.", "torchvision.")) or (dotted == "torch" and is_ours))
+            or not name.isidentifier()
+        ):
             return False
         if (
             getattr(line, "level", 0)

@@ -41,8 +41,8 @@ MESSAGE = ".data hides a tensor from autograd's checks"
 def read(code: Code, node: ast.Attribute) -> Answer:
     if not isinstance(node.ctx, ast.Load) or is_written(code, node) or not is_data_of_a_tensor(code, node):
         return None
-    if code.statement(node) in code.project.survey(writes)[code].under_no_grad and is_consumed(code, node):
-        return None  # it goes with that block
+    if code.statement(node) in code.project.survey(writes)[code].whole and is_consumed(code, node):
+        return None  # it goes with the write
     gives_no_gradient = needs_no_graph(code, node)
     can_be_itself = not gives_no_gradient or code.call_on(node, "long", "int", "byte")
     if (can_be_itself and may_be_changed(code, node)) or (

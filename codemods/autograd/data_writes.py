@@ -7,10 +7,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from codemods.autograd.graphs import may_come_between_passes, under_no_grad
-from codemods.autograd.history import has_no_history, is_plain_gradient
+from codemods.autograd.history import has_no_history, is_new, is_plain_gradient, source_of
 from codemods.autograd.tensor_evidence import is_data_of_a_tensor
+from migrate.facts import DType
 from migrate.rewrite import CallSite, Code, Edit, Project, Span
-from migrate.rewrite.usage import is_written
+from migrate.rewrite.usage import assigned_value, is_written, same
 
 INITS = {"normal_": "normal_", "uniform_": "uniform_", "fill_": "constant_", "zero_": "zeros_"}
 # They change values, and not the shape or the memory.
@@ -20,14 +21,14 @@ Write = tuple[ast.stmt, ast.Attribute]
 
 class Writes(NamedTuple):
     edits: dict[ast.AST, list[Edit]]
-    under_no_grad: set[ast.stmt]  # by those edits
+    whole: set[ast.stmt]  # where those edits also take the `.data` off what is read
 
 
 def writes(project: Project) -> dict[Code, Writes]:
     found = {}
     for code in project.files.values():
-        wrapped: set[ast.stmt] = set()
-        found[code] = Writes(dict(_writes_in(code, wrapped)), wrapped)
+        whole: set[ast.stmt] = set()
+        found[code] = Writes(dict(_writes_in(code, whole)), whole)
     return found
 
 
@@ -39,15 +40,21 @@ def is_consumed(code: Code, node: ast.Attribute) -> bool:
     return isinstance(parent, ast.Attribute | ast.BinOp | ast.Compare | ast.UnaryOp)
 
 
-def _writes_in(code: Code, wrapped: set[ast.stmt]) -> Iterator[tuple[ast.AST, list[Edit]]]:
+def _writes_in(code: Code, whole: set[ast.stmt]) -> Iterator[tuple[ast.AST, list[Edit]]]:
     blocked: list[Write] = []
     for node in sorted(code.source.named(ast.Attribute, "data"), key=lambda node: node.lineno):
         statement = code.statement(node)
+        if source := _moved_in_place(code, node, statement):
+            whole.add(statement)
+            yield node, [code.edit.remove_attribute(node), code.edit.remove_attribute(source)]
         is_given_to_init = _is_given_to_init(code, node)
         if not (is_given_to_init or _is_written_by(code, node, statement)) or not is_data_of_a_tensor(code, node):
             continue
         if is_plain_gradient(code, node.value):
             if is_given_to_init or _takes_no_history(code, statement, node):
+                yield node, [code.edit.remove_attribute(node)]
+        elif _is_integer(code, node.value) and _takes_no_history(code, statement, node):
+            if not may_come_between_passes(code, statement):
                 yield node, [code.edit.remove_attribute(node)]
         elif not _is_a_weight(code, node.value) or may_come_between_passes(code, statement):
             continue
@@ -61,7 +68,7 @@ def _writes_in(code: Code, wrapped: set[ast.stmt]) -> Iterator[tuple[ast.AST, li
         run = [write for _, write in numbered]
         statements = [statement for statement, _ in run]
         if edits := code.edit.nest(statements, "with {torch}.no_grad():"):
-            wrapped.update(statements)
+            whole.update(statements)
             others = (node for node in code.source.named(ast.Attribute, "data") if code.statement(node) in statements)
             read = [
                 node
@@ -74,6 +81,29 @@ def _writes_in(code: Code, wrapped: set[ast.stmt]) -> Iterator[tuple[ast.AST, li
 def _run_of(code: Code, number: int, write: Write) -> object:
     block = code.edit.block_of(write[0])
     return id(block), block.index(write[0]) - number
+
+
+def _moved_in_place(code: Code, node: ast.Attribute, statement: ast.stmt) -> ast.Attribute | None:
+    """The second `.data` of `x.data = x.data.cuda()`, where `x` has just been made and has no other name."""
+    value, name = assigned_value(code, node), node.value
+    source = value and source_of(code, value)
+    if not (isinstance(name, ast.Name) and isinstance(source, ast.Attribute) and same(source, node)):
+        return None
+    mentions = code.source.scopes.mentions(name)
+    earlier = [each for each in mentions if each.lineno < statement.lineno]
+    made = assigned_value(code, earlier[0]) if len(earlier) == 1 else None
+    if (wrapper := code.call(made, "Variable")) and not wrapper.arg(1, "requires_grad"):
+        made = wrapper.arg(0)
+    is_straight = not any(isinstance(each, ast.For | ast.While) for each in code.ancestors(statement))
+    return source if made and is_new(code, made) and is_straight and code.scope(made) is code.scope(node) else None
+
+
+def _is_integer(code: Code, node: ast.expr) -> bool:
+    return (
+        isinstance(node, ast.Name)
+        and has_no_history(code, node)
+        and code.of(node).all(lambda value: value.is_integer_tensor)
+    )
 
 
 def _is_given_to_init(code: Code, node: ast.Attribute) -> bool:
@@ -112,7 +142,7 @@ def _takes_no_history(code: Code, statement: ast.stmt, target: ast.Attribute) ->
 
 
 def _is_number(code: Code, node: ast.expr) -> bool:
-    return code.of(node).all(lambda value: value.is_number and not value.was_number)
+    return code.of(node).all(lambda value: value.is_number and (not value.was_number or value.dtype is DType.LONG))
 
 
 def _may_record(code: Code, node: ast.Call) -> bool:

@@ -21,9 +21,14 @@ def reduction(code: Code, call: CallSite) -> Answer:
 
 
 @gradients.gradient_at_tie.on_call("l1_loss", "L1Loss")
-def absolute_error(_: Code, call: CallSite) -> Answer:
+def absolute_error(code: Code, call: CallSite) -> Answer:
     message = "where input and target are equal, the L1 loss had the gradient of a positive error, and has 0 today"
-    return note(call.node, message) if is_applied(call) else None
+    may_learn = any(code.of(each).any(lambda value: value.has(Mark.GRAD) or value.is_unknown) for each in call.args)
+    return (
+        note(call.node, message)
+        if is_applied(call) and (may_learn or code.relied(call.node, "gradient-at-tie"))
+        else None
+    )
 
 
 @gradients.gradient_at_tie.on(ast.BinOp)

@@ -140,17 +140,14 @@ def _sets_options_by_name(project: Project) -> bool:
     owners = [code.of(call.arg(0)) for code, call in project.calls("setattr") if not _is_self(call.arg(0))]
     if any(known.any(lambda value: value.is_unknown or "argparse" in str(value.const)) for known in owners):
         return True
-    tables = [(code, call.node) for code, call in project.calls("vars")]
-    tables += [
-        (code, node)
-        for code in project.files.values()
-        for node in code.source.named(ast.Attribute, "__dict__")
-        if not _is_self(node.value)
-    ]  # type: ignore[misc]
-    return any(
-        code.call_on(node, "update") or isinstance(getattr(code.parent(node), "ctx", None), ast.Store)
-        for code, node in tables
-    )
+    tables: list[tuple[Code, ast.AST]] = [(code, call.node) for code, call in project.calls("vars")]
+    for source, code in project.files.items():
+        tables += [(code, node) for node in source.named(ast.Attribute, "__dict__") if not _is_self(node.value)]
+    return any(code.call_on(node, "update") or _is_stored_into(code, node) for code, node in tables)
+
+
+def _is_stored_into(code: Code, table: ast.AST) -> bool:
+    return isinstance(getattr(code.parent(table), "ctx", None), ast.Store)
 
 
 def _is_self(node: ast.expr | None) -> bool:

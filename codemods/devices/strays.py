@@ -8,7 +8,9 @@ from migrate.rewrite import Code, Project
 
 
 def may_be_on_gpu_anyway(code: Code, value: ast.expr, branch: ast.If | ast.IfExp) -> bool:
-    if any(".cpu()" in ast.unparse(each) for each in getattr(branch, "orelse", []) if isinstance(branch, ast.If)):
+    if any(
+        ".cpu()" in ast.unparse(each) for each in (branch.orelse if isinstance(branch, ast.If) else [branch.orelse])
+    ):
         return False  # the old code brought it back too
     if code.project.survey(_has_unchosen_default):
         return True

@@ -39,7 +39,9 @@ def seed(_: Code, call: CallSite) -> Answer:
 
 
 @instance_norm_stats.on_call("InstanceNorm1d", "InstanceNorm2d", "InstanceNorm3d")
-def instance_norm(_: Code, call: CallSite) -> Answer:
+def instance_norm(code: Code, call: CallSite) -> Answer:
+    if any(load_old_stats(*each) for each in code.project.calls("load_state_dict")):
+        return None  # they are dropped there
     message = "instance norm has no running_mean and running_var today; drop those keys when loading a 0.3 checkpoint"
     return note(call.node, message) if call.is_from("torch.nn") else None
 

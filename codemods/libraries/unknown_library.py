@@ -20,12 +20,14 @@ rule = Rule(
 
 # These compute no result.
 HARMLESS = {"six", "future", "past", "setuptools", "distutils", "pytest", "nose", "mock", "tqdm", "pdb", "ipdb", "cffi"}
+ONLY_SHOW = {"matplotlib", "pylab", "seaborn", "graphviz", "visdom", "progress", "progressbar", "termcolor", "colorama"}
 Import = ast.Import | ast.ImportFrom
 
 
 def unknown_imports(project: Project) -> dict[str, Import]:
     """The first import of each."""
     known = {*HARMLESS, *sys.stdlib_module_names}
+    known |= ONLY_SHOW - ({"matplotlib", "pylab"} if any(project.calls("imread", "imsave")) else set())
     for library in libraries_by_module().values():
         known |= {name.partition(".")[0] for name in (library.package, *library.compared)}
     found: dict[str, Import] = {}

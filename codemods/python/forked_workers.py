@@ -65,8 +65,19 @@ def script(code: Code, node: ast.Module) -> Answer:
 def guarded(code: Code, call: CallSite) -> Answer:
     if not starts_workers(code, call) or code.project.survey(chooses_for_itself) or code.project.survey(any_unguarded):
         return None
+    if call.name == "DataLoader" and not code.project.survey(may_need_forking):
+        return None
     advice = "multiprocessing.set_start_method('fork')"
     return note(call.node, f"{MESSAGE}. There, call {advice} if workers need a lambda, or a global that main sets")
+
+
+def may_need_forking(project: Project) -> bool:
+    """Whether it has what a worker that starts afresh cannot be given: a lambda as an argument, or a changed global."""
+    for source, code in project.files.items():
+        handed = (code.parent(node) for node in source.all(ast.Lambda))
+        if source.all(ast.Global) or any(isinstance(each, ast.Call | ast.keyword | ast.List) for each in handed):
+            return True
+    return False
 
 
 def any_unguarded(project: Project) -> bool:

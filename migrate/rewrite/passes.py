@@ -11,6 +11,7 @@ from migrate.rewrite.draft import Draft
 from migrate.rewrite.edits import Composed, Composition, Edit
 from migrate.rewrite.findings import conversions, finding_of, tidy
 from migrate.rewrite.outcome import Change, Finding, Problem
+from migrate.rewrite.proposals import FAULT
 from migrate.rewrite.restraints import Restraints
 from migrate.rewrite.rule import Proposal, Proposed, Rule, Status
 from migrate.rewrite.safety import Unsafe
@@ -94,7 +95,11 @@ def run_passes(
         if decisions:
             decisions.made(each for each in proposed if _is_made(each, made))
         is_last = not ((composed or number == 1) and (waiting or language.reads_its_output))
-        if is_last and (offered := _tidying(language, drafts, decisions, restraints)):
+        tidying = language.tidy() if is_last else []
+        result.findings += [
+            _failure(drafts[each.source.path], each) for each in tidying if FAULT in each.proposal.message
+        ]
+        if offered := _allowed(tidying, language, drafts, decisions, restraints):
             tidied, composed = _with_tidying(language, needed, made, offered, drafts)
             result.findings += [finding_of(drafts[each.source.path], each, "") for each in tidied]
         result.problems += _advance(language, composed)
@@ -150,8 +155,17 @@ def _within_reach(proposed: Sequence[Proposed], drafts: dict[Path, Draft]) -> li
     return found
 
 
-def _tidying(
-    language: Language, drafts: dict[Path, Draft], decisions: Decisions | None, restraints: Restraints | None
+def _failure(draft: Draft, proposed: Proposed) -> Finding:
+    """A rule that tidies has failed, which leaves the code as right as it was."""
+    return replace(finding_of(draft, proposed, ""), status=Status.NOTE)
+
+
+def _allowed(
+    tidying: list[Proposed],
+    language: Language,
+    drafts: dict[Path, Draft],
+    decisions: Decisions | None,
+    restraints: Restraints | None,
 ) -> list[Proposed]:
     """What an earlier pass wrote is meant as it stands. Nothing is lost without these edits, so none is reported."""
 
@@ -161,7 +175,7 @@ def _tidying(
     def is_the_authors(edit: Edit) -> bool:
         return edit.span.start == edit.span.end or not drafts[edit.source.path].is_new(edit.span.start)
 
-    offered = sure(_within_reach([p for p in language.tidy() if all(map(is_the_authors, p.proposal.edits))], drafts))
+    offered = sure(_within_reach([p for p in tidying if all(map(is_the_authors, p.proposal.edits))], drafts))
     if restraints:
         offered = sure(restraints.on(offered, drafts))
     return sure(decisions.on_proposals(offered, drafts, language, False)) if decisions else offered

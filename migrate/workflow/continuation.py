@@ -118,7 +118,7 @@ class Continuation:
             findings += [] if path in self.helper_modules else reviews.old_code_added(self.past, path)
         problems = [problem for problem in fresh.problems if problem.path in selected]
         unlisted = sum(self.past.entries[path].undecided for path in self._known if path not in fresh.readings)
-        files_read = len(selected & {*fresh.counted, *self._known, *fresh.helper_modules})
+        files_read = len(selected & {*fresh.counted, *self._known} | {change.path for change in changes})
         return Outcome(changes, tidy([*findings, *self._remarks()]), problems, files_read, unlisted, ledger)
 
     def _migrated(self, fresh: Fresh, holds: Sequence[Hold]) -> Iterator[Migrated]:

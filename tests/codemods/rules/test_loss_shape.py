@@ -1,6 +1,7 @@
 import pytest
 
 from tests.codemods.rules.alone import Alone
+from tests.support import migrated
 
 rule = Alone("loss-shape")
 
@@ -27,3 +28,9 @@ def test_rewritten():
 )
 def test_left_alone(code):
     rule.assert_leaves(code)
+
+
+@pytest.mark.parametrize(("between", "is_edited"), [("pass", False), ("b = b.t()", True)])
+def test_shapes_that_are_asserted_equal(between, is_edited):
+    code = f"def f(a, b):\n    assert a.size() == b.shape\n    {between}\n    return F.mse_loss(F.sigmoid(a), b)"
+    assert ("reshape_as" in migrated(code, "0.3", [rule.rule]).body) is is_edited

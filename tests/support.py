@@ -3,6 +3,8 @@
 from pathlib import Path
 from textwrap import dedent
 
+import pytest
+
 from codemods import all_rules
 from migrate.harness.outcome import Outcome
 from migrate.harness.process import Ending
@@ -60,6 +62,7 @@ def migrated(code, release="0.3", rules=DEFAULT_RULES):
 
 def run(text):
     """Execute code, and give its variables."""
+    pytest.importorskip("torch")
     namespace = {"__name__": "snippet"}
     exec(compile(text, "snippet.py", "exec"), namespace)
     return namespace

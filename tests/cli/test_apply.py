@@ -186,6 +186,7 @@ def test_beside_a_migrate_py_of_the_users_and_without_torch(project):
 
 
 def test_the_demo_runs_once_migrated(tmp_path, command):
+    pytest.importorskip("torch")
     assert command("apply", FIXTURES / "demo", "--output", tmp_path / "demo").exit_code == 0
     ran = subprocess.run(
         [sys.executable, "train.py"], cwd=tmp_path / "demo", capture_output=True, text=True, check=True

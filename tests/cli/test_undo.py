@@ -93,6 +93,7 @@ def test_a_damaged_record_changes_nothing(entry, applied, command):
 
 
 def test_verify_needs_no_git(applied, command):
+    pytest.importorskip("torch")
     change(applied.parents[1] / "other.py", "1", "2")  # as a port by hand would
     assert default_old_side(Path()).files == {"src/main.py": OLD.encode(), "other.py": b"x = 1\n"}
     result = command("verify", "--from", "0.3", "--run", "python src/main.py")

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import pytest
+
 from migrate import trace
 from tests.support import FIXTURES, PRELUDE, REPOSITORY, Migrated
 
@@ -35,6 +37,7 @@ class Traced(NamedTuple):
 
 
 def run_traced(folder, era, *arguments):
+    pytest.importorskip("torch")
     command = [sys.executable, REPOSITORY / "torch_migrate.py", "run", "--from", era, "--trace", "trace.json"]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(FIXTURES)}
     run = subprocess.run([*command, *arguments], cwd=folder, env=environment, capture_output=True, text=True)

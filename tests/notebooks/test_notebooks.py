@@ -78,6 +78,7 @@ def test_timed_code_gives_facts_and_is_reported_not_edited(project):
 
 
 def test_no_block_reaches_across_cells(project):
+    pytest.importorskip("torch")
     start = "net = torch.nn.Linear(2, 2)\nx = Variable(torch.ones(1, 2), volatile=True)"
     save(project, IMPORTS, start, "y = net(x)", "z = net(y)\n!ls").apply()
     scope = {}
@@ -136,6 +137,7 @@ def test_the_diff_applies_and_names_the_cell(project):
 
 
 def test_a_notebook_is_traced_and_verified_in_its_own_folder(project):
+    pytest.importorskip("torch")
     hidden = "from __future__ import print_function\nloss = eval(open('loss.txt').read())"
     save(project, IMPORTS, hidden, "print(loss[0].data[0], 7 / 2)", name="sub/a.ipynb", version="2.7.13")
     project.write({"sub/loss.txt": "Variable(torch.ones(2)).sum()"})

@@ -67,6 +67,7 @@ def test_a_fraction_that_would_be_zero_is_not_taken_on_trust(project):
 
 
 def test_where_it_can_be_either_what_would_raise_is_fixed(project):
+    pytest.importorskip("torch")
     code = "items = map(abs, xrange(5))\nhalf = len(items) / 2\nprint(items[:half])\n"
     project.write({"main.py": code})
     before = project.tool("run", "--from", "0.3", "main.py")

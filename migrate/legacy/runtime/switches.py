@@ -7,6 +7,7 @@ libraries, while `map(torch.sum, xs)` in the project is old wherever it ends up 
 import functools
 import inspect
 import pkgutil
+import sys
 from collections.abc import Callable
 from sys import _getframe
 from types import MethodType, ModuleType
@@ -76,7 +77,12 @@ class _ModuleAttribute:
 def switch_in_module(module: ModuleType, name: str, make_old: Function, difference: str | None = None) -> None:
     """The project sees `make_old(modern)`, made anew if a library patches the attribute."""
     if "_has_switches" not in vars(type(module)):
-        module.__class__ = type("module", (type(module),), {"_has_switches": True, "__module__": "builtins"})
+        base = type(module)
+        members = {"_has_switches": True, "__module__": "builtins"}
+        if sys.version_info >= (3, 14) and not hasattr(base, "__getattr__"):
+            # Or code that has run once reads the module's dict directly, past its class's descriptors.
+            members["__getattr__"] = base.__getattribute__
+        module.__class__ = type("module", (base,), members)
     setattr(type(module), name, _ModuleAttribute(module, name, make_old, difference))
 
 

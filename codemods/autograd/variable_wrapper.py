@@ -1,10 +1,11 @@
 import ast
+from dataclasses import replace
 
 from codemods.autograd.aliases import may_be_changed
 from codemods.autograd.history import has_no_history, is_a_batch_used_last, is_new, may_be_wrapped, source_of
 from codemods.importing import is_unused
-from migrate.facts import Kind
-from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed
+from migrate.facts import DType, Kind
+from migrate.rewrite import ALWAYS, Answer, CallSite, Code, Edit, Rule, fixed, may_be_used_in_text
 
 rule = Rule(
     "variable-wrapper",
@@ -39,12 +40,14 @@ def wrapper(code: Code, call: CallSite) -> Answer:
         or code.of(data).one.kind is Kind.NONE
     ):
         return None  # it raised
-    if call.keyword("volatile") and not code.project.has_rule("volatile"):
-        return None  # the flag is all that shows where no_grad belongs
     if flag is None or getattr(flag, "value", None) is False:
         template = "{x}" if is_new(code, data) or is_needless(code, call, data) else "{x}.detach()"
-        return fixed(call.node, MESSAGE, code.edit.replace(call.node, template, x=data))
-    return fixed(call.node, MESSAGE, *as_leaf(code, call, data, flag))
+        proposal = fixed(call.node, MESSAGE, code.edit.replace(call.node, template, x=data))
+    else:
+        proposal = fixed(call.node, MESSAGE, *as_leaf(code, call, data, flag))
+    # Until `volatile` has taken its flag, that is all that shows where no_grad belongs.
+    volatile = call.keyword("volatile")
+    return replace(proposal, rests_on=(code.edit.remove_argument(call.node, volatile),)) if volatile else proposal
 
 
 def is_needless(code: Code, call: CallSite, data: ast.expr) -> bool:
@@ -66,7 +69,9 @@ def as_leaf(code: Code, call: CallSite, data: ast.expr, flag: ast.expr) -> list[
     if is_true and made and made.is_from("torch") and not made.node.keywords and not made.is_opaque:
         return [code.edit.replace(call.node, "{x}", x=data), code.edit.add_argument(made.node, "requires_grad=True")]
     is_own = is_new(code, data) and not has_a_view(code, data)
-    template = ("{x}" if is_own else "{x}.detach()") + (".requires_grad_()" if is_true else ".requires_grad_({flag})")
+    is_bool = code.of(flag).all(lambda value: value.is_number and value.dtype is DType.MASK)
+    setting = "" if is_true else "{flag}" if is_bool else "bool({flag})"
+    template = ("{x}" if is_own else "{x}.detach()") + f".requires_grad_({setting})"
     return [code.edit.replace(call.node, template, x=data, flag=flag)]
 
 
@@ -92,7 +97,9 @@ def unused_import(code: Code, node: ast.ImportFrom) -> Answer:
     aliases = [alias for alias in node.names if code.facts.name(alias) == VARIABLE]
     if not aliases or isinstance(code.parent(node), ast.Try) or not is_unused(code, node, aliases):
         return None
-    if "__all__" in code.source.text or code.project.surroundings.may_take("Variable", code.source.path.stem):
+    if may_be_used_in_text(code.source, "Variable") or code.project.surroundings.may_take(
+        "Variable", code.source.path.stem
+    ):
         return None
     edit = code.edit.remove_names(node, aliases)
     return fixed(node, "Variable is not used here", edit) if edit else None

@@ -155,7 +155,7 @@ def wrapped(code: Code, node: ast.Call, helper: str) -> Edit:
 
 def is_never_read(code: Code, variable: ast.Name) -> bool:
     """A variable at the top of a module can be read by another."""
-    is_local = not isinstance(code.scope(variable), ast.Module) or len(code.project.files) == 1
+    is_local = not isinstance(code.scope(variable), ast.Module)
     return is_local and not reads(code, variable) and not code.source.named(ast.Name, "locals")
 
 

@@ -85,6 +85,8 @@ class Executor(Evaluator):
                     self.step(statement, simple)
                 else:
                     HANDLERS.get(type(statement), Executor._plain)(self, statement)
+            except MemoryError:
+                raise
             except Exception as error:  # one odd statement must not cost the user the whole run
                 del self.program.stack[depth:]
                 self.program.faults.setdefault(statement, repr(error))

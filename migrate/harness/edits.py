@@ -11,6 +11,7 @@ from migrate.harness.rewording import Wording, messages, reworded
 from migrate.harness.sides import Side
 from migrate.harness.statements import Statement, statements
 from migrate.harness.verdict import Location
+from migrate.sources.pairing import paired
 
 _TORCH = re.compile(rb"\b(?:import|from)\s[^\n#]*\btorch")
 
@@ -51,8 +52,19 @@ class Edits:
         for tag, start, end, new_start, new_end in self._blocks.get(location.file, ()):
             if start < location.line <= end:
                 line = min(new_start + location.line - start, max(new_end, new_start + 1))
+                if tag == "replace" and end - start != new_end - new_start:
+                    line = self._most_alike(location, range(start, end), range(new_start, new_end)) or line
                 return Location(location.file, line), tag != "equal"
         return location, location.file not in self.after.sources
+
+    def _most_alike(self, location: Location, old: range, new: range) -> int | None:
+        sides = ((self.before, old), (self.after, new))
+        texts = (
+            [line.decode(errors="replace") for line in _lines(side, location.file)[at.start : at.stop]]
+            for side, at in sides
+        )
+        beside = dict(paired(*texts)).get(location.line - 1 - old.start)
+        return None if beside is None else new.start + beside + 1
 
     @cached_property
     def wording(self) -> dict[str, Wording]:

@@ -23,6 +23,8 @@ def proposals(code: NativeCode, rules: Sequence[NativeRule]) -> Iterator[tuple[N
         for handler, subject, node in _questions(code, rule):
             try:
                 answer = handler(code, subject)
+            except MemoryError:
+                raise
             except Exception as error:
                 answer = review(node, f"torch-migrate failed here, so this was not checked ({error!r})")
             for proposal in [answer] if isinstance(answer, Proposal) else answer or ():

@@ -21,12 +21,12 @@ from migrate.rewrite.rule import (
     review,
     undecided,
 )
-from migrate.sources.exports import takes
+from migrate.sources.exports import may_be_used_in_text, takes
 from migrate.sources.source import Source, Span
 from migrate.sources.syntax import ASYNC_STAND_IN
 
 __all__ = [
     "ALWAYS", "ASYNC_STAND_IN", "OLD", "ONLY_0_3", "ONLY_0_4", "Answer", "CallSite", "Code", "Edit", "Project",
-    "Proposal", "Release", "Rule", "Source", "Span", "end_of_last_line", "fixed", "fixed_if", "is_ignored", "note",
-    "restructure", "review", "takes", "undecided",
+    "Proposal", "Release", "Rule", "Source", "Span", "end_of_last_line", "fixed", "fixed_if", "is_ignored",
+    "may_be_used_in_text", "note", "restructure", "review", "takes", "undecided",
 ]  # fmt: skip

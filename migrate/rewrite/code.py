@@ -12,7 +12,6 @@ from migrate.facts import Fact, Facts, Value
 from migrate.release import Release
 from migrate.rewrite.callsite import CallSite
 from migrate.rewrite.editor import Editor
-from migrate.rewrite.rule import Rule
 from migrate.rewrite.surroundings import Surroundings
 from migrate.sources.source import Source
 
@@ -27,19 +26,15 @@ class Project:
         release: Release | None,
         nearby: bytes = b"",
         unobserved: Facts | None = None,
-        rules: Sequence[Rule] = (),
         surroundings: Surroundings | None = None,
     ) -> None:
-        self._rules, self.surroundings = rules, surroundings or Surroundings()
+        self.surroundings = surroundings or Surroundings()
         self.facts, self.release = facts, release
         self.unobserved = unobserved or facts  # what the source alone shows
         self.nearby = nearby  # the text of all programs in the folder, if there are others, whose files this may load
         self.files = {source: Code(source, self) for source in sources}
         self._surveys: dict[object, Any] = {}
         self._reached: dict[object, frozenset[ast.AST]] = {}
-
-    def has_rule(self, name: str) -> bool:
-        return any(rule.name == name for rule in self._rules)
 
     def survey(self, question: Callable[[Project], Result]) -> Result:
         """Ask something of the whole project, once."""

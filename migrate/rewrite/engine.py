@@ -21,6 +21,7 @@ from migrate.rewrite.draft import Draft
 from migrate.rewrite.edits import Edit
 from migrate.rewrite.evidence import evidence
 from migrate.rewrite.finishing import finishing_edits
+from migrate.rewrite.finishing.imports import Imports
 from migrate.rewrite.finishing.sharing import Sharing
 from migrate.rewrite.passes import Rewrite, run_passes
 from migrate.rewrite.prelude import prelude
@@ -116,7 +117,7 @@ class Python:
         )
 
     def _read(self, sources: Sequence[Source], facts: Facts, unobserved: Facts | None) -> dict[Source, Code]:
-        return Project(sources, facts, self._release, self._nearby, unobserved, self.rules, self._surroundings).files
+        return Project(sources, facts, self._release, self._nearby, unobserved, self._surroundings).files
 
     def tidy(self) -> list[Proposed]:
         """They rest on the source alone, and share the editors, which know what the other edits do."""
@@ -129,8 +130,8 @@ class Python:
 
     def finish(self, drafts: Sequence[Draft]) -> dict[Draft, list[Edit]]:
         sharing = Sharing(drafts, self._root, self._surroundings)
-        self.helper_modules = sharing.modules
-        return finishing_edits(drafts, sharing, self._surroundings)
+        self.helper_modules, tidies = sharing.modules, any(rule.tidies for rule in self.rules)
+        return finishing_edits(drafts, sharing, Imports(drafts, self._surroundings, tidies))
 
     def evidence(self, proposed: Proposed) -> str:
         return evidence(self._files[proposed.source], proposed.proposal)

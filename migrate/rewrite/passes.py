@@ -186,6 +186,7 @@ def _with_tidying(
 ) -> tuple[list[Proposed], dict[Draft, Composed]]:
     """A proposal that tidies is made whole or not at all, and drops no text that a needed edit wrote."""
     writing = [edit for edit in made if edit.parts]
+    offered = [each for each in offered if made.issuperset(each.proposal.rests_on)]
     while True:
         fitting = _without_clashes((each.proposal for each in offered), needed)
         composed, now_made = _compose(language, [*needed, *fitting], drafts)

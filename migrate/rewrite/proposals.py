@@ -38,6 +38,8 @@ def _answer(code: Code, rule: Rule, handler: Callable[..., Answer], subject: obj
         return None
     except Misplaced:
         return review(code.statement(node), f"{rule.summary}; this is inside an f-string that cannot be edited")
+    except MemoryError:
+        raise
     except Exception as error:
         place = node if hasattr(node, "lineno") else code.source.nodes[1]
         return review(place, f"{FAULT}, so this was not checked ({error!r})")

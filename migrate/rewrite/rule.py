@@ -38,6 +38,7 @@ class Proposal:
     is_for_a_person: bool = False  # the edits can be shown, but not made
     is_right_either_way: bool = False
     is_optional: bool = False
+    rests_on: tuple[Edit, ...] = ()  # of a rule that tidies: needed edits without which it is not made
 
     def tied_to(self, *ties: object) -> Proposal:
         """Proposals with a tie in common work only together, so a person is asked about them at once."""

@@ -1,6 +1,7 @@
-"""Whether one file gets a name through another."""
+"""Uses of a name that its own file does not show as code."""
 
 import ast
+import re
 
 from migrate.sources.source import Source
 
@@ -19,3 +20,14 @@ def takes(source: Source, names: set[str], module: str) -> bool:
     return any(alias.name in names for line in imports for alias in line.names) or any(
         ast.unparse(owner).rpartition(".")[2] in aliases for owner in owners
     )
+
+
+def may_be_used_in_text(source: Source, name: str) -> bool:
+    """Through `eval` and its kin, or in a doctest or a notebook's magic."""
+    for runner in (*source.named(ast.Name, "eval"), *source.named(ast.Name, "exec")):
+        arguments = getattr(source.parents[runner], "args", None)
+        text = ast.unparse(arguments[0]) if arguments else ""
+        if name in text or not re.match(r"f?['\"]\w+\.", text):  # a name from a given module is not this one
+            return True
+    is_in_an_example = re.search(rf"(>>>|^\s*[%!]).*\b{name}\b", source.text, re.MULTILINE)
+    return bool(is_in_an_example) or "__all__" in source.text

@@ -31,7 +31,7 @@ def test_the_examples_of_rules_that_need_a_run(project, command):
     ]
     files = {f"{rule.name.replace('-', '_')}.py": PRELUDE + rule.before + "\n" for rule in rules}
     folder = project({**files, "main.py": "".join(f"import {name[:-3]}\n" for name in files)})
-    _, report = apply(command, "--run", "python main.py")
+    _, report = apply(command, "--run", "python main.py", "--minimal")
     for rule, name in zip(rules, files, strict=True):
         found = {(f["status"], f["basis"]) for f in report["findings"] if (f["path"], f["rule"]) == (name, rule.name)}
         assert found == {("fixed" if rule.after else "review", "run")}, rule.name

@@ -19,7 +19,7 @@ DOUBTFUL = PRELUDE + "y = np.zeros(4)[torch.rand(4) > 0.5]\n"
 def answer(project):
     def run(text, keys, *options, name="main.py"):
         folder = project({name: text})
-        arguments = ["apply", ".", "--from", "0.3", "--interactive", "--format", "json", *options]
+        arguments = ["apply", ".", "--from", "0.3", "--interactive", "--minimal", "--format", "json", *options]
         result = CliRunner().invoke(cli, arguments, input="".join(f"{key}\n" for key in keys), catch_exceptions=False)
         result.text, result.findings = (folder / name).read_text(), json.loads(result.stdout)["findings"]
         result.questions = result.stderr.count("]? ")

@@ -25,9 +25,9 @@ UNSURE = "def first(x):\n    return x.data[0]\n"
 
 
 def apply(command, *options):
-    result = command(
-        "apply", *(options if "." in options[:1] or options[:1] == ("a.py",) else (".", *options)), "--format=json"
-    )
+    paths = () if options[:1] in ((".",), ("a.py",)) else (".",)
+    # A minimal migration leaves `variable-wrapper` for a later command to add.
+    result = command("apply", *paths, *options, *["--minimal"] * ("--from" in options), "--format=json")
     return result.exit_code, json.loads(result.stdout)
 
 
@@ -48,9 +48,10 @@ def test_migrated_code_is_not_migrated_again(again, project, command, other_tool
     apply(command, "--select", "variable-wrapper")
     change(file, "for epoch", "unrelated = 7 / 2\nfor epoch")
     edited = file.read_text()
-    assert "Variable" not in edited and edited.count("last_epoch") == 1
+    assert "Variable" not in edited and edited.index("optimizer.step") < edited.index("scheduler.step")
     other_tool("9.9")
-    status, report = apply(command, *again)
+    result = command("apply", ".", *again, "--format=json")
+    status, report = result.exit_code, json.loads(result.stdout)
     assert (status, found(report, "fixed"), file.read_text()) == (0, [], edited)
 
 

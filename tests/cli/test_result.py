@@ -64,7 +64,7 @@ def test_an_edit_that_breaks_the_result_is_taken_back_for_good(project, command,
     assert list(reviews(report)) == [(6, "faulty")] and "TypeError" in reviews(report)[6, "faulty"]
     assert result.exit_code == 1 and "The project runs now" in result.stderr
     again, report = apply(command)
-    assert (again.exit_code, list(reviews(report)), report["changed"]) == (1, [(6, "faulty")], [])
+    assert (again.exit_code, list(reviews(report)), report["changed"]) == (1, [(5, "faulty")], [])
     assert apply(command, "--ignore", "faulty")[0].exit_code == 0
 
 

@@ -32,8 +32,8 @@ def test_they_are_counted_and_listed_on_request_also_after_the_migration(project
     assert "its base is unknown" in (tmp_path / "page.html").read_text()
     assert "2 places undecided" in command("check", ".").stdout
     listed = command("check", ".", "--undecided")
-    assert listed.exit_code == 0 and "a.py:9:12: undecided [power]" in listed.stdout
-    assert lines(command("check", ".", "--format", "json")) == [7, 9]
+    assert listed.exit_code == 0 and "a.py:8:12: undecided [power]" in listed.stdout
+    assert lines(command("check", ".", "--format", "json")) == [6, 8]
 
 
 @pytest.mark.usefixtures("forked")

@@ -76,7 +76,7 @@ def test_a_file_that_was_put_back_by_hand_starts_anew(applied, command):
 
 
 def test_a_dry_run_and_a_clean_project_keep_nothing(project, command):
-    folder = project({"main.py": OLD, "clean/main.py": PRELUDE})
+    folder = project({"main.py": OLD, "clean/main.py": "import torch\n"})
     command("apply", ".", "--from", "0.3", "--dry-run")
     command("apply", "clean", "--from", "0.3")
     assert not list(folder.rglob(".torch-migrate"))

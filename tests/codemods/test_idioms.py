@@ -131,7 +131,7 @@ def test_volatile_is_followed_into_another_file():
     )
     assert "volatile" not in result.files["data.py"]
     assert result.files["main.py"].count("no_grad") == 1
-    assert "    with torch.no_grad():\n        return model(batch(x, test=True))" in result.files["main.py"]
+    assert "@torch.no_grad()\ndef evaluate(model, x):\n    return model(batch(x, test=True))" in result.files["main.py"]
 
 
 def test_a_flag_that_stays_in_one_script_is_not_reported_in_the_model_of_another():

@@ -11,7 +11,7 @@ from migrate.workflow.runs import RunRequest
 from migrate.workflow.writing import write
 from tests.codemods.recordings import ROWS, agree, close, evaluate, expected_of, observed_in, run_case
 from tests.codemods.traced import run_traced, trace_snippets
-from tests.support import DEFAULT_RULES, FIXTURES, REPOSITORY, RULES
+from tests.support import FIXTURES, REPOSITORY, RULES, WITH_TIDYING
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 EVERY_CASE = """
@@ -58,7 +58,7 @@ def test_programs(era, tmp_path, monkeypatch, capsys):
     cases = sorted(script.parent for script in folder.glob("*/main.py"))
     assert all(close(expected_of(case), observed_in((case / "main.py.out").read_text())) for case in cases)
     migration = plan(
-        Request([folder], SPELLINGS[era], runs=RunRequest(trace_files=[folder / "trace.json"])), DEFAULT_RULES
+        Request([folder], SPELLINGS[era], runs=RunRequest(trace_files=[folder / "trace.json"])), WITH_TIDYING
     )
     write(migration)
     assert not [(f.path.parent.name, f.line, f.message) for f in migration.findings if f.status == "review"]

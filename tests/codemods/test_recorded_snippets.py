@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from tests.codemods.recordings import ROWS, agree, evaluate
-from tests.support import PRELUDE, migrated
+from tests.support import PRELUDE, WITH_TIDYING, migrated
 
 
 @pytest.mark.parametrize("era", ["0.3", "0.4"])
@@ -15,8 +15,10 @@ def test_edits_keep_what_was_right(area, era):
     broken = []
     for row in ROWS:
         if row["area"] == area and "error" not in row[era] and agree(row[era], row["2.13"]):
-            text = migrated(row["code"], era).text
-            if text != PRELUDE + row["code"] + "\n" and not agree(row[era], evaluate(text)):
+            text = migrated(row["code"], era, WITH_TIDYING).text
+            is_edited = migrated(row["code"], era).text != PRELUDE + row["code"] + "\n"
+            was_right = is_edited or agree(row[era], evaluate(PRELUDE + row["code"]))  # on the torch of this test
+            if was_right and not agree(row[era], evaluate(text)):
                 broken.append(text.removeprefix(PRELUDE))
     assert not broken
 
@@ -38,7 +40,7 @@ MOST_MISSED = {"0.3": 17, "0.4": 8}
 
 
 def outcome(row, era):
-    result = migrated(row["code"], era)
+    result = migrated(row["code"], era, WITH_TIDYING)
     if agree(row[era], evaluate(result.text)):
         return "right"
     if result.rules("review"):

@@ -44,7 +44,7 @@ def test_only_the_code_changes(project, dump, as_lines):
         dump(notebook(IMPORTS, LOSS, f"# é\nprint({value}, 'é')\n\n", as_lines=as_lines))
         for value in ("loss.data[0]", "loss.item()")
     )
-    [finding] = [f for f in project.write({"a.ipynb": before}).apply()["findings"] if f["status"] == "fixed"]
+    [finding] = [f for f in project.write({"a.ipynb": before}).apply("--minimal")["findings"] if f["status"] == "fixed"]
     assert (project.root / "a.ipynb").read_bytes() == after
     assert (finding["cell"], finding["line"], finding["column"]) == (4, 2, 7)
 
@@ -65,7 +65,7 @@ def test_ipython_syntax_stays(project, source):
 
 @pytest.mark.parametrize("form", ["%%time\nprint({})", "  x = 1\n  print({})", "x = 1\r\nprint({})\r\n"])
 def test_forms_of_a_cell(project, form):
-    findings = save(project, IMPORTS, LOSS, form.format("loss.data[0]")).apply()["findings"]
+    findings = save(project, IMPORTS, LOSS, form.format("loss.data[0]")).apply("--minimal")["findings"]
     assert cells(project)[2] == form.format("loss.item()")
     assert [finding["line"] for finding in findings if finding["status"] == "fixed"] == [2]
 

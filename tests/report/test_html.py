@@ -14,9 +14,10 @@ from migrate.errors import UserError
 from migrate.harness.verdict import Cause, Curve, Difference, Hazard, History, Location, Result, Seen
 from migrate.release import Release
 from migrate.report.html import destination
-from migrate.report.html.matching import changed_words, paired
+from migrate.report.html.matching import changed_words
 from migrate.report.html.plot import BOTTOM, LEFT, RIGHT, TOP, plot
 from migrate.rewrite.outcome import Problem
+from migrate.sources.pairing import paired
 from migrate.workflow.planning import Request, plan
 from tests.report.html_support import HOSTILE, comparison, finding, hostile_page, migration, page, verdict
 from tests.support import DEFAULT_RULES, failed_run

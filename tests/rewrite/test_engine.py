@@ -16,9 +16,9 @@ def rewritten_by(handler, text):
 
 
 def test_nested_edits_compose():
-    result = migrated("n = torch.LongTensor([-7]); y = F.dropout((n / 2).float() * torch.arange(0, 1), 0.5)")
+    result = migrated("n = torch.LongTensor([-7])\ny = F.dropout((n / 2).float() * torch.arange(0, 1))")
     assert (
-        'F.dropout((n.div(2, rounding_mode="trunc")).float() * torch.arange(0, 1, dtype=torch.float32), 0.5, training=False)'
+        'F.dropout((n.div(2, rounding_mode="trunc")).float() * torch.arange(0, 1, dtype=torch.float32), training=False)'
         in result.body
     )
 
@@ -35,7 +35,7 @@ def test_an_edit_that_would_drop_a_comment_is_only_offered():
 
 
 def test_a_block_is_indented_as_the_file_is_and_strings_are_not():
-    text = "import torch\r\nfrom torch.autograd import Variable\r\ndef f(net, x):\r\n\treturn net(Variable(x, volatile=True), '''a\r\nb''')"
+    text = "import torch\r\nfrom torch.autograd import Variable\r\ndef forward(net, x):\r\n\treturn net(Variable(x, volatile=True), '''a\r\nb''')"
     expected = text.replace("\treturn", "\twith torch.no_grad():\r\n\t\treturn").replace(", volatile=True", "")
     assert Migrated({"main.py": text}, "0.3").text == expected
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import RULES, Migrated
 
-HEAD = "import torch\n#" + "-" * 77 + "\n"
+HEAD = "import torch\n" + ("#" * 78 + "\n") * 30
 
 
 def wrapped(line):

@@ -117,9 +117,9 @@ def test_an_import_that_another_file_takes_stays(use):
     assert Migrated(files, "0.3").files == files
 
 
-def test_a_comment_in_the_way_of_a_later_pass_is_reported():
+def test_a_comment_in_the_way_of_tidying_leaves_the_code_as_it_is():
     result = migrated("x = Variable(  # why\n  a, volatile=False)", rules=list(RULES.values()))
-    assert "variable-wrapper" in result.rules("review")
+    assert (result.body, result.rules("review")) == ("x = Variable(  # why\n  a)", set())
 
 
 def test_a_flag_is_removed_with_a_comma_that_follows_a_comment():
@@ -128,8 +128,8 @@ def test_a_flag_is_removed_with_a_comma_that_follows_a_comment():
 
 
 def test_a_statement_that_shares_its_line_is_left_with_that_reason():
-    [finding] = migrated(VOLATILE + "if ready: y = model(x)").findings
-    assert finding.status == "review" and "shares its line" in finding.message
+    [finding] = [each for each in migrated(VOLATILE + "if ready: y = model(x)").findings if each.status == "review"]
+    assert "shares its line" in finding.message
 
 
 def test_a_tensor_method_on_a_function_is_no_fault():

@@ -20,7 +20,7 @@ from migrate.workflow.planning import Request, plan
 from tests.notebooks.test_notebooks import notebook
 from tests.robustness.layouts import laid_out, plainly
 from tests.robustness.programs import old_program, with_other_names, without_torch
-from tests.support import DEFAULT_RULES, ROOT, RULES
+from tests.support import DEFAULT_RULES, ROOT, RULES, WITH_TIDYING
 
 SEEDS = range(int(os.getenv("TORCH_MIGRATE_SEEDS", "60")))
 
@@ -67,7 +67,7 @@ def undefined(tree):
 
 
 def choose_rules(random):
-    return list(RULES.values()) if random.random() < 0.2 else DEFAULT_RULES
+    return [rule for rule in RULES.values() if not rule.tidies] if random.random() < 0.2 else DEFAULT_RULES
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -82,6 +82,14 @@ def test_layout_changes_no_edit_unless_a_review_says_why(seed):
     is_explained = actual.reviews - expected.reviews or "InstanceFunction" in actual.source.text
     assert meaning(actual.source) == meaning(expected.source) or is_explained, "other edits"
     assert {rule for rule, _ in expected.reviews} <= {rule for rule, _ in actual.reviews}, "a review is missing"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_tidying_is_sound_in_any_layout_and_changes_no_review(seed):
+    random = Random(seed)
+    program = old_program(random)
+    print(text := laid_out(program.tree, random))
+    assert Outcome(text, program, WITH_TIDYING).reviews == Outcome(text, program, DEFAULT_RULES).reviews
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

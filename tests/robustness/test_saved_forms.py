@@ -20,7 +20,6 @@ def test(model, data):
 NEW = '''\
 import torch
 from torch import Tensor
-from torch.autograd import Variable
 
 
 def round_half_away(x):
@@ -28,10 +27,10 @@ def round_half_away(x):
     return torch.where(x.frac().abs() == 0.5, x.trunc() + x.sign(), x.round())
 
 
+@torch.no_grad()
 def test(model, data):
-    x = Variable(data)
-    with torch.no_grad():
-        out = model(x)  # WORD
+    x = data
+    out = model(x)  # WORD
     print("WORD", out.sum().item(), round_half_away(Tensor([0.5])))
 '''
 DROPOUT = b"import torch.nn.functional as F\ny = F.dropout(x)\n"

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from migrate.report.html.cells import Cell, cells_of
-from migrate.report.html.matching import Piece, changed_words, paired
+from migrate.report.html.matching import Piece, changed_words
 from migrate.report.html.remarks import Kind, Remark, Spot, tally
+from migrate.sources.pairing import paired
 
 CONTEXT = 2  # lines
 DEEPEST = 5  # the style sheet has a rule for each depth

@@ -10,11 +10,10 @@ from migrate.rewrite.finishing.idle_code import idle_statements
 from migrate.rewrite.finishing.imports import Imports
 from migrate.rewrite.finishing.long_lines import line_breaks
 from migrate.rewrite.finishing.sharing import Sharing
-from migrate.rewrite.surroundings import Surroundings
 
 
-def finishing_edits(drafts: Sequence[Draft], sharing: Sharing, surroundings: Surroundings) -> dict[Draft, list[Edit]]:
-    imports, found = Imports(drafts, surroundings), {}
+def finishing_edits(drafts: Sequence[Draft], sharing: Sharing, imports: Imports) -> dict[Draft, list[Edit]]:
+    found = {}
     for draft in (draft for draft in drafts if draft.is_editable):
         editor, edits = Editor(draft.now), sharing.edits(draft)
         gone: set[ast.AST] = set(sharing.moved(draft))

@@ -7,18 +7,22 @@ from migrate.rewrite.draft import Draft
 from migrate.rewrite.editor import Editor
 from migrate.rewrite.edits import Edit
 from migrate.rewrite.surroundings import Surroundings
-from migrate.sources.exports import takes
+from migrate.sources.exports import may_be_used_in_text, takes
 from migrate.sources.source import Source
+
+PACKAGES = ("torch.", "torchvision.")
 
 
 class Imports:
-    def __init__(self, drafts: Sequence[Draft], surroundings: Surroundings) -> None:
-        self._drafts, self._surroundings = drafts, surroundings
+    """Unless the migration `tidies`, only an `import torch` that was written for a helper goes."""
+
+    def __init__(self, drafts: Sequence[Draft], surroundings: Surroundings, tidies: bool) -> None:
+        self._drafts, self._surroundings, self._tidies = drafts, surroundings, tidies
 
     def removals(self, draft: Draft, editor: Editor, gone: set[ast.AST]) -> Iterator[Edit]:
         """`gone` are statements that are being removed."""
         source = draft.now
-        if source.path.stem == "__init__" or source.path.suffix != ".py" or "__all__" in source.text:
+        if source.path.stem == "__init__":
             return
         lines: list[ast.Import | ast.ImportFrom] = [*source.all(ast.Import), *source.all(ast.ImportFrom)]
         for line in lines if draft.steps else ():
@@ -31,22 +35,20 @@ class Imports:
         self, draft: Draft, line: ast.Import | ast.ImportFrom, alias: ast.alias, gone: set[ast.AST]
     ) -> bool:
         dotted = f"{line.module}.{alias.name}" if isinstance(line, ast.ImportFrom) else alias.name
-        name, is_ours = alias.asname or alias.name, draft.is_new(draft.now.span(line).start)
-        if (
-            not (dotted.startswith(("torch.", "torchvision.")) or (dotted == "torch" and is_ours))
-            or not name.isidentifier()
-        ):
+        name, module = alias.asname or alias.name, draft.now.path.stem
+        if not dotted.startswith(PACKAGES) and dotted != "torch":
             return False
-        if (
-            getattr(line, "level", 0)
-            or _uses(draft.now, name, gone)
-            or not (is_ours or _uses(draft.original, name, set()))
-        ):
+        if getattr(line, "level", 0) or not name.isidentifier() or _uses(draft.now, name, gone):
             return False
-        module = draft.now.path.stem
+        if dotted == "torch":
+            return name not in draft.original.scopes.bound[draft.original.tree] and draft.is_new(
+                draft.now.span(line).start
+            )
+        if not self._tidies or not _uses(draft.original, name, set()) or may_be_used_in_text(draft.now, name):
+            return False
         others = (other.now for other in self._drafts if other is not draft)
-        return is_ours or not (
-            any(takes(other, {name}, module) for other in others) or self._surroundings.may_take(name, module)
+        return not any(takes(other, {name}, module) for other in others) and not self._surroundings.may_take(
+            name, module
         )
 
 

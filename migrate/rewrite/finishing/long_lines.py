@@ -13,7 +13,7 @@ from migrate.rewrite.style import Style
 from migrate.sources.source import Source, Span
 
 WIDTHS = (79, 88, 100, 120)
-TOO_SHORT_TO_TELL, USUAL_WIDTH = 70, 100
+FEWEST_LINES, SHORTEST_LONGEST = 30, 70  # below either, a file does not show what limit it keeps to
 
 
 class Gap(NamedTuple):
@@ -43,7 +43,9 @@ def width_of(source: Source) -> int:
     """The narrowest usual limit that all but a few of its lines keep to."""
     lengths = sorted(map(len, source.text.splitlines()))
     longest = lengths[-1 - len(lengths) // 100] if lengths else 0
-    return USUAL_WIDTH if longest < TOO_SHORT_TO_TELL else next((each for each in WIDTHS if each >= longest), longest)
+    if len(lengths) < FEWEST_LINES or longest < SHORTEST_LONGEST:
+        return max(WIDTHS[-1], longest)
+    return next((width for width in WIDTHS if width >= longest), longest)
 
 
 def _breaks(text: str, width: int, indent: str) -> list[tuple[Gap, str]]:

@@ -27,7 +27,7 @@ def test_left_alone_by_every_rule():
 
 def test_a_guarded_script_gets_only_a_note_about_forking():
     result = migrated(
-        "import torch.utils.data\nif __name__ == '__main__':\n    torch.utils.data.DataLoader([1], num_workers=2)",
+        "import torch.utils.data\nif __name__ == '__main__':\n    torch.utils.data.DataLoader([1], num_workers=2, collate_fn=lambda b: b)",
         "0.4",
     )
     assert (result.rules("fixed"), result.rules("note")) == (set(), {"forked-workers"})

@@ -13,7 +13,7 @@ def test_rewritten():
         """,
         """
         def detach(h):
-            return Variable(h.data) if isinstance(h, Variable) else h
+            return Variable(h.data) if isinstance(h, torch.Tensor) else h
         """,
     )
 

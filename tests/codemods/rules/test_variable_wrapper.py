@@ -88,3 +88,8 @@ def test_an_import_that_another_file_takes_stays():
 )
 def test_left_alone(code):
     assert migrated(code, "0.3", RULE).body == code
+
+
+@pytest.mark.parametrize("use", ["eval(input())", '"""\n>>> Variable(x)\n"""', "__all__ = ['Variable']"])
+def test_an_import_that_text_may_use_stays(use):
+    assert "import Variable" in migrated(f"x = Variable(torch.ones(1))\n{use}", "0.3", RULE).text

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 USES_A_HELPER = "import torch\nlayer = torch.nn.BatchNorm1d(2)\n"
-SCRIPT = USES_A_HELPER + 'if __name__ == "__main__":\n    print(layer.bias.data.numpy().sum())\n'
+SCRIPT = USES_A_HELPER + 'if __name__ == "__main__":\n    print(layer.bias.tolist())\n'
 SCRIPTS = {"a.py": SCRIPT, "b.py": SCRIPT}
 
 

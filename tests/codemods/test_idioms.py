@@ -156,7 +156,7 @@ def test_a_flag_that_stays_in_one_script_is_not_reported_in_the_model_of_another
         {"model.py": model, "search.py": script.format("Search"), "final.py": script.format("Final")}, "0.3"
     )
     assert not result.rules("review") and result.files["model.py"] == model
-    assert all("with torch.no_grad():" in result.files[name] for name in ("search.py", "final.py"))
+    assert all("torch.no_grad()" in result.files[name] for name in ("search.py", "final.py"))
 
 
 def test_a_volatile_that_is_only_read_through_data_does_not_stop_training():

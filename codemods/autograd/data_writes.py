@@ -37,7 +37,7 @@ def is_consumed(code: Code, node: ast.Attribute) -> bool:
     parent = code.parent(node)
     if call := code.call(parent):
         return call.is_from("torch") or (call.is_method and call.name in WRITES)
-    return isinstance(parent, ast.Attribute | ast.BinOp | ast.Compare | ast.UnaryOp)
+    return isinstance(parent, ast.Attribute | ast.BinOp | ast.Compare | ast.UnaryOp | ast.AugAssign)
 
 
 def _writes_in(code: Code, whole: set[ast.stmt]) -> Iterator[tuple[ast.AST, list[Edit]]]:
@@ -70,6 +70,7 @@ def _writes_in(code: Code, whole: set[ast.stmt]) -> Iterator[tuple[ast.AST, list
         if edits := code.edit.nest(statements, "with {torch}.no_grad():"):
             whole.update(statements)
             others = (node for node in code.source.named(ast.Attribute, "data") if code.statement(node) in statements)
+            others = (node for node in others if isinstance(node.ctx, ast.Load))
             read = [
                 node
                 for node in others
@@ -114,6 +115,8 @@ def _is_given_to_init(code: Code, node: ast.Attribute) -> bool:
 
 def _is_written_by(code: Code, node: ast.Attribute, statement: ast.stmt) -> bool:
     """Whether the statement is nothing but writes to it."""
+    if isinstance(statement, ast.AugAssign):
+        return statement.target is node and _can_be_assigned(code, node.value)
     if isinstance(statement, ast.Assign):
         return (
             len(statement.targets) == 1
@@ -126,12 +129,25 @@ def _is_written_by(code: Code, node: ast.Attribute, statement: ast.stmt) -> bool
     return last is not node and isinstance(statement, ast.Expr) and statement.value is last
 
 
+def _can_be_assigned(code: Code, tensor: ast.expr) -> bool:
+    """As `+=` does. It would make a variable local."""
+    if isinstance(tensor, ast.Name):
+        return code.source.scopes.owner(tensor.id, tensor) is code.scope(tensor)
+    return getattr(tensor, "attr", "") in ("weight", "bias")
+
+
 def _is_a_weight(code: Code, tensor: ast.expr) -> bool:
     """A part of a graph, such as a view, can refuse a write even under `no_grad`."""
     if not isinstance(tensor, ast.Name):
         return isinstance(tensor, ast.Attribute)
-    stores = [code.statement(each) for each in code.source.scopes.mentions(tensor) if isinstance(each.ctx, ast.Store)]
-    return bool(stores) and all(isinstance(each, ast.For) and "param" in ast.unparse(each.iter) for each in stores)
+    stores = [each for each in code.source.scopes.mentions(tensor) if isinstance(each.ctx, ast.Store)]
+    return bool(stores) and all(_gets_a_leaf(code, each) for each in stores)
+
+
+def _gets_a_leaf(code: Code, store: ast.Name) -> bool:
+    if isinstance(loop := code.statement(store), ast.For):
+        return "param" in ast.unparse(loop.iter)
+    return code.call(assigned_value(code, store), "Variable", "Parameter") is not None
 
 
 def _takes_no_history(code: Code, statement: ast.stmt, target: ast.Attribute) -> bool:

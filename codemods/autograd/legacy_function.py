@@ -1,7 +1,7 @@
 import ast
 
 from migrate.facts import Kind
-from migrate.rewrite import ALWAYS, Answer, Code, Edit, Project, Rule, fixed, restructure, review
+from migrate.rewrite import ALWAYS, Answer, Code, Edit, Project, Rule, fixed, restructure, review, takes
 
 rule = Rule(
     "legacy-function",
@@ -204,7 +204,8 @@ def call_through_apply(code: Code, built: ast.Call, initialiser: ast.FunctionDef
     called = code.parent(built)
     is_called_at_once = isinstance(called, ast.Call) and called.func is built
     if not parameters:
-        if not is_called_at_once and not is_only_called(code, built):
+        may_keep_state = initialiser is not None and any(isinstance(each, ast.Assign) for each in initialiser.body)
+        if not is_called_at_once and (may_keep_state or not is_only_called(code, built)):
             return None
         return code.edit.replace(built, "{function}.apply", function=built.func)
     if not isinstance(called, ast.Call) or not is_called_at_once or called.keywords or len(called.args) != inputs:
@@ -223,8 +224,20 @@ def call_through_apply(code: Code, built: ast.Call, initialiser: ast.FunctionDef
 
 
 def is_only_called(code: Code, built: ast.Call) -> bool:
+    """Whether the variable or the attribute that keeps the instance is used for nothing else."""
     match code.parent(built):
-        case ast.Assign([ast.Name() as name]) if not isinstance(code.scope(built), ast.Module):
-            reads = (mention for mention in code.source.scopes.mentions(name) if isinstance(mention.ctx, ast.Load))
-            return all(getattr(code.parent(read), "func", None) is read for read in reads)
-    return False
+        case ast.Assign([ast.Name() as name]):
+            others = (other for other in code.project.files if other is not code.source)
+            is_global, module = isinstance(code.scope(built), ast.Module), code.source.path.stem
+            if is_global and any(takes(other, {name.id}, module) for other in others):
+                return False
+            uses: list[tuple[Code, ast.Name | ast.Attribute]] = [
+                (code, each) for each in code.source.scopes.mentions(name)
+            ]
+        case ast.Assign([ast.Attribute(ast.Name("self"), attribute)]):
+            homes = code.project.files.values()
+            uses = [(home, each) for home in homes for each in home.source.named(ast.Attribute, attribute)]
+        case _:
+            return False
+    reads = [(home, each) for home, each in uses if isinstance(each.ctx, ast.Load)]
+    return bool(reads) and all(getattr(home.parent(each), "func", None) is each for home, each in reads)

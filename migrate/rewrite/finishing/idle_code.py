@@ -37,6 +37,8 @@ def _assigns_itself(node: ast.Assign) -> bool:
     match node:
         case ast.Assign([ast.Name(target)], ast.Name(value)):
             return target == value
+        case ast.Assign([ast.Attribute(ast.Name("self")) as attribute], value):
+            return same(attribute, value)
         case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
             return _are_the_same_names(targets, values)
         case ast.Assign([ast.Tuple(targets)], ast.ListComp(ast.Name(item), [loop])) if not loop.ifs:

@@ -1,5 +1,6 @@
 """Break a line that edits have made longer than its file allows. A break inside brackets changes no meaning."""
 
+import ast
 import io
 import tokenize
 from collections.abc import Iterator
@@ -30,8 +31,11 @@ def line_breaks(draft: Draft) -> Iterator[Edit]:
     if source.path.suffix != ".py":
         return
     width, style = width_of(draft.original), Style(source)
+    definitions = (node for node in source.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef))
+    helpers = (node for node in definitions if draft.is_new(source.span(node).start))
+    fixed = source.string_lines.union(*(range(node.lineno, (node.end_lineno or 0) + 1) for node in helpers))
     for number, line in enumerate(source.data.splitlines(), 1):
-        if len(line) > width and len(text := source.line(number)) > width and number not in source.string_lines:
+        if len(line) > width and len(text := source.line(number)) > width and number not in fixed:
             start = source.line_starts[number - 1]
             was = draft.original.line(draft.position(start + len(text) - len(text.lstrip()))[0])
             for gap, margin in _breaks(text, width, style.indent) if len(was) <= width else ():

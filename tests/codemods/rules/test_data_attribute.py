@@ -87,3 +87,9 @@ def test_a_new_tensor_is_moved_and_filled_directly():
         "word = Variable(torch.zeros(1).long())\nword.data = word.data.cuda()\nword.data.fill_(3)",
         "word = Variable(torch.zeros(1).long())\nword = word.cuda()\nword.fill_(3)",
     )
+
+
+def test_a_step_by_hand():
+    start = "w = Variable(torch.ones(2), requires_grad=True)\nfor _ in range(2):\n    (w * w).sum().backward()\n"
+    rule.assert_rewrites(start + "    w.data -= w.grad.data", start + "    with torch.no_grad():\n        w -= w.grad")
+    rule.assert_leaves("w = Variable(torch.ones(2))\ndef reset():\n    w.data *= 0\nreset()")

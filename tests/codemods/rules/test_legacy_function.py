@@ -37,3 +37,16 @@ def test_rewritten():
 )
 def test_left_alone(code):
     rule.assert_leaves(code)
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["same = Same%s\nsame(x)", "class Net:\n    def f(self, x):\n        self.same = Same%s\n        self.same(x)"],
+)
+def test_an_instance_that_is_kept_and_only_called(use):
+    rule.assert_rewrites(
+        "class Same(torch.autograd.Function):\n    def forward(self, x):\n        return x\n"
+        "    def backward(self, grad):\n        return grad\n" + use % "()",
+        "class Same(torch.autograd.Function):\n    @staticmethod\n    def forward(ctx, x):\n        return x\n"
+        "    @staticmethod\n    def backward(ctx, grad):\n        return grad\n" + use % ".apply",
+    )

@@ -63,6 +63,7 @@ def test_a_result_that_is_changed_stays_apart_from_the_tensor(use):
             "def f(x, test):\n    y = x\n    return y.data",
         ),
         ("def f(x):\n    x = Variable(x)  # wrap\n    return x", "def f(x):\n    # wrap\n    return x"),
+        ("def f(self):\n    self.x = Variable(self.x)\n    return 1", "def f(self):\n    return 1"),
         ("def f(x):\n    x = x\n    return Variable(x)", "def f(x):\n    x = x\n    return x"),
     ],
 )  # fmt: skip

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 RUN_OPTIONS = ("--run", "--quick", "--max-steps", "--timeout", "--unconfined")
 SAMPLE_RUN = "python train.py"
-TIDYING_RULE = "variable-wrapper"
 LONGEST_PATHS = 400  # characters; a shell's `*` can give thousands
 
 
@@ -63,7 +62,7 @@ class Situation:
     @cached_property
     def folder_in_git(self) -> Path | None:
         """A folder whose last commit has every changed file."""
-        changed = [change.path for change in self.migration.changes]
+        changed = [change.path for change in self.migration.changes if change.before]
         return next((folder for folder in (self.migration.folder, self.base) if _is_committed(folder, changed)), None)
 
     @property
@@ -80,9 +79,6 @@ def next_step(now: Situation) -> Step:
         return _step(now, f"Next, deal with the errors above{where}, or --exclude those files, then:", _again(now))
     if not migration.files_read:
         return Step("There is no code to migrate under these paths.")
-    is_tidied = now.written and any(finding.rule == TIDYING_RULE for finding in migration.findings)
-    if is_tidied and not migration.exit_code(written=True):
-        return _reading(now)
     if migration.detection.release is None and (migration.detection.doubt or not now.pending):
         return _naming_the_release(now)
     if any(run.failed for run in migration.runs):
@@ -96,7 +92,7 @@ def next_step(now: Situation) -> Step:
         return _step(now, "Next, step through the likely edits of the reviews:", stepping)
     if now.verdict is None or now.disagrees or migration.exit_code(now.written):
         return _verifying(now)
-    return _tidying(now)
+    return _reading(now)
 
 
 def _again(now: Situation) -> CommandLine:
@@ -173,14 +169,6 @@ def _verifying(now: Situation) -> Step:
     if folder != Path.cwd():
         line = line.plus("--after", _from_here(folder))
     return Step(f"{advice}:", str(line))
-
-
-def _tidying(now: Situation) -> Step:
-    if not any(b"Variable(" in change.after for change in now.migration.changes):
-        return _reading(now)
-    line = _again(now).only("--from", "--exclude").plus("--select", TIDYING_RULE)
-    line = replace(line, paths=[now.output], folder=None) if now.output else line
-    return _step(now, "Last, if you like, drop the Variable wrappers:", line)
 
 
 def _reading(now: Situation) -> Step:

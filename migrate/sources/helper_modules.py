@@ -72,13 +72,23 @@ class Reach:
                     Route(above, "." * line.level) for above in source.path.parents[line.level - 1 : line.level]
                 )
                 continue
-            for name in {dotted[0] for dotted in _imported(line)} - sys.stdlib_module_names - set(LIBRARIES):
-                is_beside = (folder / f"{name}.py").is_file() or any((folder / name).glob("*.py"))
-                if is_beside and name != source.path.stem and not self._is_in_a_package(source):
-                    yield Route(folder, "")
-                elif not is_beside:
-                    packages = (above for above in source.path.parents if above.name == name and _is_package(above))
-                    yield from (Route(package, f"{name}.") for package in packages)
+            for name, *inside in _imported(line):
+                if name in sys.stdlib_module_names or name in LIBRARIES or name == source.path.stem:
+                    continue
+                if _has(folder, name):
+                    is_sure = self._is_the_only(folder, name) or not _is_package(folder)
+                    yield from [Route(folder, "")] * (is_sure and not self._is_in_a_package(source))
+                elif package := next((above for above in source.path.parents if above.name == name), None):
+                    is_top = _is_package(package) and not _is_package(package.parent)
+                    if is_top and inside and _has(package, inside[0]) and self._is_the_only(package.parent, name):
+                        yield Route(package, f"{name}.")
+
+    def _is_the_only(self, folder: Path, name: str) -> bool:
+        """A folder of tests often has the name of the package that it tests."""
+        others = {
+            above for source in self._sources for above in source.path.parents if above.is_relative_to(self._root)
+        }
+        return not any(_has(other, name) for other in {*others, self._root / "src"} - {folder})
 
     def _from_its_use(self, source: Source) -> Iterator[Route]:
         folder, is_script = source.path.parent, bool(RUNS_AS_SCRIPT.search(source.text))
@@ -124,6 +134,10 @@ def _imported(line: ast.AST) -> list[list[str]]:
     if isinstance(line, ast.ImportFrom):
         return [[*filter(None, (line.module or "").split(".")), alias.name] for alias in line.names]
     return [alias.name.split(".") for alias in line.names] if isinstance(line, ast.Import) else []
+
+
+def _has(folder: Path, module: str) -> bool:
+    return (folder / f"{module}.py").is_file() or any((folder / module).glob("*.py"))
 
 
 def _is_package(folder: Path) -> bool:

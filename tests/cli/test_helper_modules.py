@@ -64,6 +64,23 @@ def test_each_file_has_its_own_where_no_module_may_be_added(others, paths, proje
     assert all("def with_old_init" in after[name] for name in SCRIPTS)
 
 
+def test_a_folder_of_tests_is_not_taken_for_the_package_of_its_name(project, command):
+    test = "import lib.part\n" + USES_A_HELPER
+    folder = project(
+        {
+            "lib/__init__.py": "",
+            "lib/part.py": "",
+            "tests/__init__.py": "",
+            "tests/test_c.py": test,
+            "tests/test_d.py": test,
+        }
+        | {f"tests/lib/{name}.py": test for name in ("test_a", "test_b")}
+        | {"tests/lib/__init__.py": "", "tests/lib/part.py": ""}
+    )
+    command("apply", ".", "--from", "0.3")
+    assert not list(folder.rglob("torch_compat*.py"))
+
+
 def test_the_module_goes_only_when_no_file_needs_it(project, command):
     module = project(SCRIPTS) / "torch_compat.py"
     command("apply", ".", "--from", "0.3")

@@ -145,12 +145,9 @@ def test_a_failed_run_is_repeated(project):
     assert step.command == "torch-migrate apply . --run 'python m.py' --from 0.3" and "fail" in step.advice
 
 
-def test_variable_wrappers_go_last(project):
-    verified = migration(changes=[Change(Path.cwd() / "a.py", b"", b"Variable(x)")])
-    step = next_step(Situation(verified, CommandLine("apply", ["."], RUN), True, verdict(Result.EQUIVALENT)))
-    assert step.command == "torch-migrate apply . --from 0.3 --select variable-wrapper"
+def test_modernising_edits_are_verified_like_any_other(project):
     tidied = migration(findings=[finding(Status.FIXED, "variable-wrapper")])
-    assert not next_step(Situation(tidied, CommandLine("apply", ["."]), True, at_keyboard=True)).command
+    assert "verify" in next_step(Situation(tidied, CommandLine("apply", ["."]), True)).command
 
 
 @pytest.mark.parametrize("word", ["a b", "$(touch x)`y`", "it's", "\x1b[2J\n1'\\!", "\udcff.py", "模\u202e"])

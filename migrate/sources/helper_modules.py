@@ -85,10 +85,17 @@ class Reach:
 
     def _is_the_only(self, folder: Path, name: str) -> bool:
         """A folder of tests often has the name of the package that it tests."""
-        others = {
-            above for source in self._sources for above in source.path.parents if above.is_relative_to(self._root)
-        }
-        return not any(_has(other, name) for other in {*others, self._root / "src"} - {folder})
+        homes = self._homes.get(name, set())
+        on_disk = (other for other in (self._root, self._root / "src") if other != folder)
+        return homes <= {folder} and not any(_has(other, name) for other in on_disk)
+
+    @cached_property
+    def _homes(self) -> dict[str, set[Path]]:
+        """For each name of a module or a folder, the folders that have one."""
+        found: dict[str, set[Path]] = {}
+        for path in {each for source in self._sources for each in (source.path, *source.path.parents)}:
+            found.setdefault(path.name.removesuffix(".py"), set()).add(path.parent)
+        return {name: homes - set(self._root.parents) for name, homes in found.items()}
 
     def _from_its_use(self, source: Source) -> Iterator[Route]:
         folder, is_script = source.path.parent, bool(RUNS_AS_SCRIPT.search(source.text))

@@ -15,6 +15,10 @@ def collected_on_request() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            collect_if_much()
+            # This makes all objects old at once. Left young, each would be looked at as soon as the collector is on.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()
 
 

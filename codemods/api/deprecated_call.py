@@ -10,7 +10,8 @@ rule = Rule(
     "deprecated-call",
     "Write a call that torch only deprecates in its exact successor's form",
     why="""These still run, with a warning: a factor before its tensor in `add`, `addcmul` or `addmm`, `torch.range`,
-    `upsample_bilinear`, `sample_n`, and `resize` without the underscore.""",
+    `upsample_bilinear`, `sample_n`, `resize` without the underscore, `torch.sparse.FloatTensor`, and a softmax with no
+    `dim`. That is given its `dim` only where the rank of its input is known, since the rank chose it.""",
     before="torch.ones(2).add_(-0.1, torch.rand(2))",
     after="torch.ones(2).add_(torch.rand(2), alpha=-0.1)",
     releases=ALWAYS,
@@ -102,3 +103,34 @@ def sample_n(code: Code, call: CallSite) -> Answer:
         return None
     edits = code.edit.rename(call.node.func, "sample"), code.edit.wrap(call.args[0], "({it},)")
     return fixed(call.node, "sample_n is deprecated", *edits)
+
+
+@rule.on_call("FloatTensor", "DoubleTensor", "LongTensor")
+def sparse_tensor(code: Code, call: CallSite) -> Answer:
+    """The values had to be of its type already. Given numbers alone, it made an empty tensor of that shape."""
+    if not call.is_from("torch.sparse") or len(call.args) not in (2, 3) or call.is_opaque or call.node.keywords:
+        return None
+    has_a_shape = len(call.args) == 3 and code.of(call.args[2]).all(lambda value: value.is_sequence)
+    if not has_a_shape and not any(code.of(each).all(is_tensor) for each in call.args[:2]):
+        return None
+    edit = code.edit.replace(call.node.func, "{torch}.sparse_coo_tensor")
+    return fixed(call.node, f"torch.sparse.{call.name} is deprecated", edit)
+
+
+@rule.on_call("softmax", "log_softmax", "Softmax", "LogSoftmax")
+def softmax(code: Code, call: CallSite) -> Answer:
+    facts, given = code.project.unobserved, code.edit.arguments(call.node)
+    if call.is_from(FUNCTIONAL) and len(given) == len(call.args) == 1 and not call.is_opaque:
+        inputs = facts.of(call.args[0])
+    elif call.is_from("torch.nn") and not given:
+        inputs = facts.layer_input(call.node)
+    else:
+        return None
+    if not inputs.all(lambda value: value.is_tensor and value.rank is not None):
+        return None
+    dims = {int(value.rank not in (0, 1, 3)) for value in inputs if value.is_tensor}
+    if len(dims) > 1 or inputs.is_assumed:
+        return None
+    return fixed(
+        call.node, "a softmax with no dim is deprecated", code.edit.add_argument(call.node, f"dim={min(dims)}")
+    )

@@ -5,19 +5,21 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from codemods.autograd.history import is_new
 from codemods.ordering import start_of
 from codemods.searching import call_sites, is_named_in
 from migrate.facts import Mark
 from migrate.rewrite import CallSite, Code, Project
+from migrate.rewrite.usage import feeds_backward
 
 LOOKS_LIKE_SET_UP = re.compile(r"init|reset|load|^step$", re.IGNORECASE)
 
 
 @dataclass
 class Passes:
-    """The calls of one function that make each kind, at any depth."""
+    """Where one function makes each kind, at any depth."""
 
-    forward: list[ast.Call] = field(default_factory=list)
+    forward: list[ast.expr] = field(default_factory=list)
     backward: list[ast.Call] = field(default_factory=list)
 
 
@@ -57,13 +59,30 @@ def runs_forward(code: Code, call: CallSite) -> bool:
 def passes_in(code: Code, scope: ast.AST) -> Passes:
     known = code.project.survey(_passes)
     if code not in known:
-        known[code] = defaultdict(Passes)
+        known[code] = found = defaultdict(Passes)
         for node, call in code.calls.items():
             if runs_backward(code, call):
-                known[code][code.scope(node)].backward.append(node)
+                found[code.scope(node)].backward.append(node)
             elif runs_forward(code, call):
-                known[code][code.scope(node)].forward.append(node)
+                found[code.scope(node)].forward.append(node)
+        assignments: list[ast.Assign | ast.AugAssign] = [*code.source.all(ast.Assign), *code.source.all(ast.AugAssign)]
+        for assignment in assignments:
+            passes = found[code.scope(assignment)]
+            if _may_record(code, assignment, bool(passes.backward)):
+                passes.forward.append(assignment.value)
     return known[code][scope]
+
+
+def _may_record(code: Code, assignment: ast.Assign | ast.AugAssign, has_backward: bool) -> bool:
+    """By plain operations, with no module."""
+    value, known = assignment.value, code.of(assignment.value)
+    is_computed = isinstance(value, ast.BinOp | ast.UnaryOp | ast.Call | ast.Subscript)
+    if not is_computed or code.call(value, "Variable", "Parameter", "requires_grad_") or is_new(code, value):
+        return False
+    if known.any(lambda each: each.has(Mark.GRAD)):
+        return True
+    may_be_a_tensor = known.any(lambda each: (each.is_tensor or each.is_unknown) and not each.has(Mark.PLAIN))
+    return has_backward and may_be_a_tensor and feeds_backward(code, assignment)
 
 
 def _passes(_: Project) -> dict[Code, dict[ast.AST, Passes]]:

@@ -6,17 +6,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from migrate.rewrite.draft import Draft
 from migrate.rewrite.edits import Composition, Edit
 from migrate.rewrite.findings import conversions, finding_of
+from migrate.rewrite.language import Language
 from migrate.rewrite.outcome import Finding
 from migrate.rewrite.rule import Proposed, Status
 from migrate.sources.source import Source
-
-if TYPE_CHECKING:
-    from migrate.rewrite.passes import Language
 
 
 class Preview(NamedTuple):

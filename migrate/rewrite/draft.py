@@ -30,5 +30,9 @@ class Draft:
             offset = step.offset_before(offset)
         return False
 
+    def advance(self, step: Composed, now: Source) -> None:
+        self.steps.append(step)
+        self.now = now
+
     def abandon(self) -> None:
         self.now, self.steps, self.is_editable = self.original, [], False

@@ -23,6 +23,14 @@ class Edit:
     def wraps(self) -> bool:
         return self.span in self.parts
 
+    @property
+    def adds_a_line(self) -> bool:
+        return not self.nests and any(isinstance(part, str) and ("\n" in part or "\r" in part) for part in self.parts)
+
+    def moves(self, other: "Edit") -> bool:
+        """Whether the other edit is within the lines whose margin this one changes."""
+        return self.source is other.source and bool(self.nests and self.nests.start < other.span.start < self.nests.end)
+
     def covers(self, other: "Edit") -> bool:
         a, b = self.span, other.span
         return self.source is other.source and a.start <= b.start and b.end <= a.end

@@ -62,13 +62,15 @@ class Rewriter:
         work = partial(self._migrate, release, holds, decisions, wants_reach) if is_wanted else self._leave
         pinned = updated_pins(self.pinned, {*self.python, *self.unselected}, self.continuation, release, decisions)
         fresh = Fresh.joined([self._native(release, decisions), *self._each_part("Migrating", work), pinned])
-        self._add_helper_modules(fresh, release)
+        if is_wanted and self.is_on_disk:
+            self._add_helper_modules(fresh, release)
         return fresh
 
     def _add_helper_modules(self, fresh: Fresh, release: Release | None) -> None:
         """Each is the migration of an empty file. A file that is not selected goes on using the helpers it has."""
         continuation = self.continuation
-        is_partial = not continuation.past.entries.keys() <= {*continuation.selected, *continuation.helper_modules}
+        renewed = {*fresh.readings.keys() & continuation.selected, *continuation.helper_modules}
+        is_partial = not continuation.past.entries.keys() <= renewed
         for path in sorted({*fresh.helper_modules, *(continuation.helper_modules & continuation.originals.keys())}):
             earlier = continuation.past.result(path) if is_partial and path in continuation.helper_modules else None
             helpers = helper_modules.helpers_in(path, earlier or b"") | fresh.helper_modules.get(path, {})
@@ -79,8 +81,8 @@ class Rewriter:
     def _may_write_helpers(self, path: Path) -> bool:
         """Into a folder that was migrated as a whole, under a name that is free."""
         folders = [*self.named, *(folder for record in self.continuation.past.records for folder in record.folders)]
-        is_free = not os.path.lexists(path) and self.is_on_disk and any(each in path.parents for each in folders)
-        return is_free or path in self.continuation.helper_modules
+        is_free = not os.path.lexists(path) and any(each in path.parents for each in folders)
+        return self.is_on_disk and (is_free or path in self.continuation.helper_modules)
 
     def _each_part(self, label: str, work: Callable[[list[Path]], Result]) -> list[Result]:
         sizes = [sum(file.stat().st_size for file in part if file.is_file()) for part in self.parts]

@@ -4,6 +4,9 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
+
+from migrate.cli import cli
 
 USES_A_HELPER = "import torch\nlayer = torch.nn.BatchNorm1d(2)\n"
 SCRIPT = USES_A_HELPER + 'if __name__ == "__main__":\n    print(layer.bias.tolist())\n'
@@ -112,3 +115,11 @@ def test_verify_and_its_report_take_the_module_in(project, command, tmp_path):
     arguments = ["--run", f"{sys.executable} a.py", "--verify", "--report", tmp_path / "report.html"]
     assert command("apply", ".", "--from", "0.3", *arguments).exit_code == 0
     assert "torch_compat.py" in (tmp_path / "report.html").read_text()
+
+
+def test_a_file_from_stdin_comes_back_with_its_own_helpers(project, command):
+    folder = project(SCRIPTS)
+    command("apply", ".", "--from", "0.3")
+    arguments = ["apply", "-", "--stdin-filename", "a.py", "--minimal"]
+    text = CliRunner().invoke(cli, arguments, input=(folder / "a.py").read_text()).stdout
+    assert "def with_old_init" in text and "__main__" in text

@@ -55,7 +55,7 @@ def test_the_answers_decide_and_what_was_declined_is_left_to_review(answer, keys
 
 def test_yes_to_everything_is_the_same_as_apply(answer, project, command):
     text = DROPOUTS + VOLATILE.removeprefix(PRELUDE)
-    stepped = answer(text, "y" * 9).text
+    stepped = answer(text, "y" * 9, "--no-minimal").text
     folder = project({"main.py": text})
     command("apply", ".", "--from", "0.3")
     assert stepped == (folder / "main.py").read_text() != text

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.codemods.rules.alone import Alone
+from tests.support import WITH_TIDYING, migrated
 
 rule = Alone("chosen-device")
 OPTIONS = "import argparse\nargs = argparse.ArgumentParser().parse_args()\n"
@@ -60,3 +61,13 @@ def test_rewritten(before, after):
 )
 def test_left_alone(code):
     rule.assert_leaves(code)
+
+
+def test_no_device_is_defined_among_lines_that_another_edit_indents():
+    code = (
+        "def f(net, xs, y, gpu):\n    net(Variable(y)).backward()\n    for x in xs:\n"
+        "        if gpu:\n            x = x.cuda()\n        if gpu:\n            y = y.cuda()\n            print(1)\n"
+        "        out = net(Variable(x, volatile=True))\nf(nn.Linear(1, 1), [torch.ones(1)], torch.ones(1), 'cuda' in input())"
+    )
+    text = migrated(code, "0.3", WITH_TIDYING).text
+    assert "with torch.no_grad():\n        for x in xs:\n            if gpu:" in text and "device" not in text

@@ -66,6 +66,8 @@ def test_a_write_after_the_backward_pass():
         LOOP + "    loss.backward(retain_graph=True)\n    layer.weight.data.mul_(2)",
         "def shrink(m):\n    m.weight.data.mul_(2)\n" + LOOP + "    shrink(layer)\n    loss.backward()",
         "class Net(nn.Linear):\n    def forward(self, x):\n        self.weight.data.clamp_(0, 1)",
+        "x = Variable(torch.ones(2), requires_grad=True)\ny = (x * x).sum()\nx.data += 1\ny.backward()",
+        "def f(net, x):\n    y = x.mm(net.weight)\n    net.weight.data.mul_(2)\n    y.sum().backward()\nf(*things)",
         LAYER + "view = out.data\nview[0] = 1",
         LAYER + "def clear(t):\n    t.zero_()\nclear(out.data)",
         LAYER + "kept = Variable(out.data)\nout.add_(1)",

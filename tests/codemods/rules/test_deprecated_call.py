@@ -17,3 +17,21 @@ def test_rewritten():
 )
 def test_left_alone(code):
     rule.assert_leaves(code)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("F.log_softmax(torch.ones(2, 3))", "F.log_softmax(torch.ones(2, 3), dim=1)"),
+        ("F.softmax(torch.ones(2, 3, 4))", "F.softmax(torch.ones(2, 3, 4), dim=0)"),
+        ("nn.Softmax()(torch.ones(3))", "nn.Softmax(dim=0)(torch.ones(3))"),
+        ("torch.sparse.FloatTensor(i, v, (2, 2))", "torch.sparse_coo_tensor(i, v, (2, 2))"),
+    ],
+)
+def test_softmax_and_sparse_tensors(before, after):
+    rule.assert_rewrites(before, after)
+
+
+@pytest.mark.parametrize("code", ["def f(x):\n    return F.softmax(x)", "torch.sparse.FloatTensor(a, b, c)"])
+def test_an_unknown_rank_or_form_is_left_alone(code):
+    rule.assert_leaves(code)

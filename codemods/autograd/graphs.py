@@ -59,7 +59,8 @@ def runs_forward(code: Code, call: CallSite) -> bool:
 def passes_in(code: Code, scope: ast.AST) -> Passes:
     known = code.project.survey(_passes)
     if code not in known:
-        known[code] = found = defaultdict(Passes)
+        found: dict[ast.AST, Passes] = defaultdict(Passes)
+        known[code] = found
         for node, call in code.calls.items():
             if runs_backward(code, call):
                 found[code.scope(node)].backward.append(node)

@@ -265,3 +265,8 @@ def test_the_page_is_written_whole_or_not_at_all(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="No space"):
         destination.write(path, "second")
     assert path.read_text() == "first" and sorted(os.listdir(tmp_path)) == ["out.html", "usual"]
+
+
+def test_a_modernising_edit_has_a_status_of_its_own(tmp_path):
+    document = migrated(tmp_path, {"a.py": b"import torch\ntorch.nn.L1Loss(size_average=False).zero_grad()\n"})
+    assert set(document.texts(".badge")) == {"fixed", "modernising"}

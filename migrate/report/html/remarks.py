@@ -28,6 +28,7 @@ class Kind(StrEnum):
     KEPT_BUG = "kept bug"
     NOTE = "note"
     FIXED = "fixed"
+    MODERNISING = "modernising"
     NOT_RUN = "not run"
 
 
@@ -62,7 +63,7 @@ def of_migration(migration: Migration) -> Iterator[Remark]:
     for found, times in Counter(replace(finding, column=1) for finding in migration.findings).items():
         spot = Spot(migration.shown(found.path), "before", found.cell, found.line)
         said = found.rule, found.message, found.evidence, found.likely_edit
-        kind = Kind.KEPT_BUG if keeps_a_bug(found) else Kind(found.status)
+        kind = Kind.KEPT_BUG if keeps_a_bug(found) else Kind.MODERNISING if found.modernises else Kind(found.status)
         yield Remark(spot, kind, *said, found.from_run, times)
     for problem in migration.problems:
         yield Remark(Spot(migration.shown(problem.path), "before", None, problem.line), Kind.ERROR, "", problem.message)

@@ -65,3 +65,14 @@ def passed_as(code: Code, parameter: ast.expr) -> list[tuple[Code, ast.expr]]:
     position = names.index(parameter.id) - (names[0] == "self")
     calls = code.project.survey(callers).get(function, []) if position >= 0 else []
     return [(home, given) for home, call in calls if (given := call.arg(position, parameter.id))]
+
+
+def parameter_names(project: Project) -> set[str]:
+    """The names under which it keeps weights."""
+    made = [code.parent(call.node) for code, call in project.calls("Parameter")]
+    targets = [target for parent in made if isinstance(parent, ast.Assign) for target in parent.targets]
+    return {"weight", "bias", *filter(None, map(last_name, targets))}
+
+
+def last_name(node: ast.expr) -> str | None:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None

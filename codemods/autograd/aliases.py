@@ -87,12 +87,21 @@ def _next_places(code: Code, node: ast.AST, depth: int) -> Iterator[Place]:
         case ast.BinOp() if depth:
             yield Place(code, parent, depth)
         case ast.Return() | ast.Yield():
-            sites = call_sites(code.project, code.scope(parent))
+            function = code.scope(parent)
+            if _is_called_unseen(function):
+                raise Changed
+            sites = call_sites(code.project, function)
             yield from (Place(home, call.node, depth + isinstance(parent, ast.Yield)) for home, call in sites)
         case ast.Call() if node is not parent.func:
             yield from _as_argument(code, code.calls[parent], node, depth)
         case ast.Lambda() | ast.NamedExpr() | ast.AnnAssign() | ast.YieldFrom() | ast.arguments():
             raise Changed
+
+
+def _is_called_unseen(function: ast.AST) -> bool:
+    """As a property or `__getitem__` is."""
+    decorators = {ast.unparse(each) for each in getattr(function, "decorator_list", ())}
+    return getattr(function, "name", "").startswith("__") or any("property" in each for each in decorators)
 
 
 def _unpacked_into(code: Code, values: ast.Tuple, item: ast.AST) -> ast.expr | None:
@@ -153,6 +162,9 @@ def _as_argument(code: Code, call: CallSite, node: ast.AST, depth: int) -> Itera
     is_first, library = call.node.args[:1] == [node], call.library or ""
     if call.name in BY_IDENTITY or getattr(node, "arg", "") == "out" or library.startswith("torch.optim"):
         raise Changed
+    is_built = (call.name or getattr(call.node.func, "id", ""))[:1].isupper() and not (call.is_ours or call.layers)
+    if is_built and not library.startswith("torch."):
+        raise Changed  # a named tuple, or a library's container
     if library:
         writes = call.name.endswith("_") or library.startswith(("torch.nn.init", "torch.distributed"))
         if is_first and (writes or call.keyword("inplace")):
@@ -164,11 +176,22 @@ def _as_argument(code: Code, call: CallSite, node: ast.AST, depth: int) -> Itera
     elif call.layers and not call.is_ours:
         if any(_may_work_in_place(str(layer.const), layer.origins) for layer in call.layers):
             raise Changed
+        if call.name in ("Sequential", "DataParallel"):
+            yield from _into_callees(code, call, node, depth)
+        if call.name.startswith(("Dropout", "Sequential")):  # idle dropout gives back what it gets
+            yield Place(code, call.node, depth)
     elif call.receiver and call.name in PUT_IN and not call.is_ours and not code.of(call.receiver).has_tensor:
         yield from _holders(code, call.receiver, depth + PUT_IN[call.name])
     elif not code.of(call.receiver).all(lambda value: value.kind in (Kind.TENSOR, Kind.ARRAY, Kind.STR)):
-        for home, function in _possible_callees(code, call):
-            yield from _as_parameter(home, function, call, node, depth)
+        yield from _into_callees(code, call, node, depth)
+
+
+def _into_callees(code: Code, call: CallSite, node: ast.AST, depth: int) -> Iterator[Place]:
+    for home, function in _possible_callees(code, call):
+        for place in _as_parameter(home, function, call, node, depth):
+            yield place
+            if isinstance(home.parent(place.node), ast.Return):
+                yield Place(code, call.node, depth)
 
 
 def _may_work_in_place(layer: str, built_at: frozenset[ast.AST]) -> bool:
@@ -190,9 +213,9 @@ def _possible_callees(code: Code, call: CallSite) -> list[tuple[Code, ast.Functi
     if any(isinstance(node, ast.Lambda) for node in known):
         raise Changed
     names = {getattr(node, "name", "") for node in known}
-    if known and not code.of(call.node.func).any(lambda value: value.is_unknown):
+    if known and not call.layers and not code.of(call.node.func).any(lambda value: value.is_unknown):
         return [pair for name in names for pair in by_name[name] if pair[1] in known]
-    name = call.name or getattr(call.node.func, "id", "")
+    name = "forward" if call.layers else call.name or getattr(call.node.func, "id", "")
     return [pair for each in {*names, name if by_name[name] else "forward"} for pair in by_name[each]]
 
 

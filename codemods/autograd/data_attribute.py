@@ -1,11 +1,11 @@
 import ast
 import re
 
-from codemods.autograd.aliases import may_be_changed
+from codemods.autograd.aliases import VIEWS, may_be_changed
 from codemods.autograd.data_writes import is_consumed, writes
 from codemods.autograd.history import is_plain_gradient
 from codemods.autograd.tensor_evidence import is_data_of_a_tensor
-from codemods.ordering import start_of
+from codemods.searching import parameter_names, passed_as
 from migrate.rewrite import Answer, Code, Rule, fixed
 from migrate.rewrite.usage import base_of, is_written
 
@@ -46,7 +46,7 @@ def read(code: Code, node: ast.Attribute) -> Answer:
     gives_no_gradient = needs_no_graph(code, node)
     can_be_itself = not gives_no_gradient or code.call_on(node, "long", "int", "byte")
     if (can_be_itself and may_be_changed(code, node)) or (
-        not gives_no_gradient and is_overwritten_later(code, node.value)
+        not gives_no_gradient and may_be_saved(code, node) and may_be_overwritten(code, node.value)
     ):
         return None
     if gives_no_gradient or has_no_graph(code, node):
@@ -83,17 +83,35 @@ def has_no_graph(code: Code, node: ast.Attribute) -> bool:
     return is_integer and (is_consumed(code, node) or not isinstance(owner, ast.Attribute))
 
 
-def is_overwritten_later(code: Code, tensor: ast.expr) -> bool:
-    """A graph that saved the result of `detach()` would notice."""
+def may_be_saved(code: Code, node: ast.expr) -> bool:
+    """Whether it can go into a graph, which would then notice a write to the tensor that it was detached from."""
+    while (call := code.call_on(node)) and call.name in VIEWS:
+        node = call.node
+    if code.call_on(node, "numpy", "item", "tolist", "clone"):
+        return False
+    parent = code.parent(node)
+    is_operand = bool(code.call_on(node)) or isinstance(parent, ast.BinOp | ast.AugAssign)
+    if (given_to := code.call(parent)) and given_to.is_from("torch"):
+        is_operand = given_to.name not in VIEWS
+    return not (is_operand and code.is_0_3)  # there, only a Variable went into a graph
+
+
+def may_be_overwritten(code: Code, tensor: ast.expr, depth: int = 3) -> bool:
+    """Under any of its names, or by an optimiser."""
     base = base_of(tensor)
     if isinstance(base, ast.Attribute):
-        return any(is_written(code, each) for each in code.source.named(ast.Attribute, base.attr))
+        is_weight = base.attr in code.project.survey(parameter_names)
+        return is_weight or any(is_written(code, each) for each in code.source.named(ast.Attribute, base.attr))
     if not isinstance(base, ast.Name):
         return False
-    statement = code.statement(tensor)
-    if isinstance(statement, ast.Assign) and base.id in map(ast.unparse, statement.targets):
-        return False
-    later = (each for each in code.source.scopes.mentions(base) if start_of(each) > start_of(base))
-    return any(
-        is_written(code, each) or (isinstance(each.ctx, ast.Load) and may_be_changed(code, each)) for each in later
-    )
+    for each in code.source.scopes.mentions(base):
+        statement = code.statement(each)
+        if (
+            isinstance(statement, ast.For)
+            and isinstance(each.ctx, ast.Store)
+            and "param" in ast.unparse(statement.iter)
+        ):
+            return True
+        if is_written(code, each) or (isinstance(each.ctx, ast.Load) and may_be_changed(code, each)):
+            return True
+    return depth > 0 and any(may_be_overwritten(home, given, depth - 1) for home, given in passed_as(code, base))

@@ -3,8 +3,9 @@
 import ast
 
 from codemods.defaults import write_out
+from codemods.searching import last_name, parameter_names
 from migrate.facts import Mark
-from migrate.rewrite import ONLY_0_3, ONLY_0_4, Answer, CallSite, Code, Project, Release, Rule, fixed, note, review
+from migrate.rewrite import ONLY_0_3, ONLY_0_4, Answer, CallSite, Code, Release, Rule, fixed, note, review
 from migrate.rewrite.usage import is_pure, uses
 
 gradient_at_tie = Rule(
@@ -128,17 +129,7 @@ def clamp(code: Code, call: CallSite) -> Answer:
 
 def _is_parameter(code: Code, node: ast.expr) -> bool:
     """A guess by name. Parameters start at round numbers and get clipped, so they do meet their bounds."""
-    return _last_name(node) in code.project.survey(_parameter_names)
-
-
-def _parameter_names(project: Project) -> set[str]:
-    made = [code.parent(call.node) for code, call in project.calls("Parameter")]
-    targets = [target for parent in made if isinstance(parent, ast.Assign) for target in parent.targets]
-    return {"weight", "bias", *filter(None, map(_last_name, targets))}
-
-
-def _last_name(node: ast.expr) -> str | None:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+    return last_name(node) in code.project.survey(parameter_names)
 
 
 @gradient_at_tie.on_call("max", "min")

@@ -7,7 +7,7 @@ from codemods.autograd.graphs import runs_backward, runs_forward, training_funct
 from codemods.searching import call_sites
 from migrate.facts import Fact, Mark, Value
 from migrate.rewrite import CallSite, Code
-from migrate.rewrite.usage import feeds_backward
+from migrate.rewrite.usage import feeds_backward, reads
 
 LONGEST_LOOP = 16  # lines
 MOST_BETWEEN = 5  # statements
@@ -96,14 +96,18 @@ class Regions:
             return False
         if call.is_ours or call.layers or call.library:
             return runs_forward(code, call)
-        is_dropped = isinstance(code.parent(call.node), ast.Expr)
+        result, inputs = code.of(call.node), [*given, *([code.of(call.receiver)] if call.receiver else [])]
         if (
-            is_dropped
-            or not code.of(call.node).any(lambda value: value.is_unknown)
-            or not any(map(_may_be_a_variable, given))
+            isinstance(code.parent(call.node), ast.Expr)
+            or not _may_be_a_variable(result)
+            or not any(map(_may_be_a_variable, inputs))
         ):
             return False
-        return any(known.has_tensor for known in given) or self._may_be_kept(call)
+        if any(known.all(lambda value: value.has(Mark.VOLATILE)) for known in inputs):
+            return False
+        return (
+            any(known.has_tensor for known in given) and not code.of(call.receiver).has_tensor
+        ) or self._may_be_kept(call)
 
     def _may_be_kept(self, call: CallSite) -> bool:
         """Whether its result can reach a backward pass."""
@@ -112,7 +116,34 @@ class Regions:
             return False
         stores = (each for each in ast.walk(scope) if isinstance(getattr(each, "ctx", None), ast.Store))
         keeps_state = any(isinstance(each, ast.Attribute) and _may_be_a_variable(code.of(each)) for each in stores)
-        return keeps_state or feeds_backward(code, code.statement(call.node))
+        return keeps_state or feeds_backward(code, code.statement(call.node)) or self._is_handed_on(call.node, set())
+
+    def _is_handed_on(self, node: ast.expr, seen: set[ast.AST]) -> bool:
+        """Whether it can be returned or put into a container, with its graph."""
+        code = self._code
+        for parent in code.ancestors(node):
+            if (
+                getattr(parent, "attr", "") in ("data", "item", "detach", "size")
+                or parent in self._quiet
+                or parent in seen
+            ):
+                return False
+            if isinstance(parent, ast.Return) or code.call(parent, "append", "extend", "insert"):
+                return True
+            if isinstance(parent, ast.stmt):
+                break
+        targets = (
+            part
+            for each in getattr(parent, "targets", [getattr(parent, "target", None)])
+            if each
+            for part in ast.walk(each)
+        )
+        stores = [part for part in targets if isinstance(getattr(part, "ctx", None), ast.Store)]
+        if isinstance(parent, ast.For) or not all(isinstance(each, ast.Name | ast.Tuple) for each in stores):
+            return not isinstance(parent, ast.For)
+        uses = (read for each in stores if isinstance(each, ast.Name) for read in reads(code, each))
+        seen.add(parent)
+        return any(self._is_handed_on(read, seen) for read in uses)
 
 
 def _learns(value: Value) -> bool:

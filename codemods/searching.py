@@ -76,3 +76,12 @@ def parameter_names(project: Project) -> set[str]:
 
 def last_name(node: ast.expr) -> str | None:
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+
+
+def handed_to_calls(project: Project, name: str) -> list[tuple[Code, ast.AST]]:
+    """Where a function of this name is handed to a call."""
+    found: list[tuple[Code, ast.AST]] = []
+    for source, code in project.files.items():
+        named: list[ast.expr] = [*source.named(ast.Name, name), *source.named(ast.Attribute, name)]
+        found += [(code, each) for each in named if (call := code.call(code.parent(each))) and each in call.node.args]
+    return found

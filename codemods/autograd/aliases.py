@@ -1,11 +1,12 @@
 """Follow a tensor through the project, to learn whether anything can change it in place."""
 
 import ast
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from codemods.searching import call_sites
+from codemods.searching import call_sites, handed_to_calls
 from migrate.facts import Kind
 from migrate.rewrite import CallSite, Code, Project
 from migrate.rewrite.usage import reads
@@ -14,16 +15,17 @@ MOST_PLACES, DEEPEST = 400, 3
 # Their result can share its memory with what they are given.
 VIEWS = frozenset(
     """view view_as reshape reshape_as squeeze unsqueeze t transpose permute expand expand_as narrow select unfold
-    split chunk unbind flatten diagonal contiguous detach cpu cuda to type type_as float double half long int byte
+    split chunk unbind flatten diagonal as_strided contiguous detach cpu cuda to type type_as float double half long int byte
     Variable as_tensor dropout dropout2d""".split()  # noqa: SIM905
 )
 BY_IDENTITY = frozenset(
     {"register_hook", "retain_grad", "register_buffer", "register_parameter", "Parameter", "setattr"}
 )
 IN_PLACE_LAYERS = ("ReLU", "ELU", "Dropout", "Hardtanh", "Threshold")
-PASS_ON = frozenset({"list", "tuple", "reversed", "sorted", "iter", "filter", "dict", "copy", "values", "items"})
-TAKE_OUT = frozenset({"next", "pop", "popleft", "get"})
-PUT_IN = {"append": 1, "insert": 1, "add": 1, "setdefault": 1, "extend": 0, "update": 0}
+PASS_ON = frozenset({"list", "tuple", "reversed", "sorted", "iter", "zip", "enumerate", "copy", "values", "items"})
+TAKE_OUT = frozenset({"pop", "popleft", "get", "get_nowait"})
+PUT_IN = frozenset({"append", "appendleft", "insert", "add", "put", "put_nowait", "setdefault", "extend", "update"})
+ONLY_READ = frozenset({"print", "len", "float", "int", "bool", "str", "isinstance", "type", "range", "abs", "deepcopy"})
 
 
 class Place(NamedTuple):
@@ -88,7 +90,7 @@ def _next_places(code: Code, node: ast.AST, depth: int) -> Iterator[Place]:
             yield Place(code, parent, depth)
         case ast.Return() | ast.Yield():
             function = code.scope(parent)
-            if _is_called_unseen(function):
+            if _is_called_unseen(function) or handed_to_calls(code.project, getattr(function, "name", "")):
                 raise Changed
             sites = call_sites(code.project, function)
             yield from (Place(home, call.node, depth + isinstance(parent, ast.Yield)) for home, call in sites)
@@ -118,7 +120,7 @@ def _through_attribute(code: Code, node: ast.Attribute, depth: int) -> Iterator[
     if not isinstance(node.ctx, ast.Load) and name != "volatile":
         raise Changed
     if (call := code.call(code.parent(node))) and call.node.func is node:
-        if name in VIEWS or (depth and name in PASS_ON | TAKE_OUT):
+        if name in VIEWS | PASS_ON | TAKE_OUT:
             yield Place(code, call.node, depth - (name in TAKE_OUT))
 
 
@@ -151,6 +153,10 @@ def _holders(code: Code, holder: ast.expr, depth: int) -> Iterator[Place]:
     elif isinstance(holder, ast.Attribute):
         files = code.project.files.values()
         mentions = [(home, each) for home in files for each in home.source.named(ast.Attribute, holder.attr)]
+        by_name = (
+            (home, call) for home, call in code.project.calls("getattr") if home.of(call.arg(1)).const == holder.attr
+        )
+        yield from (Place(home, call.node, depth) for home, call in by_name)
     else:
         raise Changed
     for home, each in mentions:
@@ -169,10 +175,11 @@ def _as_argument(code: Code, call: CallSite, node: ast.AST, depth: int) -> Itera
         writes = call.name.endswith("_") or library.startswith(("torch.nn.init", "torch.distributed"))
         if is_first and (writes or call.keyword("inplace")):
             raise Changed
-        if call.name in VIEWS | PASS_ON | TAKE_OUT | {"zip", "enumerate"}:
-            yield Place(code, call.node, depth + (call.name in ("zip", "enumerate")) - (call.name in TAKE_OUT))
-        elif call.name == "map":
+        if call.name in ("map", "partial"):
             raise Changed
+        is_pythons = library.partition(".")[0] in sys.stdlib_module_names and call.name not in ONLY_READ
+        if call.name in VIEWS or is_pythons:  # such as `zip`, `max` and `random.choice`
+            yield Place(code, call.node, depth - (call.name not in PASS_ON))
     elif call.layers and not call.is_ours:
         if any(_may_work_in_place(str(layer.const), layer.origins) for layer in call.layers):
             raise Changed
@@ -181,7 +188,7 @@ def _as_argument(code: Code, call: CallSite, node: ast.AST, depth: int) -> Itera
         if call.name.startswith(("Dropout", "Sequential")):  # idle dropout gives back what it gets
             yield Place(code, call.node, depth)
     elif call.receiver and call.name in PUT_IN and not call.is_ours and not code.of(call.receiver).has_tensor:
-        yield from _holders(code, call.receiver, depth + PUT_IN[call.name])
+        yield from _holders(code, call.receiver, depth + (call.name not in ("extend", "update")))
     elif not code.of(call.receiver).all(lambda value: value.kind in (Kind.TENSOR, Kind.ARRAY, Kind.STR)):
         yield from _into_callees(code, call, node, depth)
 
@@ -190,8 +197,21 @@ def _into_callees(code: Code, call: CallSite, node: ast.AST, depth: int) -> Iter
     for home, function in _possible_callees(code, call):
         for place in _as_parameter(home, function, call, node, depth):
             yield place
-            if isinstance(home.parent(place.node), ast.Return):
+            if not call.is_ours and _is_returned(place, set()):  # the project's own calls are found from the `return`
                 yield Place(code, call.node, depth)
+
+
+def _is_returned(place: Place, seen: set[ast.AST]) -> bool:
+    code, node, _ = place
+    if node in seen:
+        return False
+    seen.add(node)
+    if isinstance(code.parent(node), ast.Return):
+        return True
+    if (call := code.call(code.parent(node))) and not call.library:
+        return False  # that call is followed by itself
+    nearby = (each for each in _next_places(*place) if each.code is code and code.scope(each.node) is code.scope(node))
+    return any(_is_returned(each, seen) for each in nearby)
 
 
 def _may_work_in_place(layer: str, built_at: frozenset[ast.AST]) -> bool:

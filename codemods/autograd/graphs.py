@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from codemods.autograd.history import is_new
 from codemods.ordering import start_of
-from codemods.searching import call_sites, is_named_in
+from codemods.searching import call_sites, handed_to_calls, is_named_in
 from migrate.facts import Mark
 from migrate.rewrite import CallSite, Code, Project
 from migrate.rewrite.usage import feeds_backward
@@ -50,10 +50,21 @@ def _training_names(project: Project) -> set[str]:
 
 def runs_forward(code: Code, call: CallSite) -> bool:
     if call.is_ours:
-        return any(getattr(each, "name", "") == "forward" for each in code.project.functions_reached(call.node))
+        return not code.project.survey(_recording_functions).isdisjoint(code.project.functions_reached(call.node))
     given = (code.of(each) for each in call.node.args)
     takes_tensors = any(known.any(lambda value: value.is_tensor or value.has(Mark.PLAIN)) for known in given)
     return bool(call.layers) or (takes_tensors and not call.library and not code.of(call.receiver).has_tensor)
+
+
+def _recording_functions(project: Project) -> set[ast.AST]:
+    """Each `forward`, and those that call a layer or keep what they compute from weights."""
+    found: set[ast.AST] = set()
+    for source, code in project.files.items():
+        found.update(function for function in source.all(ast.FunctionDef) if function.name == "forward")
+        found.update(code.scope(node) for node, call in code.calls.items() if call.layers)
+        stores = (each for each in source.all(ast.Assign) if isinstance(each.targets[0], ast.Attribute))
+        found.update(code.scope(each) for each in stores if _may_record(code, each, has_backward=False))
+    return {function for function in found if getattr(function, "name", "") != "__init__"}
 
 
 def passes_in(code: Code, scope: ast.AST) -> Passes:
@@ -96,7 +107,9 @@ def may_come_between_passes(
     """Whether a graph from before `node` can be run backward after it. The flags tell what its callee has shown."""
     scope = code.scope(node)
     name = getattr(scope, "name", "")
-    if name == "__init__" or scope in seen:
+    if scope in seen or (
+        isinstance(scope, ast.FunctionDef) and name == "__init__" and not _writes_to_an_argument(code, node, scope)
+    ):
         return False
     if name in ("forward", "backward", "__call__") or isinstance(scope, ast.Lambda) or len(seen) > 6:
         return True
@@ -121,13 +134,28 @@ def may_come_between_passes(
     if not isinstance(scope, ast.FunctionDef):
         return False
     sites = [(home, call.node) for home, call in call_sites(code.project, scope)]
-    for home, mention in _mentions(code.project, scope.name):
+    for home, mention in handed_to_calls(code.project, scope.name):
         if not (given_to := home.call(home.parent(mention), "apply")):
             return True  # a hook, perhaps
         sites.append((home, given_to.node))
     if not sites:
         return is_waiting or not LOOKS_LIKE_SET_UP.search(name)
     return any(may_come_between_passes(home, site, is_waiting, is_used, seen | {scope}) for home, site in sites)
+
+
+def _writes_to_an_argument(code: Code, node: ast.AST, initialiser: ast.FunctionDef) -> bool:
+    """And not to a weight of its own, which no graph can hold yet."""
+    given = {each.arg for each in initialiser.args.args[1:]}
+    target = (
+        node.target
+        if isinstance(node, ast.AugAssign)
+        else node.targets[0]
+        if isinstance(node, ast.Assign)
+        else getattr(node, "value", node)
+    )
+    while isinstance(target, ast.Attribute | ast.Subscript | ast.Call):
+        target = target.func if isinstance(target, ast.Call) else target.value
+    return getattr(target, "id", "") in given
 
 
 def _always_runs(code: Code, call: ast.Call, around: set[ast.AST]) -> bool:
@@ -137,12 +165,3 @@ def _always_runs(code: Code, call: ast.Call, around: set[ast.AST]) -> bool:
 
 def _keeps_graphs(project: Project) -> bool:
     return is_named_in(project, "retain_graph", "retain_variables", "create_graph")
-
-
-def _mentions(project: Project, name: str) -> list[tuple[Code, ast.AST]]:
-    """Where a function of this name is handed to a call."""
-    found: list[tuple[Code, ast.AST]] = []
-    for source, code in project.files.items():
-        named: list[ast.expr] = [*source.named(ast.Name, name), *source.named(ast.Attribute, name)]
-        found += [(code, each) for each in named if (call := code.call(code.parent(each))) and each in call.node.args]
-    return found

@@ -323,3 +323,25 @@ def test_the_gradient_is_that_of_the_plain_port(name, release):
     # Each volatile result leaves through `.data`, so it does not matter that the flag has no effect today.
     plain = PRELUDE + code if "volatile" in code else migrated(code, release).text
     assert result(migrated(code, release, WITH_TIDYING).text) == result(plain)
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        "v = F.dropout(Variable(buffer), 0.0)",
+        "v = eval('Flat()')(Variable(buffer))",
+        "v = (lambda t: t)(Variable(buffer))",
+        "v = random.choice([Variable(buffer)])",
+        "v = next(itertools.chain([Variable(buffer)]))",
+        "v = list(map(wrap, [buffer]))[0]",
+        "kept.a = Variable(buffer); v = getattr(kept, 'a')",
+        "waiting.put(Variable(buffer)); v = waiting.get()",
+    ],
+)
+def test_a_write_at_the_end_of_any_route_leaves_no_history_in_the_buffer(route):
+    code = WEIGHT + (
+        "import itertools, queue, random\nclass Flat(nn.Module):\n    def forward(self, x):\n        return x.view(-1)\n"
+        "def wrap(t):\n    return Variable(t)\nbuffer, kept, waiting = torch.zeros(2), Flat(), queue.Queue()\n"
+        f"for _ in range(3):\n    {route}\n    v += w\n    v.sum().backward()\nr = w.grad"
+    )
+    assert result(migrated(code, "0.3", WITH_TIDYING).text) == [3, 3]

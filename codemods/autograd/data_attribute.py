@@ -6,6 +6,7 @@ from codemods.autograd.data_writes import is_consumed, writes
 from codemods.autograd.history import is_plain_gradient
 from codemods.autograd.tensor_evidence import is_data_of_a_tensor
 from codemods.searching import parameter_names, passed_as
+from migrate.facts import Mark
 from migrate.rewrite import Answer, Code, Rule, fixed
 from migrate.rewrite.usage import base_of, is_written
 
@@ -43,6 +44,8 @@ def read(code: Code, node: ast.Attribute) -> Answer:
         return None
     if code.statement(node) in code.project.survey(writes)[code].whole and is_consumed(code, node):
         return None  # it goes with the write
+    if is_a_gradient_in_a_graph(code, node):
+        return None
     gives_no_gradient = needs_no_graph(code, node)
     can_be_itself = not gives_no_gradient or code.call_on(node, "long", "int", "byte")
     if (can_be_itself and may_be_changed(code, node)) or (
@@ -78,15 +81,28 @@ def has_no_graph(code: Code, node: ast.Attribute) -> bool:
     if code.call(owner, "detach"):
         return True
     if is_plain_gradient(code, owner):
-        return is_consumed(code, node)
+        return is_consumed(code, last_view(code, node))
     is_integer = known.all(lambda value: value.is_integer_tensor) and not known.is_assumed
-    return is_integer and (is_consumed(code, node) or not isinstance(owner, ast.Attribute))
+    may_be_registered = any(isinstance(each, ast.Attribute) for each in getattr(code.parent(node), "targets", ()))
+    return is_integer and (is_consumed(code, node) or not (isinstance(owner, ast.Attribute) or may_be_registered))
+
+
+def last_view(code: Code, node: ast.expr) -> ast.expr:
+    while (call := code.call_on(node)) and call.name in VIEWS:
+        node = call.node
+    return node
+
+
+def is_a_gradient_in_a_graph(code: Code, node: ast.Attribute) -> bool:
+    """The next backward pass or `zero_grad` writes to it."""
+    use = code.parent(last_view(code, node))
+    is_recorded = isinstance(use, ast.expr) and code.of(use).any(lambda value: value.has(Mark.GRAD))
+    return getattr(node.value, "attr", "") == "grad" and (is_recorded or code.call(use, "Variable") is not None)
 
 
 def may_be_saved(code: Code, node: ast.expr) -> bool:
     """Whether it can go into a graph, which would then notice a write to the tensor that it was detached from."""
-    while (call := code.call_on(node)) and call.name in VIEWS:
-        node = call.node
+    node = last_view(code, node)
     if code.call_on(node, "numpy", "item", "tolist", "clone"):
         return False
     parent = code.parent(node)

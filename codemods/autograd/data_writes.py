@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from codemods.autograd.graphs import may_come_between_passes, under_no_grad
+from codemods.autograd.graphs import may_come_between_passes, runs_backward, runs_forward, surely_records_nothing
 from codemods.autograd.history import has_no_history, is_new, is_plain_gradient, source_of
 from codemods.autograd.tensor_evidence import is_data_of_a_tensor
-from migrate.facts import DType
+from migrate.facts import DType, Kind, Mark
 from migrate.rewrite import CallSite, Code, Edit, Project, Span
 from migrate.rewrite.usage import assigned_value, is_written, same
 
@@ -32,7 +32,7 @@ def writes(project: Project) -> dict[Code, Writes]:
     return found
 
 
-def is_consumed(code: Code, node: ast.Attribute) -> bool:
+def is_consumed(code: Code, node: ast.expr) -> bool:
     """Whether an operation takes it at once, so that nothing keeps it."""
     parent = code.parent(node)
     if call := code.call(parent):
@@ -58,7 +58,7 @@ def _writes_in(code: Code, whole: set[ast.stmt]) -> Iterator[tuple[ast.AST, list
                 yield node, [code.edit.remove_attribute(node)]
         elif not _is_a_weight(code, node.value) or may_come_between_passes(code, statement):
             continue
-        elif is_given_to_init or under_no_grad(code, statement):
+        elif is_given_to_init or surely_records_nothing(code, statement):
             yield node, [code.edit.remove_attribute(node)]
         elif (call := code.call_on(node, *INITS)) and (edits := _as_init(code, call, node)):
             yield node, edits
@@ -138,10 +138,30 @@ def _can_be_assigned(code: Code, tensor: ast.expr) -> bool:
 
 def _is_a_weight(code: Code, tensor: ast.expr) -> bool:
     """A part of a graph, such as a view, can refuse a write even under `no_grad`."""
+    if isinstance(tensor, ast.Attribute):
+        return not any(_may_get_a_result(*pair) for pair in _stores_to(code, tensor))
     if not isinstance(tensor, ast.Name):
-        return isinstance(tensor, ast.Attribute)
+        return False
     stores = [each for each in code.source.scopes.mentions(tensor) if isinstance(each.ctx, ast.Store)]
     return bool(stores) and all(_gets_a_leaf(code, each) for each in stores)
+
+
+def _stores_to(code: Code, attribute: ast.Attribute) -> Iterator[tuple[Code, ast.Attribute]]:
+    classes = {value.ref for value in code.of(attribute.value) if value.kind is Kind.INSTANCE}
+    for source, home in code.project.files.items():
+        for each in source.named(ast.Attribute, attribute.attr):
+            if isinstance(each.ctx, ast.Store) and (
+                (home is code and same(each, attribute)) or any(value.ref in classes for value in home.of(each.value))
+            ):
+                yield home, each
+
+
+def _may_get_a_result(code: Code, store: ast.Attribute) -> bool:
+    value = assigned_value(code, store)
+    is_named = isinstance(value, ast.Attribute | ast.Constant)  # as when weights are tied
+    if isinstance(value, ast.Name):
+        return not _is_a_weight(code, value) and code.of(value).any(lambda each: each.has(Mark.GRAD))
+    return not value or not (is_named or code.call(value, "Variable", "Parameter") or is_new(code, value))
 
 
 def _gets_a_leaf(code: Code, store: ast.Name) -> bool:
@@ -154,7 +174,9 @@ def _takes_no_history(code: Code, statement: ast.stmt, target: ast.Attribute) ->
     if not isinstance(statement, ast.Expr) or not (call := code.call_on(target)) or call.node is not statement.value:
         return False
     given = [*call.args, *(keyword.value for keyword in call.node.keywords)]
-    return call.name == "clamp_" or all(_is_number(code, each) or has_no_history(code, each) for each in given)
+    if call.name == "clamp_":  # its bounds were numbers, which are often options of unknown type
+        return not any(code.of(each).has_tensor for each in given)
+    return all(_is_number(code, each) or has_no_history(code, each) for each in given)
 
 
 def _is_number(code: Code, node: ast.expr) -> bool:
@@ -163,9 +185,10 @@ def _is_number(code: Code, node: ast.expr) -> bool:
 
 def _may_record(code: Code, node: ast.Call) -> bool:
     call = code.calls[node]
-    reached = (getattr(function, "name", "") for function in code.project.functions_reached(node))
-    is_unknown = not (call.library or call.is_ours or call.is_method)
-    return bool(call.layers) or is_unknown or "forward" in reached or call.name in ("backward", "grad")
+    if call.is_ours:
+        return runs_forward(code, call) or runs_backward(code, call)
+    is_unknown = not (call.library or call.is_method)
+    return bool(call.layers) or is_unknown or call.name in ("backward", "grad", "forward")
 
 
 def _as_init(code: Code, call: CallSite, node: ast.Attribute) -> list[Edit] | None:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from codemods.autograd.history import is_new
 from codemods.ordering import start_of
 from codemods.searching import call_sites, handed_to_calls, is_named_in
-from migrate.facts import Mark
+from migrate.facts import Mark, Value
 from migrate.rewrite import CallSite, Code, Project
 from migrate.rewrite.usage import feeds_backward
 
 LOOKS_LIKE_SET_UP = re.compile(r"init|reset|load|^step$", re.IGNORECASE)
+ADDING = ("append", "extend", "insert", "add_")
 
 
 @dataclass
@@ -28,6 +29,18 @@ def under_no_grad(code: Code, node: ast.AST) -> bool:
     blocks = [item.context_expr for block in around if isinstance(block, ast.With) for item in block.items]
     decorators = [each for function in around for each in getattr(function, "decorator_list", ())]
     return any(code.call(each, "no_grad", "set_grad_enabled") for each in (*blocks, *decorators))
+
+
+def surely_records_nothing(code: Code, node: ast.AST) -> bool:
+    """Whether the nearest choice of a mode in its own function is `no_grad`. A function can be called from anywhere."""
+    for parent in code.ancestors(node):
+        blocks = [item.context_expr for item in parent.items] if isinstance(parent, ast.With) else []
+        for each in reversed([*blocks, *getattr(parent, "decorator_list", ())]):
+            if mode := code.call(each, "no_grad", "enable_grad", "set_grad_enabled"):
+                return mode.name == "no_grad"
+        if parent is code.scope(node):
+            break
+    return False
 
 
 def training_functions(project: Project) -> set[ast.AST]:
@@ -56,15 +69,48 @@ def runs_forward(code: Code, call: CallSite) -> bool:
     return bool(call.layers) or (takes_tensors and not call.library and not code.of(call.receiver).has_tensor)
 
 
+def may_keep_a_graph(code: Code, call: CallSite) -> bool:
+    """A method of an unknown object can be the project's method of that name."""
+    is_unknown = call.is_method and code.of(call.receiver).any(lambda value: value.is_unknown)
+    return is_unknown and call.name in code.project.survey(_keeping_names)
+
+
 def _recording_functions(project: Project) -> set[ast.AST]:
     """Each `forward`, and those that call a layer or keep what they compute from weights."""
     found: set[ast.AST] = set()
     for source, code in project.files.items():
         found.update(function for function in source.all(ast.FunctionDef) if function.name == "forward")
         found.update(code.scope(node) for node, call in code.calls.items() if call.layers)
-        stores = (each for each in source.all(ast.Assign) if isinstance(each.targets[0], ast.Attribute))
-        found.update(code.scope(each) for each in stores if _may_record(code, each, has_backward=False))
-    return {function for function in found if getattr(function, "name", "") != "__init__"}
+    return {each for each in found | project.survey(_keeping_functions) if getattr(each, "name", "") != "__init__"}
+
+
+def _keeping_functions(project: Project) -> set[ast.AST]:
+    """Those that leave a graph behind in an attribute, a container or a variable that is not their own."""
+    found: set[ast.AST] = set()
+    for source, code in project.files.items():
+        for each in source.all(ast.Assign):
+            if _outlasts_the_call(code, each.targets[0]) and _may_record(code, each, has_backward=False):
+                found.add(code.scope(each))
+        added = [each.value for each in source.all(ast.AugAssign) if _outlasts_the_call(code, each.target)]
+        added += (each for call in code.calls.values() if call.name in ADDING for each in call.node.args)
+        found.update(code.scope(each) for each in added if code.of(each).any(learns))
+    return found
+
+
+def _keeping_names(project: Project) -> set[str]:
+    return {each.name for each in project.survey(_keeping_functions) if isinstance(each, ast.FunctionDef)} - {
+        "__init__"
+    }
+
+
+def _outlasts_the_call(code: Code, target: ast.expr) -> bool:
+    return not isinstance(target, ast.Name | ast.Tuple) or (
+        isinstance(target, ast.Name) and code.source.scopes.owner(target.id, target) is not code.scope(target)
+    )
+
+
+def learns(value: Value) -> bool:
+    return value.has(Mark.GRAD) and not value.has(Mark.VOLATILE | Mark.VOLATILE_IF)
 
 
 def passes_in(code: Code, scope: ast.AST) -> Passes:

@@ -49,7 +49,7 @@ def is_new(code: Code, node: ast.expr) -> bool:
 
 
 def is_a_batch_used_last(code: Code, node: ast.expr) -> bool:
-    """Whether it is a data loader's batch, to which nothing refers afterwards."""
+    """Whether it is a data loader's batch, to which nothing else refers."""
     name = source_of(code, node)
     loop = next((each for each in code.ancestors(node) if isinstance(each, ast.For | ast.While)), None)
     if not isinstance(name, ast.Name) or not isinstance(loop, ast.For):
@@ -58,7 +58,12 @@ def is_a_batch_used_last(code: Code, node: ast.expr) -> bool:
     targets = [each for each in mentions if code.statement(each) is loop and isinstance(each.ctx, ast.Store)]
     if not targets or not _is_a_batch(code, targets[0]) or not _holds_no_history(code, name, set()):
         return False
+    earlier = (each for each in mentions if isinstance(each.ctx, ast.Load) and start_of(each) < start_of(name))
+    if not all(code.call_on(each, "size") or _replaces_itself(code, each) for each in earlier):
+        return False
     statement = code.statement(node)
+    if any(isinstance(each, ast.comprehension | ast.Lambda) for each in ast.walk(statement)):
+        return False
     if statement in loop.body and any(code.statement(each) is statement and each is not name for each in mentions):
         return all(
             isinstance(each.ctx, ast.Store)
@@ -67,6 +72,12 @@ def is_a_batch_used_last(code: Code, node: ast.expr) -> bool:
         )
     later = (each for each in mentions if start_of(each) > start_of(name))
     return all(code.call_on(each, "size") for each in later)
+
+
+def _replaces_itself(code: Code, use: ast.Name) -> bool:
+    """As in `x = x.cuda()`, which leaves no second name."""
+    values = (_assigned_to(code, each) for each in code.source.scopes.mentions(use) if isinstance(each.ctx, ast.Store))
+    return any(value in code.ancestors(use) for value in values if value)
 
 
 def has_no_history(code: Code, node: ast.expr) -> bool:
@@ -126,7 +137,26 @@ def _is_a_batch(code: Code, store: ast.Name) -> bool:
     items = loop.iter
     while (call := code.call(items, "enumerate", "tqdm", "iter")) and call.node.args:
         items = call.node.args[0]
-    return code.of(items).all(lambda value: value.kind is Kind.OBJECT and value.const == LOADER)
+    is_loader = code.of(items).all(lambda value: value.kind is Kind.OBJECT and value.const == LOADER)
+    return is_loader and not code.project.survey(_may_load_graphs)
+
+
+def _may_load_graphs(project: Project) -> bool:
+    """A batch keeps the history of its items, as when a dataset is made of a model's outputs."""
+    items = [(code, each) for code, call in project.calls("TensorDataset", "DataLoader") for each in call.node.args]
+    collators = {
+        ast.unparse(each.value) for _, call in project.calls("DataLoader") if (each := call.keyword("collate_fn"))
+    }
+    for source, code in project.files.items():
+        for result in source.all(ast.Return):
+            if result.value and getattr(code.scope(result), "name", "") in ("__getitem__", *collators):
+                items.append((code, result.value))
+    return any(_may_hold_a_graph(code, code.of(node)) for code, node in items)
+
+
+def _may_hold_a_graph(code: Code, known: Fact) -> bool:
+    inner = code.facts.elements(known)
+    return any(each.any(lambda value: value.has(Mark.GRAD)) for each in (known, inner, code.facts.elements(inner)))
 
 
 def is_plain_gradient(code: Code, node: ast.expr) -> bool:

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Collection, Iterator, Sequence
 
-from codemods.autograd.graphs import runs_backward, runs_forward, training_functions
+from codemods.autograd.graphs import learns, may_keep_a_graph, runs_backward, runs_forward, training_functions
 from codemods.searching import call_sites
-from migrate.facts import Fact, Mark, Value
-from migrate.rewrite import CallSite, Code
+from migrate.facts import Fact, Mark
+from migrate.rewrite import CallSite, Code, Project
 from migrate.rewrite.usage import feeds_backward, reads
 
 LONGEST_LOOP = 16  # lines
@@ -74,18 +74,27 @@ class Regions:
     def _is_harmless(self, node: ast.AST) -> bool:
         if isinstance(node, ast.stmt):
             return not isinstance(node, ast.FunctionDef | ast.ClassDef) and self._needs_no_graph(node)
+        if isinstance(node, ast.expr) and self._may_resume_training(node):
+            return False
         if isinstance(node, ast.Yield | ast.YieldFrom | ast.Await):
             return False  # the mode would leak to the caller
         if (call := self._code.call(node)) and (self._may_train(call) or self._may_record(call)):
             return False
-        if isinstance(node, ast.Call | ast.BinOp | ast.UnaryOp | ast.Subscript) and self._code.of(node).any(_learns):
+        is_only_named = isinstance(node, ast.Name | ast.Attribute) and isinstance(
+            self._code.parent(node), ast.Attribute
+        )
+        if isinstance(node, ast.expr) and not is_only_named and self._code.of(node).any(learns):
             return False
         return all(map(self._is_harmless, ast.iter_child_nodes(node)))
+
+    def _may_resume_training(self, node: ast.expr) -> bool:
+        is_iterated = getattr(self._code.parent(node), "iter", None) is node
+        return is_iterated and self._code.project.survey(_trains_in_a_generator)
 
     def _may_train(self, call: CallSite) -> bool:
         """A callback can, and so can a closure that is handed to an optimiser."""
         code = self._code
-        is_callback = not call.name and not call.is_ours and not call.node.args
+        is_callback = not call.name and not call.is_ours and not any(code.of(each).has_tensor for each in call.args)
         has_closure = call.name == "step" and any(code.of(each).is_ours for each in call.args)
         return runs_backward(code, call) or is_callback or has_closure
 
@@ -94,6 +103,8 @@ class Regions:
         code, given = self._code, [self._code.of(each) for each in call.node.args]
         if any(known.all(lambda value: value.has(Mark.VOLATILE)) for known in given):
             return False
+        if may_keep_a_graph(code, call):
+            return True
         if call.is_ours or call.layers or call.library:
             return runs_forward(code, call)
         result, inputs = code.of(call.node), [*given, *([code.of(call.receiver)] if call.receiver else [])]
@@ -146,8 +157,9 @@ class Regions:
         return any(self._is_handed_on(read, seen) for read in uses)
 
 
-def _learns(value: Value) -> bool:
-    return value.has(Mark.GRAD) and not value.has(Mark.VOLATILE | Mark.VOLATILE_IF)
+def _trains_in_a_generator(project: Project) -> bool:
+    functions = (each for each in project.survey(training_functions) if isinstance(each, ast.FunctionDef))
+    return any(isinstance(node, ast.Yield) for function in functions for node in ast.walk(function))
 
 
 def _may_be_a_variable(known: Fact) -> bool:

@@ -55,7 +55,19 @@ def is_needless(code: Code, call: CallSite, data: ast.expr) -> bool:
         return True
     # In 0.3 it raised for anything but a bare Tensor. Those that a Function is given have a history today.
     was_bare = code.is_0_3 and not may_be_wrapped(code.of(data)) and not is_in_a_function_class(code, data)
-    return (was_bare or has_no_history(code, data)) and not may_be_changed(code, call.node)
+    stays_bare = was_bare or (has_no_history(code, data) and not may_gain_a_history(code, data))
+    return stays_bare and not may_be_changed(code, call.node)
+
+
+def may_gain_a_history(code: Code, data: ast.expr) -> bool:
+    """Through another use of its variable. The wrapper would not have shared that history."""
+    if code.of(data).all(lambda value: value.is_integer_tensor):
+        return False
+    names = (
+        each for each in ast.walk(source_of(code, data)) if isinstance(each, ast.Name) and code.of(each).has_tensor
+    )
+    uses = (each for name in names for each in code.source.scopes.mentions(name) if isinstance(each.ctx, ast.Load))
+    return any(may_be_changed(code, each) for each in uses)
 
 
 def is_in_a_function_class(code: Code, node: ast.AST) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from codemods.devices.choice import choices, means_gpu
 from codemods.devices.flags import Flag, definition_of, unused_name
 from codemods.devices.moves import has_torchs_to
-from codemods.devices.strays import may_be_on_gpu_anyway
+from codemods.devices.strays import may_be_on_gpu_anyway, may_exist_only_on_gpu
 from codemods.devices.target import Target
 from migrate.facts import Kind
 from migrate.rewrite import Answer, CallSite, Code, Edit, Proposal, Rule, fixed
@@ -103,6 +103,8 @@ def _removal(code: Code, node: ast.If | ast.IfExp, moves: list[CallSite]) -> lis
     if isinstance(node, ast.IfExp):
         is_same = _without(moves, node.body) in _forms(node.orelse)
         return [code.edit.replace(node, "{x}", x=node.body)] if is_same else None
+    if not node.orelse and any(may_exist_only_on_gpu(code, move.receiver) for move in moves if move.receiver):
+        return None
     return code.edit.unnest(node) if _is_idle_on_cpu(code, node, moves) else None
 
 

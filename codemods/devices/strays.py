@@ -1,4 +1,4 @@
-"""Whether a value can be on a GPU although the flag that sends it there is off. `to` would then bring it back."""
+"""Values whose move must stay under its flag, because `to` would do something while the flag is off."""
 
 import ast
 
@@ -8,6 +8,7 @@ from migrate.rewrite import Code, Project
 
 
 def may_be_on_gpu_anyway(code: Code, value: ast.expr, branch: ast.If | ast.IfExp) -> bool:
+    """`to` would then bring it back."""
     if any(
         ".cpu()" in ast.unparse(each) for each in (branch.orelse if isinstance(branch, ast.If) else [branch.orelse])
     ):
@@ -19,6 +20,26 @@ def may_be_on_gpu_anyway(code: Code, value: ast.expr, branch: ast.If | ast.IfExp
         if is_turned_off or not (code.project.survey(_has_one_choice) or _follows_the_same_flag(code, value, branch)):
             return True
     return _is_loaded(code, value, branch)
+
+
+def may_exist_only_on_gpu(code: Code, value: ast.expr) -> bool:
+    """As the `module` of a DataParallel does, or what is assigned only under such a flag."""
+    if isinstance(value, ast.Subscript):
+        return may_exist_only_on_gpu(code, value.value)
+    stores: list[tuple[Code, ast.Name | ast.Attribute]] = []
+    if isinstance(value, ast.Attribute):
+        if value.attr == "module" or may_exist_only_on_gpu(code, value.value):
+            return True
+        files = code.project.files.items()
+        stores = [(home, each) for source, home in files for each in source.named(ast.Attribute, value.attr)]
+    elif isinstance(value, ast.Name) and not _is_given(code, value):
+        stores = [(code, each) for each in code.source.scopes.mentions(value)]
+    made = [(home, each) for home, each in stores if isinstance(each.ctx, ast.Store) and not _is_a_move(home, each)]
+    return bool(made) and all(is_chosen(home, each) for home, each in made)
+
+
+def _is_a_move(code: Code, store: ast.expr) -> bool:
+    return f"{ast.unparse(store)}.cuda(" in ast.unparse(getattr(code.statement(store), "value", None) or store)
 
 
 def _is_given(code: Code, value: ast.expr) -> bool:

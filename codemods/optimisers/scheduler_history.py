@@ -3,13 +3,14 @@
 import ast
 import re
 
-from codemods.optimisers.scheduler_kinds import builds_a_scheduler, schedule_of
+from codemods.optimisers.scheduler_kinds import builds_a_scheduler, is_scheduler, schedule_of
 from codemods.searching import callers
 from migrate.facts import DType, Fact, Kind, Value
 from migrate.rewrite import CallSite, Code, Project
 from migrate.rewrite.usage import definition
 
 SETTINGS = ("last_epoch", "base_lrs", "param_groups")
+SCHEDULE = ("base_lrs", "gamma", "step_size", "milestones", "T_max", "eta_min")
 
 
 def is_rate_moved(project: Project) -> bool:
@@ -21,9 +22,19 @@ def is_rate_moved(project: Project) -> bool:
             return True
         if any(isinstance(node.ctx, ast.Store) for name in SETTINGS for node in source.named(ast.Attribute, name)):
             return True
+        if any(changes_a_schedule(code, node) for name in SCHEDULE for node in source.named(ast.Attribute, name)):
+            return True
     if any("param_groups" in code.source.text and sets_lr(call) for code, call in project.calls("update")):
         return True
     return any(may_restore_an_optimiser(code, call) for code, call in project.calls("load_state_dict"))
+
+
+def changes_a_schedule(code: Code, setting: ast.Attribute) -> bool:
+    """After the scheduler was built."""
+    is_set = any(isinstance(getattr(each, "ctx", None), ast.Store) for each in (setting, code.parent(setting)))
+    return (
+        is_set and getattr(code.scope(setting), "name", "") != "__init__" and code.of(setting.value).any(is_scheduler)
+    )
 
 
 def is_epoch_moved(project: Project) -> bool:

@@ -44,7 +44,17 @@ class EpochLoop:
         is_alone = is_alone and not is_epoch_moved(code.project) and not _leaves_the_project(code, known)
         if not built or not is_alone or loop.orelse or not is_pure(step.receiver or step.node):
             return None
-        return cls(code, step, statement, loop, built)
+        found = cls(code, step, statement, loop, built)
+        return None if found._may_be_replaced() else found
+
+    def _may_be_replaced(self) -> bool:
+        """By another scheduler during the loop, which would count from another round."""
+        inside = list(ast.walk(self.loop))
+        stores = [node for node in inside if isinstance(getattr(node, "ctx", None), ast.Store)]
+        calls = (node for node in inside if isinstance(node, ast.Call))
+        reached = {function for node in calls for function in self.code.project.functions_reached(node)}
+        is_rebuilt = any(call.node in inside or home.scope(call.node) in reached for home, call in self.built)
+        return is_rebuilt or any(ast.unparse(each) == ast.unparse(self.step.receiver or self.loop) for each in stores)
 
     def natural_edits(self) -> list[Edit] | None:
         """The step at the end of the loop; or else in all rounds but the first; or else given its epoch."""
@@ -133,7 +143,22 @@ class EpochLoop:
             for each in code.source.scopes.mentions(name):
                 if code.scope(each) in reached or (code.scope(each) is scope and code.source.span(each).start >= end):
                     return True
+                if isinstance(each.ctx, ast.Load) and self._may_get_another_name(each):
+                    return True
         return False
+
+    def _may_get_another_name(self, use: ast.Name) -> bool:
+        """The optimiser, the scheduler or a group of rates. Code after the loop could then reach it unseen."""
+        code, statement = self.code, self.code.statement(use)
+        if code.call_on(use) or any(code.parent(use) in (call.node, *call.node.keywords) for _, call in self.built):
+            return False
+        if isinstance(statement, ast.Assign) and not code.call(statement.value):
+            return not self._reads_a_rate(use)
+        return code.scope(use) is code.scope(self.loop) and self.loop not in code.ancestors(use)
+
+    def _reads_a_rate(self, use: ast.Name) -> bool:
+        keys = (each.slice for each in self.code.ancestors(use) if isinstance(each, ast.Subscript))
+        return any(getattr(key, "value", None) == "lr" for key in keys)
 
     def _guarded(self, first: str | None) -> list[Edit] | None:
         """Building the scheduler has begun the first epoch."""

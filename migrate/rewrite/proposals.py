@@ -41,6 +41,8 @@ def _answer(code: Code, rule: Rule, handler: Callable[..., Answer], subject: obj
     except MemoryError:
         raise
     except Exception as error:
+        if not code.source.tree.body:
+            return None  # an empty file has nothing to check, and no place for a finding
         place = node if hasattr(node, "lineno") else code.source.nodes[1]
         return review(place, f"{FAULT}, so this was not checked ({error!r})")
 

@@ -307,6 +307,177 @@ PROGRAMS = {
         y.sum().backward()
         r = l.bias.grad
     """,
+    "mode is chosen by a flag": """
+        l = nn.Linear(2, 2)
+        for phase in ['train', 'val']:
+            with torch.set_grad_enabled(phase == 'train'):
+                l.weight.data.clamp_(0, 1)
+        r = l.weight
+    """,
+    "mode is turned on again": """
+        l = nn.Linear(2, 2)
+        with torch.no_grad():
+            with torch.enable_grad():
+                l.weight.data.clamp_(0, 1)
+        r = l.weight
+    """,
+    "defined under no_grad": """
+        l = nn.Linear(2, 2)
+        with torch.no_grad():
+            def clip():
+                l.weight.data.clamp_(0, 1)
+        clip()
+        r = l.weight
+    """,
+    "attribute is a view": """
+        class M(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.p = nn.Parameter(torch.ones(4))
+                self.a, self.b = self.p.chunk(2)
+                self.a.data.fill_(3)
+        m = M()
+        (m.a * m.b).sum().backward()
+        r = m.p.grad
+    """,
+    "attribute is a result": """
+        class M(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.p = nn.Parameter(torch.ones(4))
+                self.s = self.p.exp()
+                self.s.data.mul_(3)
+        m = M()
+        m.s.sum().backward()
+        r = m.p.grad
+    """,
+    "batch has two names": """
+        from torch.utils.data import DataLoader, TensorDataset
+        for x, y in DataLoader(TensorDataset(torch.ones(2,2), torch.ones(2)), batch_size=2):
+            a = x
+            v = Variable(x)
+            v.requires_grad = True
+            (v * a).sum().backward()
+        r = v.grad
+    """,
+    "batch is wrapped twice": """
+        from torch.utils.data import DataLoader, TensorDataset
+        for x, y in DataLoader(TensorDataset(torch.ones(2,2), torch.ones(2)), batch_size=2):
+            a = Variable(x)
+            v = Variable(x)
+            v.requires_grad = True
+            (v * a).sum().backward()
+        r = v.grad
+    """,
+    "batch is wrapped twice and written": """
+        from torch.utils.data import DataLoader, TensorDataset
+        for x, y in DataLoader(TensorDataset(torch.ones(2,2), torch.ones(2)), batch_size=2):
+            a = Variable(x)
+            v = Variable(x)
+            v += w
+            (a * w).sum().backward()
+        r = w.grad
+    """,
+    "batch is wrapped in a comprehension": """
+        from torch.utils.data import DataLoader, TensorDataset
+        for x, y in DataLoader(TensorDataset(torch.ones(2,2), torch.ones(2)), batch_size=2):
+            vs = [Variable(x) for _ in range(2)]
+            for v in vs: v.requires_grad = True
+            (vs[0] * 2 + vs[1]).sum().backward()
+        r = vs[0].grad
+    """,
+    "gradient in a graph is cleared": """
+        v = Variable(torch.ones(2), requires_grad=True)
+        w.sum().backward()
+        loss = (Variable(w.grad.data) * v).sum()
+        w.grad.data.zero_()
+        loss.backward()
+        r = v.grad
+    """,
+    "gradient in a graph accumulates": """
+        v = Variable(torch.ones(2), requires_grad=True)
+        w.sum().backward()
+        loss = (Variable(w.grad.data) * v).sum() + w.sum()
+        loss.backward()
+        r = v.grad
+    """,
+    "written value's function records": """
+        a = nn.Linear(2,2)
+        keep = []
+        def f():
+            keep.append(w * 2)
+            return torch.ones(2)
+        a.bias.data.copy_(f())
+        keep[0].sum().backward()
+        r = w.grad
+    """,
+    "written value's function trains": """
+        a = nn.Linear(2,2)
+        def g():
+            (w * 2).sum().backward()
+            return w.grad.data
+        a.bias.data.copy_(g())
+        r = a.bias
+    """,
+}
+# Variable() refused a Variable in 0.3.
+ONLY_IN_0_4 = {
+    "dataset of results": """
+        from torch.utils.data import TensorDataset, DataLoader
+        v = Variable(torch.ones(2), requires_grad=True)
+        loader = DataLoader(TensorDataset((w * 2).view(2, 1), torch.ones(2)), batch_size=2)
+        w.sum().backward()
+        for x, y in loader:
+            x = Variable(x)
+            (x * v).sum().backward()
+        r = w.grad
+    """,
+    "dataset computes": """
+        from torch.utils.data import Dataset, DataLoader
+        class D(Dataset):
+            def __len__(self): return 2
+            def __getitem__(self, i): return w * 2, 1
+        v = Variable(torch.ones(2), requires_grad=True)
+        w.sum().backward()
+        for x, y in DataLoader(D(), batch_size=2):
+            (Variable(x) * v).sum().backward()
+        r = w.grad
+    """,
+    "list of results": """
+        from torch.utils.data import DataLoader
+        v = Variable(torch.ones(2), requires_grad=True)
+        w.sum().backward()
+        for x, y in DataLoader([(w * 2, 1)], batch_size=2):
+            (Variable(x) * v).sum().backward()
+        r = w.grad
+    """,
+    "collation computes": """
+        from torch.utils.data import DataLoader
+        v = Variable(torch.ones(2), requires_grad=True)
+        w.sum().backward()
+        def collate(items):
+            return w * items[0], 1
+        for x, y in DataLoader([2], collate_fn=collate):
+            (Variable(x) * v).sum().backward()
+        r = w.grad
+    """,
+    "source learns later": """
+        a = torch.ones(2)
+        v = Variable(a)
+        b = a
+        b.requires_grad_()
+        (v * b).sum().backward()
+        r = b.grad
+    """,
+    "source is written later": """
+        a = torch.ones(2)
+        def f(t):
+            t += w
+        v = Variable(a)
+        f(a)
+        (v * w).sum().backward()
+        r = w.grad
+    """,
 }
 
 
@@ -323,6 +494,40 @@ def test_the_gradient_is_that_of_the_plain_port(name, release):
     # Each volatile result leaves through `.data`, so it does not matter that the flag has no effect today.
     plain = PRELUDE + code if "volatile" in code else migrated(code, release).text
     assert result(migrated(code, release, WITH_TIDYING).text) == result(plain)
+
+
+@pytest.mark.parametrize("name", ONLY_IN_0_4)
+def test_a_wrapper_that_cut_a_history_still_does(name):
+    code = WEIGHT + dedent(ONLY_IN_0_4[name])
+    assert result(migrated(code, "0.4", WITH_TIDYING).text) == result(PRELUDE + code)
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["Variable(w.grad.data.cpu(), requires_grad=True)", "w.grad.data.clamp_(-w.sum(), w.sum())"],
+)
+def test_a_gradient_gains_no_graph(use):
+    code = f"{WEIGHT}w.sum().backward()\n{use}"
+    assert not run(migrated(code, "0.4", WITH_TIDYING).text)["w"].grad.requires_grad
+
+
+def test_the_data_of_an_integer_parameter_is_not_registered():
+    code = "m = nn.Module()\np = nn.Parameter(torch.ones(2).long(), requires_grad=False)\nm.kept = p.data"
+    assert not list(run(migrated(code, "0.4", WITH_TIDYING).text)["m"].parameters())
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("step", ["s.step()", "s.step(e)"])
+@pytest.mark.parametrize(
+    ("alias", "group"),
+    [("kept = {'o': o}", "kept['o'].param_groups[0]"), ("kept = o.param_groups[0]", "kept"), ("kept = list([o])", "kept[0].param_groups[0]")],
+)  # fmt: skip
+def test_the_last_rate_stays_where_the_optimiser_has_another_name(step, alias, group):
+    code = WEIGHT + (
+        f"o = torch.optim.SGD([w], 1)\n{alias}\ns = torch.optim.lr_scheduler.StepLR(o, 2)\n"
+        f"for e in range(4):\n    {step}\n    o.step()\nrate = {group}['lr']"
+    )
+    assert run(migrated(code, "0.4", WITH_TIDYING).text)["rate"] == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize(

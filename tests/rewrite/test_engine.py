@@ -99,3 +99,11 @@ def test_an_edit_that_had_to_wait_is_reported_where_the_user_wrote_it():
         ("b", 1, 11),
         ("c", 1, 11),
     ]
+
+
+def test_a_rule_that_fails_on_a_whole_file_is_reported_beside_an_empty_one():
+    rule = Rule("test", "", "", "")
+    rule.on(ast.Module)(lambda code, node: 1 / 0)
+    sources = [Source(ROOT / "__init__.py", ""), Source(ROOT / "main.py", "import torch\n")]
+    [finding] = rewrite(sources, ROOT, Release.V0_3_1, [rule]).findings
+    assert "ZeroDivisionError" in finding.message

@@ -71,3 +71,17 @@ def test_no_device_is_defined_among_lines_that_another_edit_indents():
     )
     text = migrated(code, "0.3", WITH_TIDYING).text
     assert "with torch.no_grad():\n        for x in xs:\n            if gpu:" in text and "device" not in text
+
+
+@pytest.mark.parametrize(
+    ("made", "moved"),
+    [
+        ("extra = torch.ones(2)", "extra = extra.cuda()"),
+        ("net.twin = nn.Linear(1, 1)", "net.twin.cuda()"),
+        ("net = nn.DataParallel(net)", "net.module.cuda()"),
+    ],
+)
+def test_what_exists_only_on_a_gpu_stays_under_its_flag(made, moved):
+    rule.assert_leaves(
+        f"use_cuda = torch.cuda.is_available()\nnet = nn.Linear(1, 1)\nif use_cuda:\n    {made}\nif use_cuda:\n    {moved}"
+    )

@@ -27,3 +27,11 @@ def test_resumed():
 )
 def test_left_alone(code):
     rule.assert_leaves(code)
+
+
+@pytest.mark.parametrize(
+    "change", ["s = torch.optim.lr_scheduler.StepLR(torch.optim.SGD(ps, 1), 2)", "s.base_lrs[0] = 0.5", "s.gamma = 0.5"]
+)
+def test_a_schedule_that_changes_in_the_loop_is_set_from_the_epoch(change):
+    loop = "for e in range(5):\n    %s\n    o.step()\n    if e == 2:\n        " + change
+    rule.assert_rewrites(START + loop % "s.step(e)", "<set_epoch>\n" + START + loop % "set_epoch(s, e)")

@@ -77,7 +77,18 @@ def may_need_forking(project: Project) -> bool:
         handed = (code.parent(node) for node in source.all(ast.Lambda))
         if source.all(ast.Global) or any(isinstance(each, ast.Call | ast.keyword | ast.List) for each in handed):
             return True
+        if any(is_set_by_main(code, name) for name in source.all(ast.Name)):
+            return True
     return False
+
+
+def is_set_by_main(code: Code, name: ast.Name) -> bool:
+    """Whether a dataset reads this variable, and only the main process assigns it."""
+    if getattr(code.scope(name), "name", "") != "__getitem__":
+        return False
+    stores = (each for each in code.source.scopes.mentions(name) if isinstance(each.ctx, ast.Store))
+    outer = (parent for each in stores if code.scope(each) is code.source.tree for parent in code.ancestors(each))
+    return any(isinstance(parent, ast.If) and "__main__" in ast.unparse(parent.test) for parent in outer)
 
 
 def any_unguarded(project: Project) -> bool:

@@ -31,3 +31,12 @@ def test_a_guarded_script_gets_only_a_note_about_forking():
         "0.4",
     )
     assert (result.rules("fixed"), result.rules("note")) == (set(), {"forked-workers"})
+
+
+def test_a_global_that_main_sets_for_a_dataset_is_noted():
+    code = (
+        "import torch.utils.data\nscale = 1\nclass Rows:\n    def __getitem__(self, i):\n        return i * scale\n"
+        "if __name__ == '__main__':\n    %s = 2\n    torch.utils.data.DataLoader(Rows(), num_workers=2)"
+    )
+    assert migrated(code % "scale", "0.4").rules("note") == {"forked-workers"}
+    assert not migrated(code % "other", "0.4").findings

@@ -53,6 +53,8 @@ def read(code: Code, node: ast.Attribute) -> Answer:
     ):
         return None
     if gives_no_gradient or has_no_graph(code, node):
+        if isinstance(node.value, ast.Compare) and node.lineno == node.end_lineno:  # its parentheses can go too
+            return fixed(node, MESSAGE, code.edit.replace(node, "{x}", x=node.value))
         return fixed(node, MESSAGE, code.edit.remove_attribute(node))
     return fixed(node, MESSAGE, code.edit.rename(node, "detach()"))
 

@@ -156,6 +156,20 @@ def stored_number(code: Code, node: ast.Subscript | ast.Call) -> Answer:
     return where_it_is_made(code, node, mask, f"{MESSAGE}; it must hold {code.text(value)}")
 
 
+@rule.on(ast.Subscript)
+def stored_in_bytes(code: Code, node: ast.Subscript) -> Answer:
+    """An assignment casts its value, unless a tensor or a list is the index."""
+    value = assigned_value(code, node)
+    if value is None or not has_mask(code.of(value)) or not code.of(node.value).any(lambda each: each.is_byte):
+        return None
+    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    parts = (code.of(each) for each in indices if not isinstance(each, ast.Slice | ast.Constant))
+    if all(known.all(lambda each: each.is_number) for known in parts):
+        return None
+    proven = is_mask(code.of(value)) and code.of(node.value).all(lambda each: each.is_byte)
+    return fixed_if(proven, node, f"{MESSAGE}; it is stored in a ByteTensor", as_bytes(code, value))
+
+
 @rule.harmless_if
 def needs_no_bytes(code: Code, node: ast.AST) -> bool:
     masks = code.facts.operands(node, "mask")

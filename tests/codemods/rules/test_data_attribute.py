@@ -13,6 +13,8 @@ LOOP = "layer = nn.Linear(2, 2)\nfor _ in range(2):\n    loss = layer(Variable(t
         ("n = out.data.size(0)", "n = out.size(0)"),
         ("a = out.data.cpu().numpy()", "a = out.detach().cpu().numpy()"),
         ("hits = out.data > 0", "hits = out > 0"),
+        ("hits = (out > 0).data", "hits = out > 0"),
+        ("n = (out > 0).data.sum()", "n = (out > 0).sum()"),
         ("hits = out.data > np.ones(2)", "hits = out.detach() > np.ones(2)"),
         ("z = np.zeros_like(out.data)", "z = np.zeros_like(out.detach())"),
         ("z = out.detach().data", "z = out.detach()"),

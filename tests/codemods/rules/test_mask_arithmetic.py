@@ -18,6 +18,12 @@ def test_rewritten():
     )
 
 
+@pytest.mark.parametrize("index", ["torch.LongTensor([0, 1])", "[0, 1]"])
+def test_a_comparison_is_stored_in_bytes(index):
+    start = f"kept = torch.ones(4).byte()\nkept[{index}] = "
+    rule.assert_rewrites(start + "torch.rand(2) > 0", start + "(torch.rand(2) > 0).byte()")
+
+
 @pytest.mark.parametrize(
     "code",
     [
@@ -26,6 +32,8 @@ def test_rewritten():
         "m = torch.rand(4, 3); (m > 0) * (m < 1)",
         "m = torch.rand(4, 3); 1 - (m > 0).float()",
         "1 - (3 > 2)",
+        "kept = torch.ones(4).byte(); kept[:2] = torch.rand(2) > 0",
+        "kept = torch.rand(4) > 0; kept[torch.LongTensor([0, 1])] = torch.rand(2) > 0",
     ],
 )
 def test_left_alone(code):
